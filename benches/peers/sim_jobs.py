@@ -1,0 +1,5 @@
+"""Comparisons for qkernel-sim."""
+
+from harness import Job
+
+JOBS: dict[str, Job] = {}

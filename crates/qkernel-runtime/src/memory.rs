@@ -1,0 +1,101 @@
+//! How much memory a call may use.
+
+use std::fmt;
+
+use sysinfo::{MemoryRefreshKind, ProcessRefreshKind, ProcessesToUpdate, System};
+
+/// The share of free memory that one call may take by default.
+const SAFE_SHARE: f64 = 0.6;
+
+/// What is taken to be free on a system that does not say.
+const ASSUMED_FREE: u64 = 4 << 30;
+
+/// Requests below this are granted without asking the system, which would take longer than they do.
+const NEGLIGIBLE: f64 = (32 << 20) as f64;
+
+/// An amount of memory. It is a float so that the size of an impossible request cannot overflow.
+#[derive(Clone, Copy, Debug, PartialEq, PartialOrd)]
+pub struct Bytes(pub f64);
+
+impl fmt::Display for Bytes {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        const UNITS: [&str; 6] = ["KiB", "MiB", "GiB", "TiB", "PiB", "EiB"];
+        let power = (self.0.log2() / 10.0).floor();
+        if power < 1.0 {
+            return write!(f, "{:.0} bytes", self.0);
+        }
+        match UNITS.get((power as usize).saturating_sub(1)) {
+            Some(unit) => write!(f, "{:.1} {unit}", self.0 / 1024f64.powf(power)),
+            None if self.0.is_finite() => write!(f, "{:.1e} bytes", self.0),
+            None => write!(f, "more than 1e308 bytes"),
+        }
+    }
+}
+
+/// A request that was refused before allocating.
+#[derive(Clone, Debug, PartialEq, thiserror::Error)]
+#[error("{what} needs {needed} of memory, but only {allowed} is allowed")]
+pub struct OutOfMemory {
+    /// What the memory was for.
+    pub what: String,
+    /// How much it takes.
+    pub needed: Bytes,
+    /// How much a call may take.
+    pub allowed: Bytes,
+}
+
+/// 60% of what the machine, the process's control group and its `ulimit -v` leave free.
+pub fn default_budget() -> Bytes {
+    Bytes(SAFE_SHARE * free_memory().unwrap_or(ASSUMED_FREE) as f64)
+}
+
+fn free_memory() -> Option<u64> {
+    let mut system = System::new().ok()?;
+    system.refresh_memory_specifics(MemoryRefreshKind::nothing().with_ram());
+    let mut free = system.available_memory();
+    if let Ok(pid) = sysinfo::get_current_pid() {
+        let memory = ProcessRefreshKind::nothing().with_memory().without_tasks();
+        system.refresh_processes_specifics(ProcessesToUpdate::Some(&[pid]), false, memory);
+        if let Some(process) = system.process(pid) {
+            // A control group's page cache is given back on demand, so only `rss` counts as used.
+            if let Some(group) = process.cgroup_limits() {
+                free = free.min(group.total_memory.saturating_sub(group.rss));
+            }
+            #[cfg(unix)]
+            if let Some(limit) = rustix::process::getrlimit(rustix::process::Resource::As).current {
+                free = free.min(limit.saturating_sub(process.virtual_memory()));
+            }
+        }
+    }
+    Some(free)
+}
+
+/// Refuses `bytes` for `what` if they exceed [`default_budget`].
+pub fn ensure_fits(bytes: f64, what: impl fmt::Display) -> Result<(), OutOfMemory> {
+    if bytes <= NEGLIGIBLE {
+        return Ok(());
+    }
+    let allowed = default_budget();
+    if bytes <= allowed.0 {
+        return Ok(());
+    }
+    Err(OutOfMemory { what: what.to_string(), needed: Bytes(bytes), allowed })
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn sizes_read_well() {
+        let shown = [0.0, 900.0, 1536.0, 2f64.powi(36), 1e30].map(|b| Bytes(b).to_string());
+        assert_eq!(shown, ["0 bytes", "900 bytes", "1.5 KiB", "64.0 GiB", "1.0e30 bytes"]);
+    }
+
+    #[test]
+    fn the_impossible_is_refused_and_the_modest_is_not() {
+        assert_eq!(ensure_fits(1e8, "a matrix"), Ok(()));
+        let message = ensure_fits(2f64.powi(60), "a matrix").unwrap_err().to_string();
+        assert!(message.starts_with("a matrix needs 1.0 EiB of memory"), "{message}");
+    }
+}

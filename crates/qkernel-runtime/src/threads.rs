@@ -1,0 +1,154 @@
+//! Worker threads that live no longer than one call.
+//!
+//! Rayon's global pool is never touched: a notebook would leak its threads in every cell.
+
+use std::convert::Infallible;
+use std::sync::{Mutex, OnceLock, PoisonError};
+
+/// Below this many arithmetic operations, starting threads costs more than they save.
+const WORTH_THREADS: f64 = 4e6;
+
+/// Runs `work`, which takes about `operations` arithmetic operations, with the threads it deserves.
+///
+/// Inside a rayon pool that pool is used. Otherwise a pool is started, of the size that
+/// [`Threads::available`] gives, and joined before this returns. Rayon and faer's `Par::rayon`
+/// may be used within `work` only if [`Threads::count`] is above 1.
+pub fn with_threads<R: Send>(operations: f64, work: impl FnOnce(Threads) -> R + Send) -> R {
+    if operations < WORTH_THREADS {
+        return work(Threads::ONE);
+    }
+    let count = Threads::available();
+    if count == 1 || rayon::current_thread_index().is_some() {
+        return work(Threads(count));
+    }
+    let mut work = Some(work);
+    let mut run = |threads| work.take().map(|work| work(threads));
+    rayon::ThreadPoolBuilder::new()
+        .num_threads(count)
+        .build_scoped(|thread| thread.run(), |pool| pool.install(|| run(Threads(count))))
+        .unwrap_or_else(|_no_threads| run(Threads::ONE))
+        .expect("the work runs exactly once")
+}
+
+/// The threads that [`with_threads`] grants to a piece of work.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct Threads(usize);
+
+impl Threads {
+    /// The calling thread alone.
+    pub const ONE: Self = Self(1);
+
+    /// The size of the enclosing rayon pool, else `RAYON_NUM_THREADS`, else the number of cores.
+    pub fn available() -> usize {
+        static CORES: OnceLock<usize> = OnceLock::new();
+        if rayon::current_thread_index().is_some() {
+            return rayon::current_num_threads();
+        }
+        let requested = std::env::var("RAYON_NUM_THREADS").ok().and_then(|text| text.parse().ok());
+        requested.filter(|&count| count > 0).unwrap_or_else(|| {
+            *CORES.get_or_init(|| std::thread::available_parallelism().map_or(1, usize::from))
+        })
+    }
+
+    /// How many threads there are.
+    pub fn count(self) -> usize {
+        self.0
+    }
+
+    /// Hands `items` out in order to whichever thread is free, until one fails.
+    ///
+    /// Each thread that gets an item calls `workspace` once, so at most [`count`](Self::count)
+    /// workspaces exist.
+    pub fn try_for_each_with<T, W, E: Send>(
+        self,
+        items: impl IntoIterator<Item = T, IntoIter: Send>,
+        workspace: impl Fn() -> W + Sync,
+        work: impl Fn(&mut W, T) -> Result<(), E> + Sync,
+    ) -> Result<(), E> {
+        let queue = Mutex::new(Ok(items.into_iter()));
+        let lock = || queue.lock().unwrap_or_else(PoisonError::into_inner);
+        let next = || lock().as_mut().ok()?.next();
+        let drain = || {
+            let mut own = None;
+            while let Some(item) = next() {
+                if let Err(error) = work(own.get_or_insert_with(&workspace), item) {
+                    *lock() = Err(error);
+                }
+            }
+        };
+        if self.0 == 1 {
+            drain();
+        } else {
+            rayon::in_place_scope(|scope| {
+                (1..self.0).for_each(|_| scope.spawn(|_| drain()));
+                drain();
+            });
+        }
+        queue.into_inner().unwrap_or_else(PoisonError::into_inner).map(drop)
+    }
+
+    /// Runs `work` on every item.
+    pub fn for_each<T>(
+        self,
+        items: impl IntoIterator<Item = T, IntoIter: Send>,
+        work: impl Fn(T) + Sync,
+    ) {
+        self.map(items, work);
+    }
+
+    /// The result of `work` for every item, in order, or an error that one of them met.
+    pub fn try_map<T, R: Send, E: Send>(
+        self,
+        items: impl IntoIterator<Item = T, IntoIter: Send>,
+        work: impl Fn(T) -> Result<R, E> + Sync,
+    ) -> Result<Vec<R>, E> {
+        let results = Mutex::new(Vec::new());
+        self.try_for_each_with(
+            items.into_iter().enumerate(),
+            || (),
+            |(), (index, item)| {
+                let result = work(item)?;
+                results.lock().unwrap_or_else(PoisonError::into_inner).push((index, result));
+                Ok(())
+            },
+        )?;
+        let mut results = results.into_inner().unwrap_or_else(PoisonError::into_inner);
+        results.sort_unstable_by_key(|(index, _)| *index);
+        Ok(results.into_iter().map(|(_, result)| result).collect())
+    }
+
+    /// The result of `work` for every item, in order.
+    pub fn map<T, R: Send>(
+        self,
+        items: impl IntoIterator<Item = T, IntoIter: Send>,
+        work: impl Fn(T) -> R + Sync,
+    ) -> Vec<R> {
+        let Ok(results) = self.try_map(items, |item| Ok::<_, Infallible>(work(item)));
+        results
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn results_keep_their_order() {
+        let squares = with_threads(f64::INFINITY, |threads| threads.map(0..1000, |i| i * i));
+        assert!(squares.into_iter().eq((0..1000).map(|i| i * i)));
+    }
+
+    #[test]
+    fn an_error_ends_an_endless_queue() {
+        let result = with_threads(f64::INFINITY, |threads| {
+            threads.try_map(0.., |i| if i == 7 { Err(i) } else { Ok(()) })
+        });
+        assert_eq!(result, Err(7));
+    }
+
+    #[test]
+    fn the_callers_pool_sets_the_count() {
+        let pool = rayon::ThreadPoolBuilder::new().num_threads(3).build().unwrap();
+        assert_eq!(pool.install(|| with_threads(f64::INFINITY, Threads::count)), 3);
+    }
+}

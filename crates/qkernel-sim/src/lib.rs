@@ -1,0 +1,1 @@
+//! Quantum circuits, feature maps and fast Gram matrices.

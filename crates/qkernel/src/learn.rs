@@ -1,0 +1,1 @@
+//! Ridge regression, support vector machines and bandwidth tuning on any kernel.

@@ -1,0 +1,1 @@
+//! Spectra of Gram matrices and of quantum kernels.
