@@ -1,0 +1,129 @@
+//! Rows with their labels.
+
+use std::fmt;
+
+use ndarray::{Array1, Array2, Axis};
+
+use crate::error::{DataError, Result};
+use crate::{Classes, Labels, Split};
+
+/// Rows of features, and a label for each.
+///
+/// A table's labels are [`Labels`], which may be words. The tasks in [`datasets`](crate::datasets)
+/// have an `Array1<f64>` of −1 and +1, which serves both as classes and as a regression target;
+/// [`signed`](Self::signed) gives any two-class data that form.
+///
+/// ```
+/// use ndarray::array;
+/// use qkernel_data::Dataset;
+///
+/// let data = Dataset::new(array![[0.1], [0.2], [0.3], [0.4], [0.5]], [2, 5, 9, 2, 9])?;
+/// let (train, test) = data.with_classes([2, 9])?.signed()?.split(0.5, 0)?;
+/// assert_eq!((train.y.sum(), test.y.sum()), (0.0, 0.0));
+/// # Ok::<(), qkernel_data::DataError>(())
+/// ```
+#[derive(Clone, PartialEq)]
+pub struct Dataset<Y = Labels> {
+    /// One row for each sample, one column for each feature.
+    pub x: Array2<f64>,
+    /// One label for each row.
+    pub y: Y,
+}
+
+/// What a [`Dataset`] can have as labels.
+pub trait Column {
+    fn labels(&self) -> Labels;
+    fn pick(&self, rows: &[usize]) -> Self;
+}
+
+impl Column for Labels {
+    fn labels(&self) -> Labels {
+        self.clone()
+    }
+
+    fn pick(&self, rows: &[usize]) -> Self {
+        self.select(rows)
+    }
+}
+
+impl Column for Array1<f64> {
+    fn labels(&self) -> Labels {
+        Labels::Numbers(self.to_vec())
+    }
+
+    fn pick(&self, rows: &[usize]) -> Self {
+        self.select(Axis(0), rows)
+    }
+}
+
+impl Dataset {
+    /// Pairs rows with labels. Fails unless there are as many of each.
+    pub fn new(x: Array2<f64>, y: impl Into<Labels>) -> Result<Self> {
+        let data = Self { x, y: y.into() };
+        data.labels()?;
+        Ok(data)
+    }
+}
+
+impl<Y: Column> Dataset<Y> {
+    /// The given rows, in that order. Fails if one is out of bounds.
+    pub fn select(&self, rows: impl IntoIterator<Item = usize>) -> Result<Self> {
+        let count = self.labels()?.len();
+        let beyond = |row| DataError::invalid("a row index", row, format!("below {count}"));
+        let checked =
+            rows.into_iter().map(|row| if row < count { Ok(row) } else { Err(beyond(row)) });
+        let rows = checked.collect::<Result<Vec<_>>>()?;
+        let bytes = 8.0 * rows.len() as f64 * self.x.ncols() as f64;
+        qkernel_runtime::ensure_fits(bytes, format_args!("selecting {} rows", rows.len()))?;
+        Ok(Self { x: self.x.select(Axis(0), &rows), y: self.y.pick(&rows) })
+    }
+
+    /// The rows of the given classes, in their present order. Fails if a class has no rows.
+    pub fn with_classes(&self, classes: impl Into<Labels>) -> Result<Self> {
+        let (wanted, labels) = (classes.into(), self.labels()?);
+        let known = labels.classes()?.labels;
+        if let Some((class, _)) =
+            wanted.iter().zip(wanted.positions_in(&known)).find(|c| c.1.is_none())
+        {
+            return Err(DataError::UnknownClass { class, known: known.to_string() });
+        }
+        let positions = labels.positions_in(&wanted);
+        self.select((0..labels.len()).filter(|&row| positions[row].is_some()))
+    }
+
+    /// Training rows and test rows, divided by [`Split::stratified`].
+    pub fn split(&self, test_share: f64, seed: u64) -> Result<(Self, Self)> {
+        let split = Split::stratified(&self.labels()?, test_share, seed)?;
+        Ok((self.select(split.train)?, self.select(split.test)?))
+    }
+
+    /// The same rows with [`Labels::signs`] as labels. Fails unless there are two classes.
+    pub fn signed(&self) -> Result<Dataset<Array1<f64>>> {
+        Ok(Dataset { y: self.labels()?.signs()?, x: self.x.clone() })
+    }
+
+    /// The fields are public, so their lengths are compared at every use.
+    fn labels(&self) -> Result<Labels> {
+        let labels = self.y.labels();
+        if labels.len() != self.x.nrows() {
+            return Err(DataError::LabelCount { rows: self.x.nrows(), labels: labels.len() });
+        }
+        Ok(labels)
+    }
+}
+
+impl<Y: Column> fmt::Display for Dataset<Y> {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(f, "{} rows of {} features", self.x.nrows(), self.x.ncols())?;
+        match self.y.labels().classes() {
+            Ok(Classes { labels, .. }) => write!(f, ", {} distinct labels {labels}", labels.len()),
+            Err(_) => Ok(()),
+        }
+    }
+}
+
+impl<Y: Column> fmt::Debug for Dataset<Y> {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(f, "Dataset({self})")
+    }
+}
