@@ -1,0 +1,92 @@
+//! What can go wrong.
+
+use ndarray::ArrayRef2;
+use qkernel_runtime::{OutOfMemory, Stopped};
+
+pub(crate) type Result<T> = std::result::Result<T, SpectraError>;
+
+/// Why a spectrum or a measure could not be computed. Rows and columns count from 0.
+#[derive(Clone, Debug, PartialEq, thiserror::Error)]
+#[non_exhaustive]
+#[allow(missing_docs, reason = "each message explains its fields")]
+pub enum SpectraError {
+    /// There is nothing to work on.
+    #[error("the {what} must not be empty")]
+    Empty { what: &'static str },
+    /// A Gram matrix has more rows than columns, or fewer.
+    #[error("a Gram matrix must be square, but this one is {rows}×{columns}")]
+    NotSquare { rows: usize, columns: usize },
+    /// Two mirrored entries differ by more than rounding.
+    #[error(
+        "a Gram matrix must be symmetric, but row {row}, column {column} holds {value:?} \
+         and row {column}, column {row} holds {mirrored:?}"
+    )]
+    NotSymmetric { row: usize, column: usize, value: f64, mirrored: f64 },
+    /// An entry is NaN or infinite.
+    #[error("the {what} must be finite, but row {row}, column {column} holds {value}")]
+    NotFinite { what: &'static str, row: usize, column: usize, value: f64 },
+    /// An eigenvalue is negative by more than rounding.
+    #[error(
+        "the matrix is not positive semidefinite: it has the eigenvalue {eigenvalue:.3e}; \
+         `Repair` can clip or shift it"
+    )]
+    NotSemidefinite { eigenvalue: f64 },
+    /// A matrix that must be inverted is singular to working precision.
+    #[error("the matrix is singular at a ridge of {ridge:?}; give a larger ridge")]
+    Singular { ridge: f64 },
+    /// A diagonal entry cannot be scaled to 1.
+    #[error("the diagonal must be positive to be scaled to 1, but row {row} holds {value:?}")]
+    DiagonalNotPositive { row: usize, value: f64 },
+    /// Two sizes that must agree do not.
+    #[error("expected {expected} {what}, but found {found}")]
+    Mismatch { what: &'static str, expected: usize, found: usize },
+    /// A number breaks its rule.
+    #[error("{name} must be {rule}, but is {value:?}")]
+    OutOfRange { name: &'static str, rule: String, value: f64 },
+    /// A result lies beyond the range of `f64`.
+    #[error("the {what} would overflow double precision; scale the input down")]
+    Overflow { what: &'static str },
+    /// An iteration did not settle.
+    #[error("the eigenvalues did not converge")]
+    NoConvergence,
+    /// The work was refused before allocating.
+    #[error(transparent)]
+    OutOfMemory(#[from] OutOfMemory),
+    /// The work was cancelled or ran out of time.
+    #[error(transparent)]
+    Stopped(#[from] Stopped),
+}
+
+/// Fails unless `holds`, which says whether `value` keeps `rule`.
+pub(crate) fn require(
+    holds: bool,
+    name: &'static str,
+    rule: impl std::fmt::Display,
+    value: f64,
+) -> Result<()> {
+    if holds {
+        Ok(())
+    } else {
+        Err(SpectraError::OutOfRange { name, rule: rule.to_string(), value })
+    }
+}
+
+pub(crate) fn non_negative(name: &'static str, value: f64) -> Result<()> {
+    require(value >= 0.0 && value.is_finite(), name, "finite and at least 0", value)
+}
+
+pub(crate) fn same_count(what: &'static str, expected: usize, found: usize) -> Result<()> {
+    if expected == found { Ok(()) } else { Err(SpectraError::Mismatch { what, expected, found }) }
+}
+
+pub(crate) fn all_finite(what: &'static str, matrix: &ArrayRef2<f64>) -> Result<()> {
+    match matrix.indexed_iter().find(|(_, value)| !value.is_finite()) {
+        Some(((row, column), &value)) => Err(SpectraError::NotFinite { what, row, column, value }),
+        None => Ok(()),
+    }
+}
+
+/// Passes on a result of finite input, unless it has overflowed.
+pub(crate) fn in_range(what: &'static str, value: f64) -> Result<f64> {
+    if value.is_finite() { Ok(value) } else { Err(SpectraError::Overflow { what }) }
+}

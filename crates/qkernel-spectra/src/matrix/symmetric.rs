@@ -1,0 +1,141 @@
+//! The check that every matrix passes on its way in.
+
+use std::borrow::Cow;
+
+use faer::MatRef;
+use ndarray::ArrayRef2;
+use qkernel_runtime::{ensure_fits, with_threads};
+
+use crate::SpectraError;
+use crate::error::{Result, all_finite, same_count};
+
+/// Relative faults up to this are rounding. It admits a matrix that was kept in single precision.
+pub(crate) const ROUNDING: f64 = 1e-7;
+
+/// A tile and its mirror image fit in the first-level cache together.
+const TILE: usize = 32;
+
+/// Checks that `gram` is square, not empty, finite and symmetric, as every function here does.
+///
+/// Mirrored entries may differ by 10⁻⁷ of the largest entry.
+///
+/// ```
+/// use ndarray::array;
+/// use qkernel_spectra::check_gram;
+///
+/// assert!(check_gram(&array![[1.0, 0.5], [0.5, 1.0]]).is_ok());
+/// let error = check_gram(&array![[1.0, 0.5], [0.2, 1.0]]).unwrap_err();
+/// assert!(error.to_string().contains("row 0, column 1 holds 0.5"));
+/// ```
+pub fn check_gram(gram: &ArrayRef2<f64>) -> Result<()> {
+    Symmetric::new(gram).map(drop)
+}
+
+/// Checks that `targets` has a finite row for each of `samples` samples.
+pub(crate) fn check_targets(targets: &ArrayRef2<f64>, samples: usize) -> Result<()> {
+    same_count("target values, one for each row of the matrix", samples, targets.nrows())?;
+    if targets.is_empty() {
+        return Err(SpectraError::Empty { what: "targets" });
+    }
+    ensure_fits(24.0 * targets.len() as f64, "projecting the targets")?;
+    all_finite("targets", targets)
+}
+
+/// A matrix that passed [`check_gram`]. Being symmetric, it reads the same in either memory order.
+pub(crate) struct Symmetric<'a> {
+    entries: Cow<'a, [f64]>,
+    size: usize,
+    largest: f64,
+}
+
+impl<'a> Symmetric<'a> {
+    pub fn new(gram: &'a ArrayRef2<f64>) -> Result<Self> {
+        let (size, columns) = gram.dim();
+        if size != columns {
+            return Err(SpectraError::NotSquare { rows: size, columns });
+        }
+        if size == 0 {
+            return Err(SpectraError::Empty { what: "matrix" });
+        }
+        let entries = match gram.as_slice().or_else(|| gram.t().to_slice()) {
+            Some(entries) => Cow::Borrowed(entries),
+            None => {
+                ensure_fits(8.0 * gram.len() as f64, "a contiguous copy of the matrix")?;
+                Cow::Owned(gram.as_standard_layout().into_owned().into_raw_vec_and_offset().0)
+            }
+        };
+        let strips = with_threads(4.0 * entries.len() as f64, |threads| {
+            threads.map((0..size).step_by(TILE), |first| survey_strip(&entries, size, first))
+        });
+        let [largest, asymmetry] = strips
+            .into_iter()
+            .fold([0, 0], |[a, b], [c, d]| [a.max(c), b.max(d)])
+            .map(f64::from_bits);
+        let tolerance = ROUNDING * largest;
+        if asymmetry.is_finite() && asymmetry <= tolerance {
+            return Ok(Self { entries, size, largest });
+        }
+        all_finite("matrix", gram)?;
+        let ((row, column), &value) = gram
+            .indexed_iter()
+            .find(|&((row, column), value)| (value - gram[[column, row]]).abs() > tolerance)
+            .expect("the survey found such a pair");
+        Err(SpectraError::NotSymmetric { row, column, value, mirrored: gram[[column, row]] })
+    }
+
+    pub fn size(&self) -> usize {
+        self.size
+    }
+
+    pub fn row(&self, index: usize) -> &[f64] {
+        &self.entries[index * self.size..][..self.size]
+    }
+
+    pub fn view(&self) -> MatRef<'_, f64> {
+        MatRef::from_column_major_slice(&self.entries, self.size, self.size)
+    }
+
+    pub fn diagonal(&self) -> impl Iterator<Item = f64> {
+        self.entries.iter().step_by(self.size + 1).copied()
+    }
+
+    /// A power of two near the largest entry. Dividing by it is exact, and keeps squares in range.
+    pub fn unit(&self) -> f64 {
+        2f64.powi(self.largest.log2().clamp(-1000.0, 1000.0) as i32)
+    }
+
+    /// Refuses `what` unless `copies` matrices of this size fit in memory.
+    pub fn ensure_room(&self, copies: f64, what: &str) -> Result<()> {
+        let bytes = 8.0 * copies * self.entries.len() as f64;
+        Ok(ensure_fits(bytes, format_args!("{what} of a matrix of {} rows", self.size))?)
+    }
+}
+
+/// The largest entry and the largest asymmetry in `TILE` rows, from the diagonal on.
+///
+/// Both are the bits of a magnitude, which order as the numbers do, with NaN above them all.
+fn survey_strip(entries: &[f64], size: usize, first: usize) -> [u64; 2] {
+    pulp::Arch::new().dispatch(
+        #[inline(always)]
+        || {
+            let (mut largest, mut asymmetry) = (0, 0);
+            let rows = TILE.min(size - first);
+            let mut mirror = [[0.0; TILE]; TILE];
+            for start in (first..size).step_by(TILE) {
+                let columns = TILE.min(size - start);
+                for column in 0..columns {
+                    let line = &entries[(start + column) * size + first..][..rows];
+                    mirror.iter_mut().zip(line).for_each(|(row, &value)| row[column] = value);
+                }
+                for (row, mirrored) in mirror[..rows].iter().enumerate() {
+                    let line = &entries[(first + row) * size + start..][..columns];
+                    for (value, mirrored) in line.iter().zip(mirrored) {
+                        largest = largest.max(value.abs().to_bits());
+                        asymmetry = asymmetry.max((value - mirrored).abs().to_bits());
+                    }
+                }
+            }
+            [largest, asymmetry]
+        },
+    )
+}

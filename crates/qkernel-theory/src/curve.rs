@@ -1,0 +1,83 @@
+//! Predicted errors, for one training-set size or many.
+
+use std::fmt;
+
+use ndarray::Array1;
+
+/// What the theory predicts for one training-set size.
+#[derive(Clone, Copy, Debug, PartialEq)]
+#[non_exhaustive]
+pub struct Prediction {
+    /// The number of training samples P.
+    pub samples: f64,
+    /// The ridge λ.
+    pub ridge: f64,
+    /// The effective ridge κ. A mode is half learned when Pη = κ.
+    pub kappa: f64,
+    /// γ, between 0 and 1. Errors are amplified by 1/(1 − γ).
+    pub gamma: f64,
+    /// The mean squared error on new inputs.
+    ///
+    /// For an exact spectrum it leaves out the noise of the test labels. For a sampled one it is
+    /// the error against labels like those given, noise included.
+    pub test_error: f64,
+    /// The mean squared residual on the training labels, if there are any.
+    pub training_error: Option<f64>,
+}
+
+impl fmt::Display for Prediction {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        let Self { samples, ridge, test_error, .. } = self;
+        write!(f, "test error {test_error:.3e} with {samples} samples and ridge {ridge:.3e}")
+    }
+}
+
+/// Predictions for several training-set sizes. It prints as a table.
+#[derive(Clone, PartialEq)]
+pub struct Curve(pub(crate) Vec<Prediction>);
+
+impl Curve {
+    /// One prediction for each size, in the order asked for.
+    pub fn points(&self) -> &[Prediction] {
+        &self.0
+    }
+
+    /// The training-set sizes.
+    pub fn samples(&self) -> Array1<f64> {
+        self.0.iter().map(|point| point.samples).collect()
+    }
+
+    /// The [test error](Prediction::test_error) at each size.
+    pub fn test_errors(&self) -> Array1<f64> {
+        self.0.iter().map(|point| point.test_error).collect()
+    }
+
+    /// The training error at each size, with 0 for an empty training set.
+    pub fn training_errors(&self) -> Array1<f64> {
+        self.0.iter().map(|point| point.training_error.unwrap_or(0.0)).collect()
+    }
+}
+
+impl fmt::Display for Curve {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(f, "   samples  test error  training error           κ       γ")?;
+        for Prediction { samples, test_error, training_error, kappa, gamma, .. } in &self.0 {
+            let whole = samples.fract() == 0.0 && *samples < 1e10;
+            let samples = if whole { samples.to_string() } else { format!("{samples:.3e}") };
+            let training = training_error.map_or("–".into(), |error| format!("{error:.3e}"));
+            write!(
+                f,
+                "\n{samples:>10}{test_error:>12.3e}{training:>16}{kappa:>12.3e}{gamma:>8.4}"
+            )?;
+        }
+        Ok(())
+    }
+}
+
+impl fmt::Debug for Curve {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(f, "Curve({} points", self.0.len())?;
+        self.0.last().map_or(Ok(()), |last| write!(f, ", ending at {last}"))?;
+        write!(f, ")")
+    }
+}

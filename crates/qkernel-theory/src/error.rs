@@ -1,0 +1,50 @@
+//! What can go wrong.
+
+use qkernel_runtime::{OutOfMemory, Stopped};
+use qkernel_spectra::SpectraError;
+
+pub(crate) type Result<T> = std::result::Result<T, TheoryError>;
+
+/// Why a prediction could not be made.
+#[derive(Clone, Debug, PartialEq, thiserror::Error)]
+#[non_exhaustive]
+#[allow(missing_docs, reason = "each message explains its fields")]
+pub enum TheoryError {
+    /// A number breaks its rule.
+    #[error("{name} must be {rule}, but is {value:?}")]
+    OutOfRange { name: &'static str, rule: &'static str, value: f64 },
+    /// A sampled spectrum was asked about a training set as large as its own sample.
+    #[error(
+        "a spectrum estimated from {estimated_from} samples predicts only for fewer than \
+         {estimated_from} training samples, not for {requested}"
+    )]
+    BeyondSample { requested: f64, estimated_from: usize },
+    /// Label noise was added to labels that already hold theirs.
+    #[error(
+        "the powers of a sampled target already include its label noise, so the noise variance \
+         must be 0, but is {variance:?}"
+    )]
+    NoiseCountedTwice { variance: f64 },
+    /// Two sizes that must agree do not.
+    #[error("expected {expected} {what}, but found {found}")]
+    Mismatch { what: &'static str, expected: usize, found: usize },
+    /// A line cannot be fitted.
+    #[error("the fit needs at least 2 different {what}, but has {found}")]
+    TooFewPoints { what: &'static str, found: usize },
+    /// A spectrum could not be formed.
+    #[error(transparent)]
+    Spectra(#[from] SpectraError),
+    /// The work was refused before allocating.
+    #[error(transparent)]
+    OutOfMemory(#[from] OutOfMemory),
+    /// The work was cancelled or ran out of time.
+    #[error(transparent)]
+    Stopped(#[from] Stopped),
+}
+
+pub(crate) fn non_negative(name: &'static str, value: f64) -> Result<()> {
+    if value >= 0.0 && value.is_finite() {
+        return Ok(());
+    }
+    Err(TheoryError::OutOfRange { name, rule: "finite and at least 0", value })
+}

@@ -1,0 +1,97 @@
+//! From the replica solution to errors, for exact and for sampled spectra.
+
+use ndarray::Array1;
+use qkernel_spectra::{Level, Target};
+
+use crate::error::{Result, non_negative};
+use crate::replica::{Replica, Solution};
+use crate::{Prediction, TheoryError};
+
+/// A checked regression problem.
+pub(crate) struct Model<'a> {
+    target: &'a Target,
+    replica: Replica,
+    ridge: f64,
+    noise: f64,
+    /// The power outside the levels that `replica` holds.
+    floor: f64,
+    held_out: Option<HeldOut>,
+}
+
+/// A sample whose ridge is folded into its kernel, so that training points are fitted exactly and
+/// all the error lies on the others.
+#[derive(Clone, Copy)]
+struct HeldOut {
+    size: usize,
+    /// What is added to each eigenvalue.
+    shift: f64,
+}
+
+impl<'a> Model<'a> {
+    pub fn new(target: &'a Target, ridge: f64, noise: f64, in_sample: bool) -> Result<Self> {
+        non_negative("the ridge", ridge)?;
+        non_negative("the noise variance", noise)?;
+        let levels = target.levels().iter().copied().zip(target.powers().iter().copied());
+        let spanned = levels.clone().take_while(|(level, _)| level.ln_eigenvalue().is_finite());
+        let Some(size) = target.samples().filter(|_| !in_sample) else {
+            let (replica, floor) = (Replica::new(spanned, ridge), target.out_of_rkhs_power());
+            return Ok(Self { target, replica, ridge, noise, floor, held_out: None });
+        };
+        if noise > 0.0 {
+            return Err(TheoryError::NoiseCountedTwice { variance: noise });
+        }
+        // Zero eigenvalues need the limit of a vanishing ridge, which this reaches to rounding.
+        let smallest = spanned.last().map_or(1.0, |(level, _)| level.eigenvalue());
+        let vanishing = (smallest * f64::EPSILON.powi(2)).max(f64::MIN_POSITIVE);
+        let shift = if ridge > 0.0 { ridge / size as f64 } else { 0.0 }.max(vanishing);
+        let shifted = levels.map(|(level, w)| (Level::new(level.eigenvalue() + shift, 1.0), w));
+        let (replica, held_out) = (Replica::new(shifted, 0.0), Some(HeldOut { size, shift }));
+        Ok(Self { target, replica, ridge, noise, floor: 0.0, held_out })
+    }
+
+    pub fn predict(&self, samples: f64) -> Result<Prediction> {
+        let Solution { mut kappa, mut gamma, slack, mut ridge_share, bias } =
+            self.solve(samples)?;
+        let mut test_error = amplified(bias + self.floor + self.noise * gamma, slack);
+        if let Some(HeldOut { size, .. }) = self.held_out {
+            let unseen = size as f64 - samples;
+            test_error *= size as f64 / unseen;
+            kappa *= size as f64 / unseen;
+            ridge_share = (self.ridge / kappa).min(1.0);
+            // 1 − γ is ∂λ/∂κ, taken for the κ of the held-out points.
+            gamma = (1.0 - slack * unseen / (unseen - samples * slack)).clamp(0.0, 1.0);
+        }
+        let residual = ridge_share * (test_error + self.noise) * ridge_share;
+        let training_error =
+            (samples > 0.0).then_some(if ridge_share > 0.0 { residual } else { 0.0 });
+        Ok(Prediction { samples, ridge: self.ridge, kappa, gamma, test_error, training_error })
+    }
+
+    /// Each level's term wᵢ(κ/Dᵢ)²/(1 − γ) in the test error.
+    pub fn error_per_level(&self, samples: f64) -> Result<Array1<f64>> {
+        let Solution { kappa, slack, .. } = self.solve(samples)?;
+        let (shift, seen) =
+            self.held_out.map_or((0.0, 0.0), |h| (h.shift, samples / h.size as f64));
+        let term = |(level, power): (&Level, &f64)| {
+            let signal = samples * (level.eigenvalue() + shift);
+            let unlearned = if signal > 0.0 { kappa / (signal + kappa) } else { 1.0 };
+            amplified(power * unlearned * unlearned, slack) / (1.0 - seen)
+        };
+        Ok(self.target.levels().iter().zip(self.target.powers()).map(term).collect())
+    }
+
+    fn solve(&self, samples: f64) -> Result<Solution> {
+        non_negative("the number of samples", samples)?;
+        match self.held_out {
+            Some(HeldOut { size, .. }) if samples >= size as f64 => {
+                Err(TheoryError::BeyondSample { requested: samples, estimated_from: size })
+            }
+            _ => Ok(self.replica.solve(samples)),
+        }
+    }
+}
+
+/// `error`/(1 − γ). At the interpolation peak γ is 1, and only no error at all stays finite.
+fn amplified(error: f64, slack: f64) -> f64 {
+    if error > 0.0 { error / slack } else { 0.0 }
+}

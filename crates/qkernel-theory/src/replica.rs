@@ -1,0 +1,161 @@
+//! The replica equations for one spectrum and one ridge.
+//!
+//! With Dᵢ = Pηᵢ + κ and τᵢ = mᵢηᵢ, κ solves κ = λ + κ Στᵢ/Dᵢ. Every sum here has terms of one
+//! sign, so the results keep their digits at the interpolation peak and across spectral gaps.
+
+use pulp::{Arch, Simd, WithSimd};
+use qkernel_spectra::Level;
+
+/// Newton's method converges quadratically, so the step after one this small would be rounding.
+const LAST_STEP: f64 = 1e-8;
+
+/// After this many steps only bisection is used, which halves ln κ's bracket to rounding in 64.
+const NEWTON_STEPS: usize = 24;
+
+/// Levels with positive eigenvalues, falling, in units of the larger of the trace and the ridge.
+pub(crate) struct Replica {
+    eigenvalues: Vec<f64>,
+    multiplicities: Vec<f64>,
+    traces: Vec<f64>,
+    powers: Vec<f64>,
+    /// The number of modes before each level, and at the end the rank.
+    counts: Vec<f64>,
+    trace: f64,
+    ridge: f64,
+    unit: f64,
+}
+
+/// The solution for one number of samples.
+pub(crate) struct Solution {
+    pub kappa: f64,
+    pub gamma: f64,
+    /// 1 − γ, to full relative precision.
+    pub slack: f64,
+    /// λ/κ, or its limit as the ridge vanishes.
+    pub ridge_share: f64,
+    /// Σ wᵢ (κ/Dᵢ)².
+    pub bias: f64,
+}
+
+impl Replica {
+    /// `levels` are falling and positive, and come with their powers.
+    pub fn new(levels: impl Iterator<Item = (Level, f64)>, ridge: f64) -> Self {
+        let (mut eigenvalues, mut multiplicities, mut traces, powers): (Vec<_>, Vec<_>, Vec<_>, _) =
+            levels.map(|(l, power)| (l.eigenvalue(), l.multiplicity(), l.trace(), power)).collect();
+        let trace: f64 = traces.iter().rev().sum();
+        let largest = eigenvalues.first().copied().unwrap_or(0.0);
+        let unit = trace.max(largest).max(ridge).clamp(f64::MIN_POSITIVE, f64::MAX);
+        eigenvalues.iter_mut().chain(&mut traces).for_each(|value| *value /= unit);
+        let mut counts = vec![0.0];
+        for multiplicity in &mut multiplicities {
+            counts.push(counts[counts.len() - 1] + *multiplicity);
+            *multiplicity = multiplicity.min(f64::MAX);
+        }
+        let (trace, ridge) = ((trace / unit).min(1.0), ridge / unit);
+        Self { eigenvalues, multiplicities, traces, powers, counts, trace, ridge, unit }
+    }
+
+    pub fn solve(&self, samples: f64) -> Solution {
+        let rank = self.counts[self.counts.len() - 1];
+        if self.ridge < f64::MIN_POSITIVE && samples >= rank {
+            let (gamma, slack) =
+                if rank > 0.0 { (rank / samples, (samples - rank) / samples) } else { (0.0, 1.0) };
+            return Solution { kappa: 0.0, gamma, slack, ridge_share: slack, bias: 0.0 };
+        }
+        let kappa = self.kappa(samples);
+        let sums = |weights| weighted_sums(&self.eigenvalues, weights, samples, kappa);
+        let (by_trace, by_power) = (sums(&self.traces), sums(&self.powers));
+        Solution {
+            kappa: kappa * self.unit,
+            gamma: by_trace.learned.min(1.0),
+            slack: self.ridge / kappa + by_trace.unlearned,
+            ridge_share: self.ridge / kappa,
+            bias: kappa * by_power.unlearned,
+        }
+    }
+
+    /// The root, by Newton's method in ln κ inside a bracket that bisection falls back on.
+    fn kappa(&self, samples: f64) -> f64 {
+        let mut low = self.ridge.max(f64::MIN_POSITIVE);
+        let mut high = low.max(self.ridge + self.trace);
+        let mut kappa = high;
+        for iteration in 0..NEWTON_STEPS + 64 {
+            let step = if samples > 0.0 { self.newton_step(samples, kappa) } else { 0.0 };
+            let proposal = kappa * step.exp();
+            if step.abs() <= LAST_STEP {
+                return proposal.clamp(low, high);
+            }
+            *(if step > 0.0 { &mut low } else { &mut high }) = kappa;
+            // The root can be the ridge to rounding, so a step just past the bracket is kept.
+            let trusted = iteration < NEWTON_STEPS && 0.5 * low < proposal && proposal < high;
+            kappa = if trusted { proposal.max(low) } else { low.sqrt() * high.sqrt() };
+        }
+        kappa
+    }
+
+    /// The step in ln κ towards the root. It is infinite where only its sign is known.
+    ///
+    /// The equation is written as `excess = shortfall`, with the modes that count as learned
+    /// (Pη ≥ κ) summed exactly. The logarithm of their ratio is nearly linear in ln κ.
+    fn newton_step(&self, samples: f64, kappa: f64) -> f64 {
+        let split = self.eigenvalues.partition_point(|eigenvalue| samples * eigenvalue >= kappa);
+        let surplus = self.counts[split] - samples;
+        if surplus > samples {
+            return f64::INFINITY;
+        }
+        let (large, small) = self.eigenvalues.split_at(split);
+        let large = weighted_sums(large, &self.multiplicities[..split], samples, kappa);
+        let small = weighted_sums(small, &self.traces[split..], samples, kappa);
+        let excess = surplus.max(0.0) / samples + self.ridge / kappa + small.total();
+        let shortfall = (-surplus).max(0.0) / samples + kappa * large.total() / samples;
+        let slope = (self.ridge / kappa + small.unlearned) / excess
+            + kappa * large.learned / samples / shortfall;
+        let step = (excess / shortfall).ln() / slope;
+        if step.is_nan() { f64::INFINITY.copysign(excess - shortfall) } else { step }
+    }
+}
+
+/// Σ x/D, split by the factors Pη/D and κ/D, which sum to 1.
+struct Sums {
+    learned: f64,
+    unlearned: f64,
+}
+
+impl Sums {
+    fn total(&self) -> f64 {
+        self.learned + self.unlearned
+    }
+}
+
+fn weighted_sums(eigenvalues: &[f64], weights: &[f64], samples: f64, kappa: f64) -> Sums {
+    struct Pass<'a>(&'a [f64], &'a [f64], f64, f64);
+
+    impl WithSimd for Pass<'_> {
+        type Output = Sums;
+
+        #[inline(always)]
+        fn with_simd<S: Simd>(self, simd: S) -> Sums {
+            let (eigenvalues, last_eigenvalues) = S::as_simd_f64s(self.0);
+            let (weights, last_weights) = S::as_simd_f64s(self.1);
+            let last =
+                (simd.partial_load_f64s(last_eigenvalues), simd.partial_load_f64s(last_weights));
+            let [samples, kappa, one] = [self.2, self.3, 1.0].map(|x| simd.splat_f64s(x));
+            let [mut learned, mut unlearned] = [simd.splat_f64s(0.0); 2];
+            for index in 0..=eigenvalues.len() {
+                let (eigenvalue, weight) =
+                    if index < weights.len() { (eigenvalues[index], weights[index]) } else { last };
+                let signal = simd.mul_f64s(samples, eigenvalue);
+                let inverse = simd.div_f64s(one, simd.add_f64s(signal, kappa));
+                let term = simd.mul_f64s(weight, inverse);
+                learned = simd.mul_add_e_f64s(term, simd.mul_f64s(signal, inverse), learned);
+                unlearned = simd.mul_add_e_f64s(term, simd.mul_f64s(kappa, inverse), unlearned);
+            }
+            Sums {
+                learned: simd.reduce_sum_f64s(learned),
+                unlearned: simd.reduce_sum_f64s(unlearned),
+            }
+        }
+    }
+
+    Arch::new().dispatch(Pass(eigenvalues, weights, samples, kappa))
+}
