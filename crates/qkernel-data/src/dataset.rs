@@ -103,7 +103,7 @@ impl<Y: Column> Dataset<Y> {
     }
 
     /// The fields are public, so their lengths are compared at every use.
-    fn labels(&self) -> Result<Labels> {
+    pub(crate) fn labels(&self) -> Result<Labels> {
         let labels = self.y.labels();
         if labels.len() != self.x.nrows() {
             return Err(DataError::LabelCount { rows: self.x.nrows(), labels: labels.len() });

@@ -1,5 +1,6 @@
 //! Tables, data sets, scaling and PCA.
 
 pub use qkernel_data::{
-    Classes, DataError, Dataset, Label, Labels, Pca, Preprocessing, Preprocessor, Split, datasets,
+    Classes, DataError, Dataset, Label, Labels, Pca, Preprocessing, Preprocessor, Reader, Split,
+    Table, datasets, read_complex_matrix, read_matrix, read_table, write_matrix,
 };

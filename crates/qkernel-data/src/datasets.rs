@@ -1,0 +1,120 @@
+//! The three tasks of Canatar et al. (2023): 800 training and 200 test rows of two classes,
+//! labelled −1 and +1, centred and reduced by PCA without whitening.
+
+use std::path::{Path, PathBuf};
+
+use ndarray::{Array1, Array2, s};
+use ndarray_npy::ReadNpyExt;
+
+use crate::error::{DataError, Result};
+use crate::{Dataset, Pca, read_matrix, read_table};
+
+/// Training rows and test rows, labelled −1 and +1.
+pub type Task = (Dataset<Array1<f64>>, Dataset<Array1<f64>>);
+
+type Signed = Dataset<Array1<f64>>;
+
+const TRAIN_ROWS: usize = 800;
+const TEST_ROWS: usize = 200;
+
+/// The built-in task: T-shirts (−1) against dresses (+1), as 1 to 100 principal components.
+///
+/// Fashion-MNIST is by Han Xiao, Kashif Rasul and Roland Vollgraf (Zalando Research, 2017), under
+/// the MIT licence. These are the rows of [`fashion_mnist_from`], rounded to single precision.
+///
+/// ```
+/// let (train, test) = qkernel_data::datasets::fashion_mnist(22)?;
+/// assert_eq!((train.x.dim(), test.x.dim()), ((800, 22), (200, 22)));
+/// assert!(train.y.iter().all(|y| y.abs() == 1.0));
+/// # Ok::<(), qkernel_data::DataError>(())
+/// ```
+pub fn fashion_mnist(features: usize) -> Result<Task> {
+    let table = Array2::<f32>::read_npy(&include_bytes!("../assets/fashion-mnist.npy")[..]);
+    let table = table.expect("the built-in file is sound");
+    let label = table.ncols() - 1;
+    if !(1..=label).contains(&features) {
+        let rule = format!("from 1 to {label} for the built-in Fashion-MNIST");
+        return Err(DataError::invalid("the number of features", features, rule));
+    }
+    let x = table.slice(s![.., ..features]).mapv(f64::from);
+    let all = Dataset { x, y: table.column(label).mapv(f64::from) };
+    Ok((all.select(0..TRAIN_ROWS)?, all.select(TRAIN_ROWS..table.nrows())?))
+}
+
+/// [`fashion_mnist`] from the four IDX files in `folder`, gzipped or not, such as
+/// `/usr/share/datasets/fashion-mnist` from Debian's `dataset-fashion-mnist`.
+///
+/// Pixels are divided by 255. PCA is fitted to all 12,000 training images of classes 0 and 3, and
+/// the first 800 training and 200 test images are kept.
+pub fn fashion_mnist_from(folder: impl AsRef<Path>, features: usize) -> Result<Task> {
+    let read = |part: &str| {
+        let file = |name: String| {
+            let plain = folder.as_ref().join(&name);
+            if plain.exists() { plain } else { plain.with_extension("gz") }
+        };
+        images(
+            file(format!("{part}-images-idx3-ubyte")),
+            file(format!("{part}-labels-idx1-ubyte")),
+            [0, 3],
+        )
+    };
+    reduce(&read("train")?, &read("t10k")?, features)
+}
+
+/// Kuzushiji-MNIST's classes 1 (−1) and 4 (+1), from `kmnist-test-imgs.npz` and
+/// `kmnist-test-labels.npz` in `folder`. The data set is by Clanuwat et al. (CODH, 2018).
+///
+/// If `kmnist-train-imgs.npz` and its labels are there too, it is prepared as
+/// [`fashion_mnist_from`] describes. Otherwise the last 200 images of the two classes are the test
+/// rows, PCA is fitted to the other 1,800, and the first 800 of those are the training rows.
+pub fn kuzushiji_mnist_from(folder: impl AsRef<Path>, features: usize) -> Result<Task> {
+    let file = |part: &str, kind: &str| folder.as_ref().join(format!("kmnist-{part}-{kind}.npz"));
+    let read = |part| images(file(part, "imgs"), file(part, "labels"), [1, 4]);
+    let test = read("test")?;
+    if file("train", "imgs").exists() {
+        return reduce(&read("train")?, &test, features);
+    }
+    let rows = ensure_rows(&test, TRAIN_ROWS + TEST_ROWS)?;
+    reduce(&test.select(0..rows - TEST_ROWS)?, &test.select(rows - TEST_ROWS..rows)?, features)
+}
+
+/// PLAsTiCC's supernovae of label 0 (−1) and 1 (+1), from `SN_67floats_preprocessed.npy` in
+/// `folder`. The data set is by the PLAsTiCC team (2018), and its features by Peters et al. (2021).
+///
+/// The rows are a stratified draw from `seed`, and PCA is fitted to the 800 training rows.
+pub fn plasticc_from(folder: impl AsRef<Path>, features: usize, seed: u64) -> Result<Task> {
+    let all = read_table(folder.as_ref().join("SN_67floats_preprocessed.npy"), "68")?.signed()?;
+    let (wanted, rows) = (TRAIN_ROWS + TEST_ROWS, ensure_rows(&all, TRAIN_ROWS + TEST_ROWS)?);
+    let drawn = if rows == wanted { all } else { all.split(wanted as f64 / rows as f64, seed)?.1 };
+    let (train, test) = drawn.split(TEST_ROWS as f64 / wanted as f64, seed)?;
+    reduce(&train, &test, features)
+}
+
+/// The images of two classes, with pixels from 0 to 1.
+fn images(pixels: PathBuf, labels: PathBuf, classes: [u8; 2]) -> Result<Signed> {
+    let all = Dataset::new(read_matrix(pixels)?, read_matrix(labels)?.column(0))?;
+    let Dataset { x, y } = all.with_classes(classes)?;
+    Ok(Dataset { x: x / 255.0, y: y.signs()? })
+}
+
+/// Fits PCA to all of `train`, and reduces the first rows of each part.
+fn reduce(train: &Signed, test: &Signed, features: usize) -> Result<Task> {
+    let pca = Pca::fit(&train.x, features)?;
+    let first = |part: &Signed, rows: usize| -> Result<Signed> {
+        ensure_rows(part, rows)?;
+        let Dataset { x, y } = part.select(0..rows)?;
+        Ok(Dataset { x: pca.apply(&x)?, y })
+    };
+    Ok((first(train, TRAIN_ROWS)?, first(test, TEST_ROWS)?))
+}
+
+fn ensure_rows(data: &Signed, least: usize) -> Result<usize> {
+    match data.x.nrows() {
+        rows if rows >= least => Ok(rows),
+        rows => Err(DataError::invalid(
+            "the number of rows in the two classes",
+            rows,
+            format!("at least {least}"),
+        )),
+    }
+}

@@ -1,0 +1,239 @@
+//! Reading matrices and labelled tables. A file's format is told from its content.
+
+mod binary;
+mod columns;
+mod fault;
+mod source;
+mod text;
+
+use std::path::Path;
+
+use ndarray::{Array2, Axis};
+use num_complex::Complex64;
+
+use crate::error::Result;
+use crate::{Dataset, Labels, Table};
+use binary::Header;
+use columns::Columns;
+use fault::{Fault, Outcome};
+use source::Source;
+pub(crate) use text::FORMULA_STARTS;
+
+/// Reads a matrix of finite numbers from a CSV, TSV, NPY, NPZ or IDX file, gzipped or not.
+///
+/// A header and a column of row names are left out. An array has one row for each index of its
+/// first axis, so a vector becomes a column and a stack of images a row for each image.
+/// An empty, broken or ambiguous file is an error that says where and why; see [`Reader`].
+///
+/// ```
+/// # let folder = tempfile::tempdir()?;
+/// # let path = folder.path().join("x.csv");
+/// std::fs::write(&path, "length;width\n5,1;3,5\n4,9;3\n")?;
+/// assert_eq!(qkernel_data::read_matrix(&path)?, ndarray::array![[5.1, 3.5], [4.9, 3.0]]);
+/// # Ok::<(), Box<dyn std::error::Error>>(())
+/// ```
+pub fn read_matrix(path: impl AsRef<Path>) -> Result<Array2<f64>> {
+    Reader::new().matrix(path)
+}
+
+/// Reads a complex NPY or NPZ array, or any real matrix that [`read_matrix`] reads.
+pub fn read_complex_matrix(path: impl AsRef<Path>) -> Result<Array2<Complex64>> {
+    Reader::new().complex_matrix(path)
+}
+
+/// Reads a table whose column `label` holds the labels and whose other columns are features.
+///
+/// The columns of a file without a header are named "1", "2" and so on. Formats and failures are
+/// those of [`read_matrix`].
+///
+/// ```
+/// # let folder = tempfile::tempdir()?;
+/// # let [train, test] = ["train.csv", "test.csv"].map(|name| folder.path().join(name));
+/// std::fs::write(&train, "length,width,species\n5.1,3.5,setosa\n6.3,3.3,virginica\n")?;
+/// std::fs::write(&test, "species,width,length\nsetosa,3.0,4.9\n")?;
+/// let train = qkernel_data::read_table(train, "species")?;
+/// let test = train.read_like(test)?;
+/// assert_eq!(test.x, ndarray::array![[4.9, 3.0]]);
+/// assert_eq!(test.y, ["setosa"].into());
+/// # Ok::<(), Box<dyn std::error::Error>>(())
+/// ```
+pub fn read_table(path: impl AsRef<Path>, label: &str) -> Result<Table> {
+    Reader::new().table(path, label)
+}
+
+/// Settings for reading part of a file, or a file that is ambiguous.
+///
+/// By default the separator, the decimal mark and the header are told from the file. Where it could
+/// be read in two ways, the error names the setting that decides.
+///
+/// ```
+/// # let folder = tempfile::tempdir()?;
+/// # let path = folder.path().join("spectra.csv");
+/// std::fs::write(&path, "400,410,420\n0.12,0.15,0.11\n")?;
+/// let x = qkernel_data::Reader::new().header(true).columns(["420", "400"]).matrix(&path)?;
+/// assert_eq!(x, ndarray::array![[0.11, 0.12]]);
+/// # Ok::<(), Box<dyn std::error::Error>>(())
+/// ```
+#[derive(Clone, Debug, Default, PartialEq)]
+pub struct Reader {
+    header: Option<bool>,
+    separator: Option<char>,
+    decimal_comma: Option<bool>,
+    exact_labels: bool,
+    array: Option<String>,
+    columns: Option<Vec<String>>,
+    ignored: Vec<String>,
+}
+
+/// The chosen columns of a file.
+struct Contents {
+    x: Array2<f64>,
+    /// Empty if no label was asked for.
+    y: Labels,
+    columns: Columns,
+}
+
+impl Reader {
+    /// The default settings.
+    pub fn new() -> Self {
+        Self::default()
+    }
+
+    /// States whether a text file has a line of column names.
+    pub fn header(self, header: bool) -> Self {
+        Self { header: Some(header), ..self }
+    }
+
+    /// States what separates cells: a tab or ASCII punctuation, or a space for any run of blanks.
+    pub fn separator(self, separator: char) -> Self {
+        Self { separator: Some(separator), ..self }
+    }
+
+    /// States whether one and a half is written `1,5` rather than `1.5`.
+    pub fn decimal_comma(self, decimal_comma: bool) -> Self {
+        Self { decimal_comma: Some(decimal_comma), ..self }
+    }
+
+    /// Takes labels such as `Aa` and `aa` for different classes. By default words that differ only
+    /// in letter case, letter width or a final full stop are refused as slips of typing.
+    pub fn exact_labels(self, exact_labels: bool) -> Self {
+        Self { exact_labels, ..self }
+    }
+
+    /// Names the array to read from an NPZ file, which is needed if it has several.
+    pub fn array(self, name: &str) -> Self {
+        Self { array: Some(name.to_owned()), ..self }
+    }
+
+    /// Takes only these columns as features, in this order.
+    pub fn columns(self, names: impl IntoIterator<Item: ToString>) -> Self {
+        Self { columns: Some(names.into_iter().map(|name| name.to_string()).collect()), ..self }
+    }
+
+    /// Leaves these columns out. It has no effect beside [`columns`](Self::columns).
+    pub fn ignore(self, names: impl IntoIterator<Item: ToString>) -> Self {
+        Self { ignored: names.into_iter().map(|name| name.to_string()).collect(), ..self }
+    }
+
+    /// [`read_matrix`] with these settings.
+    pub fn matrix(&self, path: impl AsRef<Path>) -> Result<Array2<f64>> {
+        self.open(path.as_ref(), Self::matrix_from)
+    }
+
+    /// [`read_complex_matrix`] with these settings.
+    pub fn complex_matrix(&self, path: impl AsRef<Path>) -> Result<Array2<Complex64>> {
+        self.open(path.as_ref(), |reader, header, source| match header {
+            Some(header) if header.is_complex() => reader.pick(header.complex_matrix(source)?),
+            _ => Ok(reader.matrix_from(header, source)?.mapv(Complex64::from)),
+        })
+    }
+
+    /// [`read_table`] with these settings.
+    pub fn table(&self, path: impl AsRef<Path>, label: &str) -> Result<Table> {
+        self.open(path.as_ref(), |reader, header, source| reader.table_from(header, source, label))
+    }
+
+    fn open<T>(
+        &self,
+        path: &Path,
+        read: impl FnOnce(&Self, Option<Header>, Source) -> Outcome<T>,
+    ) -> Result<T> {
+        Source::open(path, self.array.as_deref())
+            .and_then(|mut source| read(self, Header::read(&mut source)?, source))
+            .map_err(|fault| fault.in_file(path))
+    }
+
+    fn chooses_columns(&self) -> bool {
+        self.columns.is_some() || !self.ignored.is_empty()
+    }
+
+    fn matrix_from(&self, header: Option<Header>, source: Source) -> Outcome<Array2<f64>> {
+        match header {
+            Some(header) => self.pick(header.real_matrix(source)?),
+            None => Ok(text::read(&source.into_bytes()?, self, None)?.x),
+        }
+    }
+
+    fn pick<T: Clone>(&self, all: Array2<T>) -> Outcome<Array2<T>> {
+        if !self.chooses_columns() {
+            return Ok(all);
+        }
+        Ok(all.select(Axis(1), &self.array_columns(&all, None)?.features()))
+    }
+
+    fn array_columns<T>(&self, all: &Array2<T>, label: Option<&str>) -> Outcome<Columns> {
+        let mut columns = Columns::numbered(all.ncols())?;
+        columns.choose(self, label)?;
+        qkernel_runtime::ensure_fits(
+            all.len() as f64 * size_of::<T>() as f64,
+            "choosing its columns",
+        )?;
+        Ok(columns)
+    }
+
+    fn table_from(&self, header: Option<Header>, source: Source, label: &str) -> Outcome<Table> {
+        let Contents { x, y, columns } = match header {
+            None => text::read(&source.into_bytes()?, self, Some(label))?,
+            Some(header) => {
+                let all = header.real_matrix(source)?;
+                let columns = self.array_columns(&all, Some(label))?;
+                let y = columns.label().into_iter().flat_map(|label| all.column(label)).collect();
+                Contents { x: all.select(Axis(1), &columns.features()), y, columns }
+            }
+        };
+        let names = columns.features().into_iter().map(|column| &columns.names[column]);
+        let mut table = Table::new(Dataset { x, y }, names, label);
+        table.origin = Origin {
+            reader: self.clone(),
+            unnamed_width: (!columns.named).then_some(columns.names.len()),
+        };
+        Ok(table)
+    }
+}
+
+/// How a table was read, so that its test file can be read alike.
+#[derive(Clone, Default)]
+pub(crate) struct Origin {
+    reader: Reader,
+    /// The width of a file that had no header.
+    unnamed_width: Option<usize>,
+}
+
+impl Table {
+    /// Reads another file, such as the test rows, with this table's settings and columns.
+    ///
+    /// Columns are matched by name, so their order does not matter and others are left out. A
+    /// missing one is an error, as is another width in files without a header.
+    pub fn read_like(&self, path: impl AsRef<Path>) -> Result<Table> {
+        let table = self.origin.reader.clone().columns(&self.columns).table(&path, &self.label)?;
+        match (self.origin.unnamed_width, table.origin.unnamed_width) {
+            (Some(expected), Some(found)) if expected != found => {
+                let problem = format!(
+                    "it has no header and {found} columns, but the other table has {expected}"
+                );
+                Err(Fault::new(problem).in_file(path.as_ref()))
+            }
+            _ => Ok(table),
+        }
+    }
+}

@@ -1,0 +1,101 @@
+//! Writing matrices and tables, whole or not at all.
+
+use std::io::{self, Write};
+use std::path::Path;
+
+use ndarray::ArrayRef2;
+use ndarray_npy::WriteNpyExt;
+use qkernel_runtime::write_atomically;
+
+use crate::error::{DataError, Result, ensure_finite};
+use crate::read::FORMULA_STARTS;
+use crate::{Label, Table};
+
+/// Writes `x` as NPY, CSV or TSV, by the extension of `path`. Text has no header, and each number
+/// has the fewest digits that read back to the same value.
+///
+/// If writing fails, an earlier file at `path` is untouched. Another extension, a NaN or an
+/// infinity is an error.
+///
+/// ```
+/// # let folder = tempfile::tempdir()?;
+/// # let path = folder.path().join("gram.csv");
+/// qkernel_data::write_matrix(&path, &ndarray::array![[1.0, 0.25], [0.25, 1.0]])?;
+/// assert_eq!(std::fs::read_to_string(&path)?, "1.0,0.25\n0.25,1.0\n");
+/// # Ok::<(), Box<dyn std::error::Error>>(())
+/// ```
+pub fn write_matrix(path: impl AsRef<Path>, x: &ArrayRef2<f64>) -> Result<()> {
+    write(path.as_ref(), x, None)
+}
+
+impl Table {
+    /// Writes CSV or TSV, by the extension of `path`, with a header and the label last.
+    ///
+    /// A word that a spreadsheet would run as a formula, such as `=1+1`, gets a leading apostrophe,
+    /// which [`read_table`](crate::read_table) removes. Fails as [`write_matrix`] does, or if the
+    /// names or labels do not match the rows in number.
+    pub fn write(&self, path: impl AsRef<Path>) -> Result<()> {
+        self.labels()?.classes()?;
+        if self.columns.len() != self.x.ncols() {
+            let rule = format!("{}, one for each column", self.x.ncols());
+            return Err(DataError::invalid("the number of column names", self.columns.len(), rule));
+        }
+        write(path.as_ref(), &self.x, Some(self))
+    }
+}
+
+fn write(path: &Path, x: &ArrayRef2<f64>, table: Option<&Table>) -> Result<()> {
+    let extension = path.extension().map(|text| text.to_string_lossy().to_lowercase());
+    let separator = match (extension.as_deref(), table) {
+        (Some("csv"), _) => Some(b','),
+        (Some("tsv"), _) => Some(b'\t'),
+        (Some("npy"), None) => None,
+        _ => {
+            let rule = if table.is_some() { "*.csv or *.tsv" } else { "*.npy, *.csv or *.tsv" };
+            return Err(DataError::invalid(
+                "the file to write",
+                path.display(),
+                format!("named {rule}"),
+            ));
+        }
+    };
+    if x.ncols() == 0 && separator.is_some() {
+        return Err(DataError::invalid("the number of columns", 0, "at least 1 in a text file"));
+    }
+    ensure_finite(x)?;
+    write_atomically(path, |file| match separator {
+        Some(separator) => Ok(write_text(file, separator, x, table)?),
+        None => x.view().write_npy(file).map_err(io::Error::other),
+    })
+    .map_err(|cause| DataError::Io { path: path.to_owned(), cause })
+}
+
+fn write_text(
+    file: &mut dyn Write,
+    separator: u8,
+    x: &ArrayRef2<f64>,
+    table: Option<&Table>,
+) -> csv::Result<()> {
+    let mut writer =
+        csv::WriterBuilder::new().delimiter(separator).buffer_capacity(1 << 16).from_writer(file);
+    if let Some(table) = table {
+        writer.write_record(table.columns.iter().chain([&table.label]).map(|name| inert(name)))?;
+    }
+    let mut digits = ryu::Buffer::new();
+    for (index, row) in x.rows().into_iter().enumerate() {
+        row.iter().try_for_each(|&value| writer.write_field(digits.format_finite(value)))?;
+        writer.write_record(table.and_then(|table| table.y.get(index)).map(
+            |label| match label {
+                Label::Word(word) => inert(&word),
+                number => number.to_string(),
+            },
+        ))?;
+    }
+    Ok(writer.flush()?)
+}
+
+/// `text` in a form that spreadsheets show and do not run.
+fn inert(text: &str) -> String {
+    let runs = text.trim_start_matches('\'').trim_start().starts_with(FORMULA_STARTS);
+    if runs { format!("'{text}") } else { text.to_owned() }
+}
