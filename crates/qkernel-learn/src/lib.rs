@@ -1,1 +1,45 @@
 //! Ridge regression, support vector machines and bandwidth tuning on any kernel.
+//!
+//! Settings ([`Svm`], [`Ridge`]) are fitted with a [`Kernel`] to rows and give a model, which
+//! predicts, scores and saves. `tune` searches for the bandwidth and the penalty first.
+//!
+//! ```
+//! use ndarray::Array2;
+//! use qkernel_learn::{Rbf, Svm};
+//!
+//! // Points on a spiral, labelled by whether they lie within the unit circle.
+//! let radius = |row: usize| row as f64 / 50.0;
+//! let x = Array2::from_shape_fn((100, 2), |(row, column)| {
+//!     radius(row) * (2.4 * row as f64 + 1.57 * column as f64).sin()
+//! });
+//! let y: Vec<_> = (0..100).map(|row| if radius(row) < 1.0 { "in" } else { "out" }).collect();
+//!
+//! let tuned = Svm::new().tune(&Rbf::new()).folds(5).fit(&x, &y)?;
+//! println!("{tuned}");
+//! assert_eq!(tuned.predict(&ndarray::array![[0.1, 0.2], [1.2, -1.2]])?, ["in", "out"].into());
+//! # Ok::<(), qkernel_learn::LearnError>(())
+//! ```
+
+mod basis;
+mod display;
+mod error;
+mod kernel;
+mod linalg;
+pub mod metrics;
+mod ridge;
+mod saving;
+mod statistics;
+mod svm;
+mod targets;
+#[cfg(test)]
+mod testing;
+mod training;
+mod tune;
+
+pub use error::LearnError;
+pub use kernel::{AnyKernel, CustomKernel, Kernel, Linear, Polynomial, Precomputed, Rbf};
+pub use metrics::Metric;
+pub use ridge::{CurveExperiment, MeasuredCurve, MeasuredPoint, Ridge, RidgeModel, RidgePath};
+pub use svm::{ClassWeights, Convergence, Svm, SvmModel};
+pub use targets::Targets;
+pub use tune::{Comparison, NestedScores, Rival, ScoreTable, Trial, Tuned, Tuner};

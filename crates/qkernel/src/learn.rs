@@ -1,1 +1,8 @@
 //! Ridge regression, support vector machines and bandwidth tuning on any kernel.
+
+pub use qkernel_learn::{
+    AnyKernel, ClassWeights, Comparison, Convergence, CurveExperiment, CustomKernel, Kernel,
+    LearnError, Linear, MeasuredCurve, MeasuredPoint, Metric, NestedScores, Polynomial,
+    Precomputed, Rbf, Ridge, RidgeModel, RidgePath, Rival, ScoreTable, Svm, SvmModel, Targets,
+    Trial, Tuned, Tuner, metrics,
+};

@@ -1,0 +1,115 @@
+//! What a model keeps of its training rows, and the kernel values of new rows against them.
+
+use ndarray::{Array2, ArrayRef2, ArrayViewMut2, Axis, CowArray};
+use qkernel_data::{DataError, Preprocessor};
+use qkernel_runtime::{Control, ensure_fits};
+use serde::{Deserialize, Serialize};
+
+use crate::error::{LearnError, Result, ensure_finite, ensure_no_overflow};
+use crate::kernel::{AnyKernel, Kernel, ensure_block};
+use crate::training::Training;
+
+/// Test rows are taken in batches of about this many kernel values, so memory stays bounded.
+const BATCH_ENTRIES: usize = 1 << 22;
+
+/// A quantum kernel prepares the kept rows' states for each batch, so batches are never small.
+const LEAST_BATCH: usize = 4096;
+
+type Combine<'a> = dyn Fn(&ArrayRef2<f64>, ArrayViewMut2<f64>) -> Result<()> + 'a;
+
+#[derive(Clone, Serialize, Deserialize)]
+pub(crate) struct Basis {
+    pub kernel: AnyKernel,
+    pub preprocessor: Option<Preprocessor>,
+    training_rows: usize,
+    /// Which training rows are kept, in the order of the model's weights.
+    pub kept: Vec<usize>,
+    /// Those rows after preprocessing. They have no columns if the kernel is precomputed.
+    rows: Array2<f64>,
+    #[serde(skip)]
+    pub control: Control,
+}
+
+impl Basis {
+    pub(crate) fn new(training: &Training, kept: Vec<usize>) -> Self {
+        let Training { kernel, preprocessor, x, .. } = training;
+        let columns = if kernel.is_precomputed() { 0 } else { x.ncols() };
+        Self {
+            kernel: kernel.clone(),
+            preprocessor: preprocessor.cloned(),
+            training_rows: x.nrows(),
+            rows: Array2::from_shape_fn((kept.len(), columns), |(i, j)| x[[kept[i], j]]),
+            kept,
+            control: Control::new(),
+        }
+    }
+
+    /// All `rows` rows of a precomputed kernel.
+    pub(crate) fn precomputed(rows: usize) -> Self {
+        Self {
+            kernel: AnyKernel::Precomputed,
+            preprocessor: None,
+            training_rows: rows,
+            kept: (0..rows).collect(),
+            rows: Array2::zeros((rows, 0)),
+            control: Control::new(),
+        }
+    }
+
+    /// `outputs` values for each row of `x`, which `combine` writes from a block of kernel values.
+    pub(crate) fn evaluate(
+        &self,
+        x: &ArrayRef2<f64>,
+        outputs: usize,
+        combine: &Combine,
+    ) -> Result<Array2<f64>> {
+        let bytes = 8.0 * x.nrows() as f64 * outputs as f64;
+        ensure_fits(bytes, format_args!("predicting for {} rows", x.nrows()))?;
+        let x = self.prepare(x)?;
+        let mut result = Array2::zeros((x.nrows(), outputs));
+        let task = self.control.task("predicting", x.nrows() as f64);
+        let size = (BATCH_ENTRIES / self.kept.len().max(1)).max(LEAST_BATCH);
+        let results = result.axis_chunks_iter_mut(Axis(0), size);
+        for (batch, result) in x.axis_chunks_iter(Axis(0), size).zip(results) {
+            let block = if self.kernel.is_precomputed() || self.kept.is_empty() {
+                let rows: Vec<usize> = (0..batch.nrows()).collect();
+                crate::linalg::submatrix(&batch, &rows, &self.kept)
+            } else {
+                self.kernel.compute_block(&batch, &self.rows, task.control())?
+            };
+            combine(&block, result)?;
+            task.advance(batch.nrows() as f64)?;
+        }
+        task.finish();
+        ensure_no_overflow("a prediction", &result)?;
+        Ok(result)
+    }
+
+    fn prepare<'a>(&self, x: &'a ArrayRef2<f64>) -> Result<CowArray<'a, f64, ndarray::Ix2>> {
+        let (expected, found) = (self.rows.ncols(), x.ncols());
+        match &self.preprocessor {
+            Some(preprocessor) => {
+                return preprocessor.apply(x).map(CowArray::from).map_err(|error| match error {
+                    DataError::Width { expected, found } => LearnError::Width { expected, found },
+                    other => other.into(),
+                });
+            }
+            None if self.kernel.is_precomputed() => ensure_block(x, self.training_rows)?,
+            None if found != expected => return Err(LearnError::Width { expected, found }),
+            None => ensure_finite(x)?,
+        }
+        Ok(x.view().into())
+    }
+
+    /// Whether the parts of a loaded basis agree with each other.
+    pub(crate) fn is_consistent(&self) -> bool {
+        let fits = |preprocessor: &Preprocessor| {
+            !self.kernel.is_precomputed()
+                && preprocessor.validate().is_ok()
+                && preprocessor.outputs() == self.rows.ncols()
+        };
+        self.rows.nrows() == self.kept.len()
+            && self.kept.iter().all(|&row| row < self.training_rows)
+            && self.preprocessor.as_ref().is_none_or(fits)
+    }
+}

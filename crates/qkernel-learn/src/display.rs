@@ -1,0 +1,31 @@
+//! Numbers as results print them.
+
+use std::fmt;
+
+/// A number to four significant digits, or as many as the precision asks,
+/// with an exponent if it is very large or small.
+pub(crate) struct Short(pub f64);
+
+impl fmt::Display for Short {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        let decimals = f.precision().unwrap_or(4).saturating_sub(1);
+        let rounded: f64 = format!("{:.*e}", decimals, self.0).parse().unwrap_or(self.0);
+        let plain = rounded == 0.0 || (1e-4..1e6).contains(&rounded.abs());
+        let text = if plain { rounded.to_string() } else { format!("{rounded:e}") };
+        // `pad` would cut the text to the precision.
+        if f.precision().is_some() { f.write_str(&text) } else { f.pad(&text) }
+    }
+}
+
+/// Gives results a `Debug` that is as short as their `Display`.
+macro_rules! debug_as_display {
+    ($($result:ty),*) => {$(
+        impl std::fmt::Debug for $result {
+            fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+                std::fmt::Display::fmt(self, f)
+            }
+        }
+    )*};
+}
+
+pub(crate) use debug_as_display;

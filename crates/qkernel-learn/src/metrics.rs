@@ -1,0 +1,194 @@
+//! Scores of predictions. Each takes the truth first, and fails if the two differ in length, are
+//! empty, or hold NaN or an infinity.
+
+use std::fmt;
+
+use ndarray::{Array2, ArrayRef1, Axis};
+use qkernel_data::{Classes, DataError, Labels};
+
+use crate::Targets;
+use crate::error::{LearnError, Result, ensure_at_least};
+
+/// What cross-validation measures.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub enum Metric {
+    /// See [`accuracy`].
+    Accuracy,
+    /// See [`balanced_accuracy`].
+    BalancedAccuracy,
+    /// See [`auc`]. For two classes only.
+    Auc,
+    /// See [`mean_squared_error`]. For regression only.
+    MeanSquaredError,
+}
+
+impl Metric {
+    /// Whether a larger value is a better one.
+    pub fn higher_is_better(self) -> bool {
+        self != Self::MeanSquaredError
+    }
+
+    /// `score`, negated if lower is better.
+    pub(crate) fn merit(self, score: f64) -> f64 {
+        if self.higher_is_better() { score } else { -score }
+    }
+}
+
+impl fmt::Display for Metric {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.pad(match self {
+            Self::Accuracy => "accuracy",
+            Self::BalancedAccuracy => "balanced accuracy",
+            Self::Auc => "AUC",
+            Self::MeanSquaredError => "mean squared error",
+        })
+    }
+}
+
+/// The share of rows that are predicted right.
+///
+/// ```
+/// assert_eq!(qkernel_learn::metrics::accuracy([0, 0, 0, 1], [0, 0, 0, 0])?, 0.75);
+/// # Ok::<(), qkernel_learn::LearnError>(())
+/// ```
+pub fn accuracy(truth: impl Into<Labels>, predicted: impl Into<Labels>) -> Result<f64> {
+    Ok(Hits::of_labels(&truth.into(), &predicted.into())?.accuracy())
+}
+
+/// The mean, over the classes in `truth`, of the share of the class that is predicted right.
+///
+/// ```
+/// assert_eq!(qkernel_learn::metrics::balanced_accuracy([0, 0, 0, 1], [0, 0, 0, 0])?, 0.5);
+/// # Ok::<(), qkernel_learn::LearnError>(())
+/// ```
+pub fn balanced_accuracy(truth: impl Into<Labels>, predicted: impl Into<Labels>) -> Result<f64> {
+    Ok(Hits::of_labels(&truth.into(), &predicted.into())?.balanced_accuracy())
+}
+
+/// The area under the ROC curve: the chance that a row of the second of two sorted classes scores
+/// above one of the first, a tie counting half. Fails unless `truth` has two classes.
+///
+/// ```
+/// let scores = ndarray::array![0.1, 0.4, 0.35, 0.8];
+/// assert_eq!(qkernel_learn::metrics::auc(["no", "no", "yes", "yes"], &scores)?, 0.75);
+/// # Ok::<(), qkernel_learn::LearnError>(())
+/// ```
+pub fn auc(truth: impl Into<Labels>, scores: &ArrayRef1<f64>) -> Result<f64> {
+    let Classes { labels, of_row } = truth.into().classes()?;
+    ensure_paired(of_row.len(), scores.len())?;
+    if labels.len() != 2 {
+        return Err(LearnError::invalid("the number of classes", labels.len(), "2 for the AUC"));
+    }
+    if let Some((row, &value)) = scores.indexed_iter().find(|(_, score)| !score.is_finite()) {
+        return Err(DataError::NotFinite { row, column: 0, value }.into());
+    }
+    Ok(area_under_curve(scores.iter().copied().zip(of_row).collect()))
+}
+
+/// The mean of (y − ŷ)² over all rows and outputs.
+///
+/// ```
+/// assert_eq!(qkernel_learn::metrics::mean_squared_error(&[1.0, 3.0], &[1.0, 1.0])?, 2.0);
+/// # Ok::<(), qkernel_learn::LearnError>(())
+/// ```
+pub fn mean_squared_error<'a>(
+    truth: impl Into<Targets<'a>>,
+    predicted: impl Into<Targets<'a>>,
+) -> Result<f64> {
+    let (_, residuals) = residuals(truth.into(), predicted.into())?;
+    finite("the mean squared error", mean_square(&residuals))
+}
+
+/// 1 − Σ(y − ŷ)²/Σ(y − ȳ)², averaged over the outputs. A constant output scores 1 if it is
+/// predicted exactly and 0 otherwise.
+///
+/// ```
+/// assert_eq!(qkernel_learn::metrics::r_squared(&[1.0, 3.0], &[1.0, 2.0])?, 0.5);
+/// # Ok::<(), qkernel_learn::LearnError>(())
+/// ```
+pub fn r_squared<'a>(
+    truth: impl Into<Targets<'a>>,
+    predicted: impl Into<Targets<'a>>,
+) -> Result<f64> {
+    let (truth, residuals) = residuals(truth.into(), predicted.into())?;
+    let variances = truth.var_axis(Axis(0), 0.0);
+    let scores = variances.iter().zip(residuals.columns()).map(|(&variance, residuals)| {
+        let error = residuals.dot(&residuals) / residuals.len() as f64;
+        if variance == 0.0 { f64::from(error == 0.0) } else { 1.0 - error / variance }
+    });
+    finite("R²", scores.sum::<f64>() / variances.len() as f64)
+}
+
+pub(crate) fn mean_square(residuals: &ndarray::ArrayRef2<f64>) -> f64 {
+    residuals.fold(0.0, |sum, residual| sum + residual * residual) / residuals.len() as f64
+}
+
+pub(crate) fn finite(what: &'static str, score: f64) -> Result<f64> {
+    if score.is_finite() { Ok(score) } else { Err(LearnError::Overflow(what)) }
+}
+
+fn ensure_paired(truths: usize, predictions: usize) -> Result<()> {
+    if truths != predictions {
+        let rule = format!("{truths}, one for each label");
+        return Err(LearnError::invalid("the number of predictions", predictions, rule));
+    }
+    ensure_at_least("the number of rows", truths, 1)
+}
+
+/// The truth, and its difference from the predictions.
+fn residuals(truth: Targets, predicted: Targets) -> Result<(Array2<f64>, Array2<f64>)> {
+    let (truth, predicted) = (truth.matrix()?, predicted.matrix()?);
+    ensure_paired(truth.nrows(), predicted.nrows())?;
+    if truth.ncols() != predicted.ncols() {
+        let rule = format!("{}, as in the targets", truth.ncols());
+        return Err(LearnError::invalid("the number of outputs", predicted.ncols(), rule));
+    }
+    let residuals = &truth - predicted;
+    Ok((truth, residuals))
+}
+
+/// The AUC of scores paired with classes 0 and 1, both of which occur.
+pub(crate) fn area_under_curve(mut scored: Vec<(f64, usize)>) -> f64 {
+    scored.sort_unstable_by(|a, b| a.0.total_cmp(&b.0));
+    let (mut wins, mut negatives) = (0.0, 0.0);
+    for tied in scored.chunk_by(|a, b| a.0 == b.0) {
+        let positives = tied.iter().map(|&(_, class)| class).sum::<usize>() as f64;
+        let others = tied.len() as f64 - positives;
+        wins += positives * (negatives + others / 2.0);
+        negatives += others;
+    }
+    wins / (negatives * (scored.len() as f64 - negatives))
+}
+
+/// For each class, how many of its rows were predicted right, and how many it has.
+pub(crate) struct Hits(Vec<(f64, f64)>);
+
+impl Hits {
+    /// Counts pairs of a true class and whether it was predicted. Every class must occur.
+    pub(crate) fn count(classes: usize, rows: impl Iterator<Item = (usize, bool)>) -> Self {
+        let mut counts = vec![(0.0, 0.0); classes];
+        for (class, right) in rows {
+            counts[class].0 += f64::from(right);
+            counts[class].1 += 1.0;
+        }
+        Self(counts)
+    }
+
+    fn of_labels(truth: &Labels, predicted: &Labels) -> Result<Self> {
+        ensure_paired(truth.len(), predicted.len())?;
+        let (truth, predicted) = (truth.classes()?, predicted.classes()?);
+        let positions = predicted.labels.positions_in(&truth.labels);
+        let rows = truth.of_row.iter().zip(predicted.of_row);
+        let rows = rows.map(|(&class, guess)| (class, positions[guess] == Some(class)));
+        Ok(Self::count(truth.labels.len(), rows))
+    }
+
+    pub(crate) fn accuracy(&self) -> f64 {
+        self.0.iter().map(|class| class.0).sum::<f64>() / self.0.iter().map(|c| c.1).sum::<f64>()
+    }
+
+    pub(crate) fn balanced_accuracy(&self) -> f64 {
+        self.0.iter().map(|(right, rows)| right / rows).sum::<f64>() / self.0.len() as f64
+    }
+}

@@ -1,0 +1,224 @@
+//! Learning curves measured by fitting.
+
+use std::fmt;
+
+use ndarray::{Array2, ArrayRef2, Axis, s};
+use qkernel_runtime::{Control, Threads, ensure_fits, with_threads};
+use rand::SeedableRng;
+use rand::seq::SliceRandom;
+use rand_chacha::ChaCha8Rng;
+
+use super::{DEFAULT_RIDGE, RidgePath, ensure_factors_fit, factorise};
+use crate::display::{Short, debug_as_display};
+use crate::error::{LearnError, Result, ensure_at_least, ensure_non_negative};
+use crate::linalg::{multiply, submatrix};
+use crate::metrics::{finite, mean_square};
+use crate::statistics::{deviation, mean, standard_error};
+use crate::targets::Targets;
+use crate::training::by_rows;
+
+/// The mean squared error of ridge regression against the number of training rows.
+///
+/// Each repeat trains on P of the M rows, drawn without replacement, and tests on the other M − P.
+/// The ridge is not multiplied by P and the targets are not centred, so this measures what the
+/// theory's held-out learning curve predicts. The sizes of a repeat are nested, and share one
+/// factorisation.
+///
+/// ```
+/// use ndarray::{Array1, Axis};
+/// use qkernel_learn::{Kernel, MeasuredCurve, Rbf};
+///
+/// let t = Array1::linspace(0.0, 6.0, 200);
+/// let gram = Rbf::new().gram(&t.view().insert_axis(Axis(1)))?;
+/// let curve = MeasuredCurve::of(&gram, &t.sin()).ridge(1e-6).at(&[3, 10, 100])?;
+/// assert!(curve.points().is_sorted_by(|a, b| a.test_error > b.test_error));
+/// # Ok::<(), qkernel_learn::LearnError>(())
+/// ```
+#[derive(Clone, PartialEq)]
+pub struct MeasuredCurve {
+    points: Vec<MeasuredPoint>,
+    ridge: f64,
+    repeats: usize,
+}
+
+/// The errors at one number of training rows, over all repeats and outputs.
+#[derive(Clone, Copy, Debug, PartialEq)]
+#[non_exhaustive]
+pub struct MeasuredPoint {
+    /// The number of training rows, P.
+    pub samples: usize,
+    /// The mean squared error on the held-out rows.
+    pub test_error: f64,
+    /// The standard deviation of that error between repeats.
+    pub deviation: f64,
+    /// The standard error of its mean, for these M rows: the error bar.
+    pub standard_error: f64,
+    /// The mean squared error on the training rows.
+    pub training_error: f64,
+}
+
+/// The settings of a [`MeasuredCurve`].
+#[derive(Clone)]
+pub struct CurveExperiment<'a> {
+    gram: &'a ArrayRef2<f64>,
+    y: Targets<'a>,
+    ridge: f64,
+    repeats: usize,
+    seed: u64,
+    control: Control,
+}
+
+impl MeasuredCurve {
+    /// Sets up 10 repeats with a ridge of 10⁻³ and seed 0, on a Gram matrix and its rows' targets.
+    pub fn of<'a>(gram: &'a ArrayRef2<f64>, y: impl Into<Targets<'a>>) -> CurveExperiment<'a> {
+        let control = Control::new();
+        CurveExperiment { gram, y: y.into(), ridge: DEFAULT_RIDGE, repeats: 10, seed: 0, control }
+    }
+
+    /// A point for each size, in the order in which they were asked for.
+    pub fn points(&self) -> &[MeasuredPoint] {
+        &self.points
+    }
+}
+
+impl CurveExperiment<'_> {
+    /// Sets the ridge, which must be finite and at least 0.
+    pub fn ridge(self, ridge: f64) -> Self {
+        Self { ridge, ..self }
+    }
+
+    /// Sets how many training sets of each size are drawn. Error bars need at least 2.
+    pub fn repeats(self, repeats: usize) -> Self {
+        Self { repeats, ..self }
+    }
+
+    /// Sets the seed of the draws.
+    pub fn seed(self, seed: u64) -> Self {
+        Self { seed, ..self }
+    }
+
+    /// Sets how the work reports progress and is stopped.
+    pub fn control(self, control: &Control) -> Self {
+        Self { control: control.clone(), ..self }
+    }
+
+    /// Measures at these numbers of training rows, each at least 1 and less than M.
+    pub fn at(&self, sizes: &[usize]) -> Result<MeasuredCurve> {
+        let Self { ridge, repeats, .. } = *self;
+        ensure_non_negative("the ridge", ridge)?;
+        ensure_at_least("the number of repeats", repeats, 1)?;
+        let (gram, rows) = (by_rows(self.gram)?, self.gram.nrows());
+        let y = self.y.clone().for_rows(rows)?;
+        if let Some(size) = sizes.iter().find(|size| !(1..rows).contains(size)) {
+            let rule =
+                format!("from 1 to {}, so that some of the {rows} rows are held out", rows - 1);
+            return Err(LearnError::invalid("a training size", size, rule));
+        }
+        let largest = sizes.iter().copied().max().unwrap_or(0);
+        let columns = sizes.len() as f64 * y.ncols() as f64;
+        let each = (largest as f64).powi(3) / 10.0 + columns * gram.len() as f64;
+        let task = self.control.task("learning curve", repeats as f64);
+        let draws = with_threads(each * repeats as f64, |threads| {
+            let (outer, inner) =
+                if repeats > 1 { (threads, Threads::ONE) } else { (Threads::ONE, threads) };
+            let results = repeats as f64 * (64.0 + 16.0 * sizes.len() as f64);
+            let weights = 16.0 * columns * (rows * outer.count()) as f64;
+            ensure_fits(results + weights, "the learning curve")?;
+            ensure_factors_fit(largest, outer.count().min(repeats))?;
+            outer.try_map(0..repeats, |repeat| {
+                let mut random = ChaCha8Rng::seed_from_u64(self.seed);
+                random.set_stream(repeat as u64);
+                let mut order: Vec<usize> = (0..rows).collect();
+                order.shuffle(&mut random);
+                let draw = Draw { gram: &gram, y: &y, order, ridge, threads: inner };
+                let errors = draw.errors(sizes, largest, task.control())?;
+                task.advance(1.0)?;
+                Ok::<_, LearnError>(errors)
+            })
+        })?;
+        task.finish();
+        let points = sizes.iter().enumerate().map(|(index, &samples)| {
+            let (train, test): (Vec<_>, Vec<_>) = draws.iter().map(|errors| errors[index]).unzip();
+            Ok(MeasuredPoint {
+                samples,
+                test_error: finite("the test error", mean(&test))?,
+                deviation: deviation(&test),
+                standard_error: standard_error(&test),
+                training_error: finite("the training error", mean(&train))?,
+            })
+        });
+        Ok(MeasuredCurve { points: points.collect::<Result<_>>()?, ridge, repeats })
+    }
+}
+
+/// One repeat, which trains on the first rows of `order`.
+struct Draw<'a> {
+    gram: &'a ArrayRef2<f64>,
+    y: &'a ArrayRef2<f64>,
+    order: Vec<usize>,
+    ridge: f64,
+    threads: Threads,
+}
+
+impl Draw<'_> {
+    /// The training error and the test error at each size.
+    fn errors(
+        &self,
+        sizes: &[usize],
+        largest: usize,
+        control: &Control,
+    ) -> Result<Vec<(f64, f64)>> {
+        let Self { gram, y, ref order, ridge, threads } = *self;
+        let leading = |size: usize| submatrix(gram, &order[..size], &order[..size]);
+        control.check()?;
+        let shared = factorise(leading(largest), ridge, threads);
+        let mut weights = Array2::zeros((y.nrows(), sizes.len() * y.ncols()));
+        for (&size, mut slots) in sizes.iter().zip(weights.axis_chunks_iter_mut(Axis(1), y.ncols()))
+        {
+            control.check()?;
+            let targets = y.select(Axis(0), &order[..size]);
+            let own = shared.is_none().then(|| factorise(leading(size), ridge, threads)).flatten();
+            let solved = match shared.as_ref().or(own.as_ref()) {
+                Some(factor) => factor.solve(targets),
+                None => RidgePath::new(&leading(size), &targets, false)?.weights(ridge),
+            };
+            order.iter().zip(solved.rows()).for_each(|(&row, own)| slots.row_mut(row).assign(&own));
+        }
+        let mut predictions = Array2::zeros(weights.dim());
+        multiply(&mut predictions, gram, &weights, threads);
+        let errors =
+            predictions.axis_chunks_iter(Axis(1), y.ncols()).zip(sizes).map(|(fit, &size)| {
+                let residuals = (&*fit - y).select(Axis(0), order);
+                (
+                    mean_square(&residuals.slice(s![..size, ..])),
+                    mean_square(&residuals.slice(s![size.., ..])),
+                )
+            });
+        Ok(errors.collect())
+    }
+}
+
+impl fmt::Debug for CurveExperiment<'_> {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        let Self { ridge, repeats, seed, .. } = self;
+        write!(f, "CurveExperiment(ridge {ridge}, {repeats} repeats, seed {seed})")
+    }
+}
+
+impl fmt::Display for MeasuredCurve {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        writeln!(f, "measured with ridge {} over {} repeats", Short(self.ridge), self.repeats)?;
+        write!(
+            f,
+            "{:>8} {:>12} {:>12} {:>15}",
+            "samples", "test error", "± s.e.", "training error"
+        )?;
+        self.points.iter().try_for_each(|point| {
+            let [test, bar, train] =
+                [point.test_error, point.standard_error, point.training_error].map(Short);
+            write!(f, "\n{:>8} {test:>12} {bar:>12} {train:>15}", point.samples)
+        })
+    }
+}
+
+debug_as_display!(MeasuredCurve);

@@ -1,0 +1,80 @@
+//! Ridge regression's settings together with its targets.
+
+use ndarray::{Array2, ArrayRef2, Axis};
+use qkernel_data::{Labels, Split};
+use qkernel_runtime::{Control, with_threads};
+
+use super::{RidgeModel, RidgePath, ensure_factors_fit, factorise};
+use crate::basis::Basis;
+use crate::error::Result;
+use crate::metrics::{Metric, mean_squared_error};
+use crate::targets::offsets;
+use crate::training::Training;
+use crate::tune::{Ladder, Lesson, Scorer};
+
+pub(crate) struct Regression {
+    pub y: Array2<f64>,
+    pub centre: bool,
+}
+
+impl Lesson for Regression {
+    type Model = RidgeModel;
+    const PENALTY: &'static str = "ridge";
+
+    fn rows(&self) -> usize {
+        self.y.nrows()
+    }
+
+    fn metric(&self) -> Metric {
+        Metric::MeanSquaredError
+    }
+
+    fn select(&self, rows: &[usize]) -> Result<Self> {
+        Ok(Self { y: self.y.select(Axis(0), rows), centre: self.centre })
+    }
+
+    /// Targets whose every value is in enough rows for each fold are classes, and are stratified.
+    fn folds(&self, folds: usize, seed: u64) -> Result<Vec<Split>> {
+        let stratified = Split::stratified_folds(&Labels::from(self.y.column(0)), folds, seed);
+        Ok(stratified.or_else(|_| Split::random_folds(self.rows(), folds, seed))?)
+    }
+
+    fn targets(&self) -> Array2<f64> {
+        &self.y - offsets(&self.y, self.centre)
+    }
+
+    fn penalties(&self, variance: f64) -> Ladder {
+        Ladder::ridges(variance, self.rows())
+    }
+
+    fn scorer<'a>(
+        &'a self,
+        gram: &'a ArrayRef2<f64>,
+        folds: &'a [Split],
+        control: &'a Control,
+    ) -> Result<Scorer<'a>> {
+        let path = RidgePath::new(gram, &self.y, self.centre)?;
+        Ok(Box::new(move |ridges| path.cross_validate(folds, ridges, control)))
+    }
+
+    fn fit(&self, training: &Training, ridge: f64, control: &Control) -> Result<RidgeModel> {
+        let (gram, rows) = (&training.gram, self.rows());
+        ensure_factors_fit(rows, 1)?;
+        control.check()?;
+        let solved = with_threads((rows as f64).powi(3) / 10.0, |threads| {
+            factorise(gram.to_owned(), ridge, threads).map(|factor| factor.solve(self.targets()))
+        });
+        control.check()?;
+        let weights = match solved {
+            Some(weights) => weights,
+            None => RidgePath::new(gram, &self.y, self.centre)?.weights(ridge),
+        };
+        control.check()?;
+        let basis = Basis::new(training, (0..rows).collect());
+        RidgeModel::new(basis, weights, offsets(&self.y, self.centre), ridge)
+    }
+
+    fn test(&self, model: RidgeModel, x: &ArrayRef2<f64>, control: &Control) -> Result<f64> {
+        mean_squared_error(&self.y, &model.control(control).predict_outputs(x)?)
+    }
+}

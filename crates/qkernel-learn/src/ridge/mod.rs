@@ -1,0 +1,131 @@
+//! Kernel ridge regression.
+
+mod curve;
+mod lesson;
+mod model;
+mod path;
+#[cfg(test)]
+mod tests;
+
+use ndarray::{Array2, ArrayRef2};
+use qkernel_runtime::{Control, Threads, ensure_fits};
+
+use crate::error::{Result, ensure_non_negative};
+use crate::kernel::{AnyKernel, Kernel, Precomputed};
+use crate::linalg::Cholesky;
+use crate::metrics::Metric;
+use crate::targets::Targets;
+use crate::training::Training;
+use crate::tune::{Lesson, Tuner};
+pub use curve::{CurveExperiment, MeasuredCurve, MeasuredPoint};
+pub(crate) use lesson::Regression;
+pub use model::RidgeModel;
+pub use path::RidgePath;
+
+const DEFAULT_RIDGE: f64 = 1e-3;
+
+/// The settings of kernel ridge regression, which predicts f(x) = k(x)ᵀ(K + λI)⁻¹y.
+///
+/// The ridge λ is not multiplied by the number of rows. At λ = 0 the inverse is the pseudoinverse,
+/// which gives the answer of least norm.
+///
+/// ```
+/// use ndarray::{Array1, Axis, array};
+/// use qkernel_learn::{Rbf, Ridge};
+///
+/// let t = Array1::linspace(0.0, 3.0, 20);
+/// let (x, y) = (t.view().insert_axis(Axis(1)), t.sin());
+/// let model = Ridge::new().ridge(1e-8).fit(&Rbf::new(), &x, &y)?;
+/// assert!((model.predict(&array![[1.0]])?[0] - 1f64.sin()).abs() < 1e-4);
+/// # Ok::<(), qkernel_learn::LearnError>(())
+/// ```
+#[derive(Clone, Debug)]
+pub struct Ridge {
+    ridge: f64,
+    centre: Option<bool>,
+    control: Control,
+}
+
+impl Ridge {
+    /// A ridge of 10⁻³.
+    pub fn new() -> Self {
+        Self { ridge: DEFAULT_RIDGE, centre: None, control: Control::new() }
+    }
+
+    /// Sets λ, which must be finite and at least 0. Tuning replaces it.
+    pub fn ridge(self, ridge: f64) -> Self {
+        Self { ridge, ..self }
+    }
+
+    /// Sets whether the mean of the training targets is taken off before the fit and added to the
+    /// predictions. Unless set, tuning does so and a plain fit does not.
+    pub fn centre_targets(self, centre: bool) -> Self {
+        Self { centre: Some(centre), ..self }
+    }
+
+    /// Sets how fitting and tuning report progress and are stopped. A factorisation that is under
+    /// way is finished first.
+    pub fn control(self, control: &Control) -> Self {
+        Self { control: control.clone(), ..self }
+    }
+
+    /// Fits to the rows of `x` and their targets: a vector, or a matrix with a column per output.
+    ///
+    /// Fails if a value is not finite, there is not one target for each row, the kernel refuses the
+    /// rows, or K + λI is not positive semidefinite.
+    pub fn fit<'a>(
+        &self,
+        kernel: &(impl Kernel + Clone),
+        x: &ArrayRef2<f64>,
+        y: impl Into<Targets<'a>>,
+    ) -> Result<RidgeModel> {
+        self.fit_any(AnyKernel::new(kernel), x, y.into())
+    }
+
+    fn fit_any(&self, kernel: AnyKernel, x: &ArrayRef2<f64>, y: Targets) -> Result<RidgeModel> {
+        ensure_non_negative("the ridge", self.ridge)?;
+        let lesson = Regression { y: y.for_rows(x.nrows())?, centre: self.centre == Some(true) };
+        let clock = self.control.task("ridge regression", 1.0);
+        lesson.fit(&Training::new(kernel, x, clock.control())?, self.ridge, clock.control())
+    }
+
+    /// Factorises a Gram matrix once, for the fits and leave-one-out errors of any number of ridges.
+    pub fn path<'a>(&self, gram: &ArrayRef2<f64>, y: impl Into<Targets<'a>>) -> Result<RidgePath> {
+        self.path_of(gram, y.into())
+    }
+
+    fn path_of(&self, gram: &ArrayRef2<f64>, y: Targets) -> Result<RidgePath> {
+        let y = y.for_rows(gram.nrows())?;
+        let training = Training::new(AnyKernel::new(&Precomputed), gram, &self.control)?;
+        RidgePath::new(&training.gram, &y, self.centre == Some(true))
+    }
+
+    /// Starts a search for the best bandwidth of `kernel` and the best ridge.
+    pub fn tune(&self, kernel: &(impl Kernel + Clone)) -> Tuner<Self> {
+        Tuner::new(self.clone(), Metric::MeanSquaredError, AnyKernel::new(kernel), &self.control)
+    }
+
+    pub(crate) fn centres_when_tuned(&self) -> bool {
+        self.centre != Some(false)
+    }
+}
+
+impl Default for Ridge {
+    fn default() -> Self {
+        Self::new()
+    }
+}
+
+/// Factorises K + λI, unless it is indefinite, or so nearly singular that the solution would be
+/// rounding error. The eigenvalues, which cost ten times as much, must then be used.
+fn factorise(gram: Array2<f64>, ridge: f64, threads: Threads) -> Option<Cholesky> {
+    let scale = gram.diag().fold(0.0, |scale, entry| entry.abs().max(scale));
+    let safe = ridge > gram.nrows() as f64 * f64::EPSILON * scale;
+    Cholesky::new(gram.reversed_axes(), ridge, threads)
+        .filter(|factor| safe || factor.least_pivot() > 1e-4 * scale)
+}
+
+fn ensure_factors_fit(rows: usize, copies: usize) -> Result<()> {
+    let bytes = 8.0 * copies as f64 * (rows as f64).powi(2);
+    Ok(ensure_fits(bytes, format_args!("factorising a matrix of {rows} rows"))?)
+}

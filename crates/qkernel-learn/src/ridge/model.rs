@@ -1,0 +1,121 @@
+//! A fitted ridge regression.
+
+use std::fmt;
+use std::path::Path;
+
+use ndarray::{Array1, Array2, ArrayRef2, Axis};
+use qkernel_data::Preprocessor;
+use qkernel_runtime::Control;
+use serde::{Deserialize, Serialize};
+
+use crate::basis::Basis;
+use crate::display::{Short, debug_as_display};
+use crate::error::{LearnError, Result, ensure_no_overflow};
+use crate::kernel::AnyKernel;
+use crate::linalg::product;
+use crate::metrics::r_squared;
+use crate::saving::{self, Stored};
+use crate::targets::Targets;
+
+/// A fitted [`Ridge`](super::Ridge).
+#[derive(Clone)]
+pub struct RidgeModel(Parts);
+
+#[derive(Clone, Serialize, Deserialize)]
+struct Parts {
+    basis: Basis,
+    weights: Array2<f64>,
+    /// What is added to each output.
+    offsets: Array1<f64>,
+    ridge: f64,
+}
+
+impl RidgeModel {
+    pub(super) fn new(
+        basis: Basis,
+        weights: Array2<f64>,
+        offsets: Array1<f64>,
+        ridge: f64,
+    ) -> Result<Self> {
+        ensure_no_overflow("ridge regression", &weights)?;
+        Ok(Self(Parts { basis, weights, offsets, ridge }))
+    }
+
+    /// The prediction for each row.
+    ///
+    /// Fails if `x` is not finite or not as wide as the training rows, or with several outputs.
+    pub fn predict(&self, x: &ArrayRef2<f64>) -> Result<Array1<f64>> {
+        match self.0.offsets.len() {
+            1 => Ok(self.predict_outputs(x)?.remove_axis(Axis(1))),
+            outputs => {
+                let rule = "1 for `predict`; `predict_outputs` gives them all";
+                Err(LearnError::invalid("the number of outputs", outputs, rule))
+            }
+        }
+    }
+
+    /// The predictions for each row, with a column for each output.
+    pub fn predict_outputs(&self, x: &ArrayRef2<f64>) -> Result<Array2<f64>> {
+        let Parts { basis, weights, offsets, .. } = &self.0;
+        basis.evaluate(x, offsets.len(), &|block, mut predictions| {
+            predictions.assign(&(product(block, weights) + offsets));
+            Ok(())
+        })
+    }
+
+    /// [R²](r_squared) on the rows of `x` and their targets.
+    pub fn score<'a>(&self, x: &ArrayRef2<f64>, y: impl Into<Targets<'a>>) -> Result<f64> {
+        r_squared(&y.into().for_rows(x.nrows())?, &self.predict_outputs(x)?)
+    }
+
+    /// (K + λI)⁻¹y, with a row for each training row and a column for each output.
+    pub fn weights(&self) -> &Array2<f64> {
+        &self.0.weights
+    }
+
+    /// The kernel, with its bandwidth.
+    pub fn kernel(&self) -> &AnyKernel {
+        &self.0.basis.kernel
+    }
+
+    /// What is done to rows before the kernel sees them, if anything.
+    pub fn preprocessor(&self) -> Option<&Preprocessor> {
+        self.0.basis.preprocessor.as_ref()
+    }
+
+    /// Sets how predictions report progress and are stopped.
+    pub fn control(mut self, control: &Control) -> Self {
+        self.0.basis.control = control.clone();
+        self
+    }
+
+    /// Writes the model, with its kernel and preprocessing, whole or not at all.
+    /// Fails if the kernel holds a closure.
+    pub fn save(&self, path: impl AsRef<Path>) -> Result<()> {
+        saving::save(&self.0, path.as_ref())
+    }
+
+    /// Reads what [`save`](Self::save) wrote. Fails if the file is damaged or of a newer version.
+    pub fn load(path: impl AsRef<Path>) -> Result<Self> {
+        saving::load(path.as_ref()).map(Self)
+    }
+}
+
+impl Stored for Parts {
+    const KIND: &str = "ridge";
+
+    fn is_consistent(&self) -> bool {
+        self.basis.is_consistent()
+            && self.weights.dim() == (self.basis.kept.len(), self.offsets.len())
+    }
+}
+
+impl fmt::Display for RidgeModel {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        let ((rows, outputs), kernel) = (self.0.weights.dim(), self.kernel());
+        let ridge = Short(self.0.ridge);
+        write!(f, "ridge regression of {outputs} output(s) on {rows} rows; {kernel}; ridge {ridge}")
+    }
+}
+
+debug_as_display!(RidgeModel);

@@ -1,0 +1,189 @@
+//! Every ridge, and every choice of held-out rows, from one eigendecomposition.
+//!
+//! With A = (K + λI)⁻¹ and α = Ay, a fit without the rows I misses them by (A_II)⁻¹α_I.
+
+use std::fmt;
+
+use ndarray::{Array1, Array2, ArrayRef1, ArrayRef2, Axis, concatenate, s};
+use qkernel_data::Split;
+use qkernel_runtime::{Control, Threads, with_threads};
+use qkernel_spectra::Eigendecomposition;
+
+use super::{RidgeModel, ensure_factors_fit};
+use crate::basis::Basis;
+use crate::display::debug_as_display;
+use crate::error::{LearnError, Result, ensure_at_least, ensure_no_overflow, ensure_non_negative};
+use crate::linalg::{Cholesky, lower_outer_product, multiply, product};
+use crate::metrics::{finite, mean_square};
+use crate::targets::offsets;
+use crate::tune::FoldScores;
+
+/// A row with a smaller share in the null space than this has none but for rounding.
+const IN_NULL_SPACE: f64 = 1e-13;
+
+/// Ridge regression on one Gram matrix at any ridge, from [`Ridge::path`](super::Ridge::path).
+///
+/// After the one factorisation, a ridge costs time in proportion to the size of the matrix.
+///
+/// ```
+/// use ndarray::array;
+/// use qkernel_learn::{Kernel, Rbf, Ridge};
+///
+/// let x = array![[0.0], [0.5], [1.0], [1.5], [2.0]];
+/// let gram = Rbf::new().gamma(0.1).gram(&x)?;
+/// let path = Ridge::new().path(&gram, &[0.0, 0.25, 1.0, 2.25, 4.0])?;
+/// let errors = path.leave_one_out_errors(&[1e-8, 1.0])?;
+/// assert!(errors[0] < 0.01 && errors[1] > 1.0);
+/// assert!((path.model(1e-8)?.predict(&gram)?[2] - 1.0).abs() < 1e-3);
+/// # Ok::<(), qkernel_learn::LearnError>(())
+/// ```
+#[derive(Clone)]
+pub struct RidgePath {
+    /// None is negative, and the negligible ones are 0.
+    values: Array1<f64>,
+    /// One in each column.
+    vectors: Array2<f64>,
+    /// A ridge below this is taken to be 0.
+    cutoff: f64,
+    /// The targets less their offsets.
+    y: Array2<f64>,
+    offsets: Array1<f64>,
+    centre: bool,
+    /// `y` and a column of ones in the eigenbasis. The ones account for a mean that moves when rows
+    /// are held out.
+    projections: Array2<f64>,
+}
+
+impl RidgePath {
+    pub(super) fn new(gram: &ArrayRef2<f64>, y: &ArrayRef2<f64>, centre: bool) -> Result<Self> {
+        let eigen = Eigendecomposition::of(gram)?;
+        let values = eigen.semidefinite_values()?;
+        let vectors = eigen.vectors().as_standard_layout().into_owned();
+        let cutoff = 2.0 * (values.len() as f64).sqrt() * f64::EPSILON * values[0];
+        let values = values.mapv(|value| if value > cutoff { value } else { 0.0 });
+        let offsets = offsets(y, centre);
+        let y = y - &*offsets;
+        let sides = concatenate![Axis(1), y, Array2::ones((y.nrows(), 1))];
+        let projections = product(&vectors.t(), &sides);
+        ensure_no_overflow("ridge regression", &projections)?;
+        Ok(Self { values, vectors, cutoff, y, offsets, centre, projections })
+    }
+
+    /// The eigenvalues of A. Without a ridge, the null space has 0, as in the pseudoinverse.
+    fn inverse(&self, ridge: f64) -> Array1<f64> {
+        self.values
+            .mapv(|value| if value + ridge > self.cutoff { 1.0 / (value + ridge) } else { 0.0 })
+    }
+
+    /// The product of the matrix that has these `eigenvalues` with the targets and the ones.
+    fn apply(&self, eigenvalues: &ArrayRef1<f64>) -> Array2<f64> {
+        product(&self.vectors, &(&self.projections * &eigenvalues.view().insert_axis(Axis(1))))
+    }
+
+    pub(super) fn weights(&self, ridge: f64) -> Array2<f64> {
+        self.apply(&self.inverse(ridge)).slice(s![.., ..-1]).to_owned()
+    }
+
+    /// The model at `ridge`. It predicts from a test-by-train block.
+    pub fn model(&self, ridge: f64) -> Result<RidgeModel> {
+        ensure_non_negative("the ridge", ridge)?;
+        let basis = Basis::precomputed(self.y.nrows());
+        RidgeModel::new(basis, self.weights(ridge), self.offsets.clone(), ridge)
+    }
+
+    /// For each row and output, what a fit to all the other rows predicts.
+    pub fn leave_one_out(&self, ridge: f64) -> Result<Array2<f64>> {
+        Ok(&self.y + &self.offsets - self.left_out_residuals(ridge)?)
+    }
+
+    /// The mean squared error of [`leave_one_out`](Self::leave_one_out) at each ridge.
+    pub fn leave_one_out_errors(&self, ridges: &[f64]) -> Result<Vec<f64>> {
+        let error = |&ridge| finite("the error", mean_square(&self.left_out_residuals(ridge)?));
+        ridges.iter().map(error).collect()
+    }
+
+    fn left_out_residuals(&self, ridge: f64) -> Result<Array2<f64>> {
+        ensure_non_negative("the ridge", ridge)?;
+        ensure_at_least("the number of rows", self.y.nrows(), 2)?;
+        // Each row of α over its diagonal entry of A, which is also returned.
+        let ratios = |eigenvalues: &Array1<f64>| {
+            let diagonal = self.vectors.map_axis(Axis(1), |row| (&row * eigenvalues).dot(&row));
+            (self.apply(eigenvalues) / diagonal.view().insert_axis(Axis(1)), diagonal)
+        };
+        let inverse = self.inverse(ridge);
+        let (mut misses, _) = ratios(&inverse);
+        if inverse.iter().any(|&value| value == 0.0) {
+            // As λ → 0 the null space dominates A, in the rows that have any part in it.
+            let (null_misses, shares) = ratios(&inverse.mapv(|value| f64::from(value == 0.0)));
+            for (row, _) in shares.indexed_iter().filter(|&(_, &share)| share > IN_NULL_SPACE) {
+                misses.row_mut(row).assign(&null_misses.row(row));
+            }
+        }
+        let mut residuals = Array2::zeros(self.y.dim());
+        for (row, mut slot) in residuals.outer_iter_mut().enumerate() {
+            slot.assign(&self.residuals(&[row], &misses.slice(s![row..=row, ..])).row(0));
+        }
+        ensure_no_overflow("leave-one-out regression", &residuals)?;
+        Ok(residuals)
+    }
+
+    /// The residuals of the `held` rows, from how far the targets and the ones were missed there.
+    fn residuals(&self, held: &[usize], misses: &ArrayRef2<f64>) -> Array2<f64> {
+        let of_targets = misses.slice(s![.., ..-1]);
+        if !self.centre {
+            return of_targets.to_owned();
+        }
+        // All the centred targets sum to 0, so this is the mean of those that were fitted.
+        let fitted = (self.y.nrows() - held.len()) as f64;
+        let mean = self.y.select(Axis(0), held).sum_axis(Axis(0)) / -fitted;
+        &of_targets - &misses.slice(s![.., -1..]) * &mean
+    }
+
+    /// The mean squared error on each fold, for each of `ridges`, which are above 0.
+    pub(super) fn cross_validate(
+        &self,
+        folds: &[Split],
+        ridges: &[f64],
+        control: &Control,
+    ) -> Result<Vec<FoldScores>> {
+        let fits = ridges.len() as f64 * folds.len() as f64;
+        let task = control.task("cross-validation", fits);
+        let held = (self.y.nrows() / folds.len() + 1) as f64;
+        let errors = with_threads(fits * held * held * self.y.nrows() as f64 / 2.0, |threads| {
+            ensure_factors_fit(self.y.nrows(), (2 * threads.count()).div_ceil(folds.len()))?;
+            let jobs = ridges.iter().flat_map(|&ridge| folds.iter().map(move |fold| (ridge, fold)));
+            threads.try_map(jobs, |(ridge, fold)| {
+                task.advance(1.0)?;
+                Ok::<_, LearnError>(self.held_out_error(ridge, &fold.test))
+            })
+        })?;
+        task.finish();
+        let scores = |errors: &[f64]| FoldScores { scores: errors.to_vec(), converged: true };
+        Ok(errors.chunks(folds.len()).map(scores).collect())
+    }
+
+    fn held_out_error(&self, ridge: f64, held: &[usize]) -> f64 {
+        let roots = self.values.mapv(|value| (value + ridge).sqrt().recip());
+        let mut scaled = Vec::with_capacity(held.len() * roots.len());
+        for &row in held {
+            let row = self.vectors.row(row);
+            let [row, roots] = [&*row, &*roots].map(|v| v.as_slice().expect("rows are contiguous"));
+            scaled.extend(row.iter().zip(roots).map(|(entry, root)| entry * root));
+        }
+        let scaled = Array2::from_shape_vec((held.len(), roots.len()), scaled).expect("it is full");
+        let mut weights = Array2::zeros((held.len(), self.projections.ncols()));
+        let sides = &self.projections * &roots.insert_axis(Axis(1));
+        multiply(&mut weights, &scaled, &sides, Threads::ONE);
+        let factor = Cholesky::new(lower_outer_product(&scaled), 0.0, Threads::ONE);
+        let error = factor.map(|factor| mean_square(&self.residuals(held, &factor.solve(weights))));
+        error.filter(|error| error.is_finite()).unwrap_or(f64::INFINITY)
+    }
+}
+
+impl fmt::Display for RidgePath {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(f, "ridge path of {} output(s) on {} rows", self.y.ncols(), self.y.nrows())
+    }
+}
+
+debug_as_display!(RidgePath);

@@ -1,0 +1,180 @@
+//! An SVM's settings together with the classes of its rows.
+
+use ndarray::{Array2, ArrayRef2, ArrayView2};
+use qkernel_data::{Classes, DataError, Labels, Split};
+use qkernel_runtime::{Control, ensure_fits, with_threads};
+
+use super::smo::{Limits, Solver};
+use super::{ClassWeights, Svm, SvmModel};
+use crate::error::{LearnError, Result, ensure_positive};
+use crate::metrics::{self, Metric};
+use crate::training::Training;
+use crate::tune::{Ladder, Lesson, Scorer};
+
+/// Each pair of classes has its own machine. More than this are surely regression targets.
+const MOST_CLASSES: usize = 1000;
+
+pub(crate) struct Classification<'a> {
+    svm: &'a Svm,
+    pub(super) classes: Classes,
+    /// A weight for each class, or none if they are to be balanced.
+    weights: Option<Vec<f64>>,
+    /// What tuning measures, if this is for tuning.
+    metric: Option<Metric>,
+}
+
+/// Every pair of `classes` classes: (0, 1), (0, 2), …, (1, 2), …
+pub(super) fn pairs(classes: usize) -> impl Iterator<Item = (usize, usize)> + Clone {
+    (0..classes).flat_map(move |first| (first + 1..classes).map(move |second| (first, second)))
+}
+
+impl<'a> Classification<'a> {
+    pub(crate) fn new(svm: &'a Svm, y: &Labels, metric: Option<Metric>) -> Result<Self> {
+        ensure_positive("the tolerance", svm.tolerance)?;
+        let classes = y.classes()?;
+        let count = classes.labels.len();
+        if let (1, Some(class)) = (count, classes.labels.get(0)) {
+            return Err(LearnError::OneClass { class });
+        }
+        if count > MOST_CLASSES {
+            let rule = format!("at most {MOST_CLASSES}; ridge regression takes continuous targets");
+            return Err(LearnError::invalid("the number of classes", count, rule));
+        }
+        if metric == Some(Metric::MeanSquaredError) || metric == Some(Metric::Auc) && count != 2 {
+            let (name, rule) = ("the metric", format!("one that scores {count} classes"));
+            return Err(LearnError::invalid(name, metric.unwrap_or(Metric::Auc), rule));
+        }
+        let weights = match &svm.class_weights {
+            Some(ClassWeights::Given(given)) => Some(given_weights(given, &classes.labels)?),
+            Some(ClassWeights::Balanced) => None,
+            None if metric == Some(Metric::BalancedAccuracy) => None,
+            None | Some(ClassWeights::Uniform) => Some(vec![1.0; count]),
+        };
+        Ok(Self { svm, classes, weights, metric })
+    }
+
+    pub(super) fn count(&self) -> usize {
+        self.classes.labels.len()
+    }
+
+    pub(super) fn limits<'b>(&self, control: &'b Control) -> Limits<'b> {
+        Limits { tolerance: self.svm.tolerance, steps: self.svm.max_steps, control }
+    }
+
+    /// Each of `rows` with its weight, grouped by class.
+    pub(super) fn weighted(&self, rows: &[usize]) -> Vec<Vec<(usize, f64)>> {
+        let mut groups = vec![Vec::new(); self.count()];
+        rows.iter().for_each(|&row| groups[self.classes.of_row[row]].push((row, 0.0)));
+        for (class, group) in groups.iter_mut().enumerate() {
+            let balanced = rows.len() as f64 / (self.count() * group.len()) as f64;
+            let weight = self.weights.as_ref().map_or(balanced, |weights| weights[class]);
+            group.iter_mut().for_each(|row| row.1 = weight);
+        }
+        groups
+    }
+
+    /// Refuses work whose tables of `bytes`, with the rows that each thread gathers, would not fit.
+    pub(super) fn ensure_room(&self, bytes: f64, threads: usize) -> Result<()> {
+        let gathered = 8.0 * (self.rows() as f64 / 2.0).powi(2);
+        Ok(ensure_fits(bytes + threads as f64 * gathered, "fitting the SVM")?)
+    }
+}
+
+/// The machine that tells `first` from `second`, and also gives decision values for `onlookers`.
+pub(super) fn solver<'a>(
+    gram: ArrayView2<'a, f64>,
+    [first, second]: [&[(usize, f64)]; 2],
+    onlookers: &[usize],
+) -> Solver<'a> {
+    let mut shares: Vec<_> = first.iter().map(|&(row, weight)| (row, -weight)).collect();
+    shares.extend(second);
+    shares.extend(onlookers.iter().map(|&row| (row, 0.0)));
+    shares.sort_by_key(|&(row, _)| row);
+    Solver::new(gram, &shares)
+}
+
+fn given_weights(given: &[(qkernel_data::Label, f64)], classes: &Labels) -> Result<Vec<f64>> {
+    let mut weights = vec![1.0; classes.len()];
+    let named: Labels = given.iter().map(|(class, _)| class).collect();
+    for ((class, weight), position) in given.iter().zip(named.positions_in(classes)) {
+        ensure_positive("a class weight", *weight)?;
+        let unknown =
+            || DataError::UnknownClass { class: class.clone(), known: classes.to_string() };
+        weights[position.ok_or_else(unknown)?] = *weight;
+    }
+    Ok(weights)
+}
+
+impl Lesson for Classification<'_> {
+    type Model = SvmModel;
+    const PENALTY: &'static str = "C";
+
+    fn rows(&self) -> usize {
+        self.classes.of_row.len()
+    }
+
+    fn metric(&self) -> Metric {
+        self.metric.unwrap_or(Metric::BalancedAccuracy)
+    }
+
+    fn select(&self, rows: &[usize]) -> Result<Self> {
+        let classes: Vec<usize> = rows.iter().map(|&row| self.classes.of_row[row]).collect();
+        Self::new(self.svm, &self.classes.labels.select(&classes), self.metric)
+    }
+
+    fn folds(&self, folds: usize, seed: u64) -> Result<Vec<Split>> {
+        Ok(Split::stratified_folds(&self.classes.labels.select(&self.classes.of_row), folds, seed)?)
+    }
+
+    /// +1 in the column of the row's class and −1 in the others; two classes need one column.
+    fn targets(&self) -> Array2<f64> {
+        let skipped = usize::from(self.count() == 2);
+        Array2::from_shape_fn((self.rows(), self.count() - skipped), |(row, column)| {
+            if self.classes.of_row[row] == column + skipped { 1.0 } else { -1.0 }
+        })
+    }
+
+    /// Only the product of C and the kernel's variance matters.
+    fn penalties(&self, variance: f64) -> Ladder {
+        let [start, end, least, most] = [0.05, 200.0, 1e-4, 1e4].map(|product| product / variance);
+        Ladder::new(&[1, 2, 5], start..end, least..most)
+    }
+
+    fn scorer<'b>(
+        &'b self,
+        gram: &'b ArrayRef2<f64>,
+        folds: &'b [Split],
+        control: &'b Control,
+    ) -> Result<Scorer<'b>> {
+        Ok(Box::new(move |cs| super::validation::score(self, gram, folds, cs, control)))
+    }
+
+    fn fit(&self, training: &Training, c: f64, control: &Control) -> Result<SvmModel> {
+        let groups = self.weighted(&(0..self.rows()).collect::<Vec<_>>());
+        let pairs: Vec<_> = pairs(self.count()).collect();
+        let task = control.task("SVM", pairs.len() as f64);
+        let operations = if pairs.len() > 1 { 10.0 * training.gram.len() as f64 } else { 0.0 };
+        let machines = with_threads(operations, |threads| {
+            self.ensure_room(24.0 * (self.rows() * self.count()) as f64, threads.count())?;
+            threads.try_map(pairs, |(first, second)| {
+                let mut solver =
+                    solver(training.gram.view(), [&groups[first], &groups[second]], &[]);
+                let outcome = solver.solve(c, self.limits(task.control()))?;
+                task.advance(1.0)?;
+                Ok::<_, LearnError>((outcome, solver.support().collect()))
+            })
+        })?;
+        task.finish();
+        SvmModel::new(training, &self.classes, &machines, self.svm.tolerance)
+    }
+
+    fn test(&self, model: SvmModel, x: &ArrayRef2<f64>, control: &Control) -> Result<f64> {
+        let (model, truth) =
+            (model.control(control), self.classes.labels.select(&self.classes.of_row));
+        match self.metric() {
+            Metric::Auc => metrics::auc(truth, &model.decisions(x)?.column(0)),
+            Metric::Accuracy => metrics::accuracy(truth, model.predict(x)?),
+            _ => model.score(x, truth),
+        }
+    }
+}

@@ -1,0 +1,129 @@
+//! The C-support vector classifier.
+
+mod lesson;
+mod model;
+mod smo;
+#[cfg(test)]
+mod tests;
+mod validation;
+
+use ndarray::ArrayRef2;
+use qkernel_data::{Label, Labels};
+use qkernel_runtime::Control;
+
+use crate::error::{Result, ensure_labelled, ensure_positive};
+use crate::kernel::{AnyKernel, Kernel};
+use crate::metrics::Metric;
+use crate::training::Training;
+use crate::tune::{Lesson, Tuner};
+pub(crate) use lesson::Classification;
+pub use model::{Convergence, SvmModel};
+
+/// The settings of a C-support vector machine.
+///
+/// For two classes with signs yᵢ it maximises Σαᵢ − ½ΣΣαᵢαⱼyᵢyⱼk(xᵢ, xⱼ) subject to Σαᵢyᵢ = 0 and
+/// 0 ≤ αᵢ ≤ C·wᵢ, where wᵢ is the weight of the row's class. For more classes it fits one such
+/// machine to each pair of them, all from one Gram matrix.
+///
+/// ```
+/// use ndarray::array;
+/// use qkernel_learn::{Rbf, Svm};
+///
+/// let x = array![[0.0], [0.2], [1.0], [1.2], [2.0], [2.2]];
+/// let model = Svm::new().c(10.0).fit(&Rbf::new(), &x, [2, 2, 5, 5, 9, 9])?;
+/// assert_eq!(model.predict(&array![[1.1], [2.4]])?, [5, 9].into());
+/// assert!(model.convergence().converged);
+/// # Ok::<(), qkernel_learn::LearnError>(())
+/// ```
+#[derive(Clone, Debug)]
+pub struct Svm {
+    c: f64,
+    class_weights: Option<ClassWeights>,
+    tolerance: f64,
+    max_steps: u64,
+    control: Control,
+}
+
+/// The factor by which C is multiplied for the rows of each class.
+#[derive(Clone, Debug, PartialEq)]
+pub enum ClassWeights {
+    /// 1 for every class.
+    Uniform,
+    /// rows / (classes × rows of the class), so that each class counts the same.
+    Balanced,
+    /// The given weights, and 1 for any class that is not listed.
+    Given(Vec<(Label, f64)>),
+}
+
+impl<L: Into<Label>, const N: usize> From<[(L, f64); N]> for ClassWeights {
+    fn from(weights: [(L, f64); N]) -> Self {
+        Self::Given(weights.map(|(class, weight)| (class.into(), weight)).into())
+    }
+}
+
+impl Svm {
+    /// C = 1, a tolerance of 10⁻³, and at most 10⁷ steps.
+    pub fn new() -> Self {
+        let control = Control::new();
+        Self { c: 1.0, class_weights: None, tolerance: 1e-3, max_steps: 10_000_000, control }
+    }
+
+    /// Sets C, the cost of a row that is inside the margin. Tuning replaces it.
+    pub fn c(self, c: f64) -> Self {
+        Self { c, ..self }
+    }
+
+    /// Sets the class weights, such as `ClassWeights::Balanced` or `[("ill", 5.0)]`.
+    ///
+    /// Unless set they are uniform, except when tuning for balanced accuracy, which balances them.
+    pub fn class_weights(self, weights: impl Into<ClassWeights>) -> Self {
+        Self { class_weights: Some(weights.into()), ..self }
+    }
+
+    /// Sets the largest violation of the optimality conditions that counts as converged.
+    pub fn tolerance(self, tolerance: f64) -> Self {
+        Self { tolerance, ..self }
+    }
+
+    /// Sets the steps after which a pair of classes is given up as [not converged](Convergence).
+    pub fn max_steps(self, max_steps: u64) -> Self {
+        Self { max_steps, ..self }
+    }
+
+    /// Sets how fitting and tuning report progress and are stopped.
+    pub fn control(self, control: &Control) -> Self {
+        Self { control: control.clone(), ..self }
+    }
+
+    /// Fits to the rows of `x` and their labels.
+    ///
+    /// Fails if a setting is not positive, a value is not finite, there is not one label for each
+    /// row, there is one class or more than 1,000, or the kernel refuses the rows.
+    pub fn fit(
+        &self,
+        kernel: &(impl Kernel + Clone),
+        x: &ArrayRef2<f64>,
+        y: impl Into<Labels>,
+    ) -> Result<SvmModel> {
+        self.fit_any(AnyKernel::new(kernel), x, &y.into())
+    }
+
+    fn fit_any(&self, kernel: AnyKernel, x: &ArrayRef2<f64>, y: &Labels) -> Result<SvmModel> {
+        ensure_positive("C", self.c)?;
+        ensure_labelled(x.nrows(), y.len())?;
+        let lesson = Classification::new(self, y, None)?;
+        let clock = self.control.task("SVM", 1.0);
+        lesson.fit(&Training::new(kernel, x, clock.control())?, self.c, clock.control())
+    }
+
+    /// Starts a search for the best bandwidth of `kernel` and the best C.
+    pub fn tune(&self, kernel: &(impl Kernel + Clone)) -> Tuner<Self> {
+        Tuner::new(self.clone(), Metric::BalancedAccuracy, AnyKernel::new(kernel), &self.control)
+    }
+}
+
+impl Default for Svm {
+    fn default() -> Self {
+        Self::new()
+    }
+}

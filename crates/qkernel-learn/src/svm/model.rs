@@ -1,0 +1,249 @@
+//! A fitted support vector machine.
+
+use std::fmt;
+use std::path::Path;
+
+use ndarray::{Array2, ArrayRef1, ArrayRef2, ArrayViewMut2, aview1, s};
+use qkernel_data::{Classes, Labels, Preprocessor};
+use qkernel_runtime::{Control, ensure_fits};
+use serde::{Deserialize, Serialize};
+
+use super::lesson::pairs;
+use super::smo::Outcome;
+use crate::basis::Basis;
+use crate::display::{Short, debug_as_display};
+use crate::error::{Result, ensure_labelled, ensure_no_overflow};
+use crate::kernel::AnyKernel;
+use crate::linalg::product;
+use crate::metrics::{balanced_accuracy, finite};
+use crate::saving::{self, Stored};
+use crate::training::Training;
+
+/// A fitted [`Svm`](super::Svm). It keeps, and compares new rows with, its support vectors only.
+#[derive(Clone)]
+pub struct SvmModel(Parts);
+
+#[derive(Clone, Serialize, Deserialize)]
+struct Parts {
+    /// The support vectors, class by class.
+    basis: Basis,
+    classes: Labels,
+    /// How many support vectors each class has.
+    counts: Vec<usize>,
+    /// Each support vector's weight αy against each other class.
+    weights: Array2<f64>,
+    /// One for each pair of classes.
+    biases: Vec<f64>,
+    convergence: Convergence,
+}
+
+/// How the fit of an SVM ended.
+#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
+#[non_exhaustive]
+pub struct Convergence {
+    /// Whether every pair of classes met the tolerance. If not, try a smaller C.
+    pub converged: bool,
+    /// The steps taken, over all pairs of classes.
+    pub steps: u64,
+    /// The largest violation of the optimality conditions, or the rounding error that may hide one.
+    pub gap: f64,
+}
+
+/// Counts a machine's decision. With two classes it is kept whole, which the AUC needs.
+pub(super) fn credit(votes: &mut [f64], (first, second): (usize, usize), decision: f64) {
+    match votes {
+        [_, margin] => *margin = decision,
+        _ => votes[if decision > 0.0 { second } else { first }] += 1.0,
+    }
+}
+
+/// The first class that has the most votes.
+pub(super) fn winner(votes: &ArrayRef1<f64>) -> usize {
+    (1..votes.len()).fold(0, |best, class| if votes[class] > votes[best] { class } else { best })
+}
+
+/// The column of the weights that class `own` has against class `other`.
+fn column(own: usize, other: usize) -> usize {
+    other - usize::from(other > own)
+}
+
+impl SvmModel {
+    /// `machines` holds how each pair of classes ended, and its support vectors with their weights.
+    pub(super) fn new(
+        training: &Training,
+        classes: &Classes,
+        machines: &[(Outcome, Vec<(usize, f64)>)],
+        tolerance: f64,
+    ) -> Result<Self> {
+        let (count, of_row) = (classes.labels.len(), &classes.of_row);
+        let mut supports = vec![false; of_row.len()];
+        machines.iter().flat_map(|machine| &machine.1).for_each(|&(row, _)| supports[row] = true);
+        let mut members = classes.members();
+        members.iter_mut().for_each(|rows| rows.retain(|&row| supports[row]));
+        let kept = members.concat();
+        let mut places = vec![0; of_row.len()];
+        kept.iter().enumerate().for_each(|(place, &row)| places[row] = place);
+
+        let mut weights = Array2::zeros((kept.len(), count - 1));
+        let mut convergence = Convergence { converged: true, steps: 0, gap: 0.0 };
+        for ((first, second), (outcome, support)) in pairs(count).zip(machines) {
+            finite("the SVM", outcome.gap + outcome.bias)?;
+            for &(row, weight) in support {
+                weights[[places[row], column(of_row[row], first + second - of_row[row])]] = weight;
+            }
+            convergence.converged &= outcome.gap < tolerance;
+            convergence.steps += outcome.steps;
+            convergence.gap = convergence.gap.max(outcome.gap);
+        }
+        Ok(Self(Parts {
+            basis: Basis::new(training, kept),
+            classes: classes.labels.clone(),
+            counts: members.iter().map(Vec::len).collect(),
+            weights,
+            biases: machines.iter().map(|machine| machine.0.bias).collect(),
+            convergence,
+        }))
+    }
+
+    /// The class of each row. Each pair of classes votes, and a tie goes to the class that sorts
+    /// first.
+    ///
+    /// Fails if `x` is not finite or not as wide as the training rows.
+    pub fn predict(&self, x: &ArrayRef2<f64>) -> Result<Labels> {
+        let count = self.0.classes.len();
+        let winners = self.0.basis.evaluate(x, 1, &|block, mut winners| {
+            let mut votes = vec![0.0; count];
+            let sums = self.sums(block)?;
+            for (row, slot) in winners.iter_mut().enumerate() {
+                votes.fill(0.0);
+                self.decide(&sums, row).for_each(|(pair, value)| credit(&mut votes, pair, value));
+                *slot = winner(&aview1(&votes)) as f64;
+            }
+            Ok(())
+        })?;
+        Ok(self.0.classes.select(&winners.iter().map(|&class| class as usize).collect::<Vec<_>>()))
+    }
+
+    /// The decision value Σαᵢyᵢk(xᵢ, x) + b of each row for each pair of
+    /// [classes](Self::classes), in the order (0, 1), (0, 2), …, (1, 2), …
+    ///
+    /// A positive value favours the second of the pair. Two classes give one column.
+    pub fn decisions(&self, x: &ArrayRef2<f64>) -> Result<Array2<f64>> {
+        let fill = |block: &ArrayRef2<f64>, mut decisions: ArrayViewMut2<f64>| {
+            let sums = self.sums(block)?;
+            for (row, mut slots) in decisions.outer_iter_mut().enumerate() {
+                slots.iter_mut().zip(self.decide(&sums, row)).for_each(|(slot, d)| *slot = d.1);
+            }
+            Ok(())
+        };
+        self.0.basis.evaluate(x, self.0.biases.len(), &fill)
+    }
+
+    /// For each class, what its support vectors add to each row's decision against each other class.
+    fn sums(&self, block: &ArrayRef2<f64>) -> Result<Vec<Array2<f64>>> {
+        let Parts { counts, weights, biases, .. } = &self.0;
+        ensure_fits(16.0 * block.nrows() as f64 * biases.len() as f64, "the decision values")?;
+        let mut end = 0;
+        let sums = counts.iter().map(|count| {
+            end += count;
+            let own = end - count..end;
+            let sums = product(&block.slice(s![.., own.clone()]), &weights.slice(s![own, ..]));
+            ensure_no_overflow("a decision value", &sums).map(|()| sums)
+        });
+        sums.collect()
+    }
+
+    fn decide(
+        &self,
+        sums: &[Array2<f64>],
+        row: usize,
+    ) -> impl Iterator<Item = ((usize, usize), f64)> {
+        pairs(sums.len()).zip(&self.0.biases).map(move |((a, b), bias)| {
+            ((a, b), sums[a][[row, column(a, b)]] + sums[b][[row, column(b, a)]] + bias)
+        })
+    }
+
+    /// The [balanced accuracy](balanced_accuracy) on the rows of `x` and their labels.
+    pub fn score(&self, x: &ArrayRef2<f64>, y: impl Into<Labels>) -> Result<f64> {
+        let y = y.into();
+        ensure_labelled(x.nrows(), y.len())?;
+        balanced_accuracy(y, self.predict(x)?)
+    }
+
+    /// The sorted classes.
+    pub fn classes(&self) -> &Labels {
+        &self.0.classes
+    }
+
+    /// Which training rows are support vectors, class by class.
+    pub fn support(&self) -> &[usize] {
+        &self.0.basis.kept
+    }
+
+    /// How the fit ended.
+    pub fn convergence(&self) -> Convergence {
+        self.0.convergence
+    }
+
+    /// The kernel, with its bandwidth.
+    pub fn kernel(&self) -> &AnyKernel {
+        &self.0.basis.kernel
+    }
+
+    /// What is done to rows before the kernel sees them, if anything.
+    pub fn preprocessor(&self) -> Option<&Preprocessor> {
+        self.0.basis.preprocessor.as_ref()
+    }
+
+    /// Sets how predictions report progress and are stopped.
+    pub fn control(mut self, control: &Control) -> Self {
+        self.0.basis.control = control.clone();
+        self
+    }
+
+    /// Writes the model, with its kernel and preprocessing, whole or not at all.
+    /// Fails if the kernel holds a closure.
+    pub fn save(&self, path: impl AsRef<Path>) -> Result<()> {
+        saving::save(&self.0, path.as_ref())
+    }
+
+    /// Reads what [`save`](Self::save) wrote. Fails if the file is damaged or of a newer version.
+    pub fn load(path: impl AsRef<Path>) -> Result<Self> {
+        saving::load(path.as_ref()).map(Self)
+    }
+}
+
+impl Stored for Parts {
+    const KIND: &str = "svm";
+
+    fn is_consistent(&self) -> bool {
+        let (count, kept) = (self.classes.len(), self.basis.kept.len());
+        self.basis.is_consistent()
+            && count >= 2
+            && self.counts.len() == count
+            && self.counts.iter().try_fold(0, |sum, &rows| rows.checked_add(sum)) == Some(kept)
+            && self.weights.dim() == (kept, count - 1)
+            && self.biases.len() == count * (count - 1) / 2
+    }
+}
+
+impl fmt::Display for SvmModel {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        let Parts { basis, classes, convergence, .. } = &self.0;
+        let (kernel, support) = (&basis.kernel, basis.kept.len());
+        write!(f, "SVM on classes {classes}; {kernel}; {support} support vectors; {convergence}")
+    }
+}
+
+impl fmt::Display for Convergence {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        match self {
+            Self { converged: true, steps, .. } => write!(f, "converged in {steps} steps"),
+            Self { steps, gap, .. } => {
+                write!(f, "NOT converged after {steps} steps, with a gap of {}", Short(*gap))
+            }
+        }
+    }
+}
+
+debug_as_display!(SvmModel);

@@ -1,0 +1,79 @@
+//! Cross-validation of many values of C on one Gram matrix.
+
+use std::sync::{Mutex, PoisonError};
+
+use ndarray::{Array3, ArrayRef2};
+use qkernel_data::Split;
+use qkernel_runtime::{Control, with_threads};
+
+use super::lesson::{Classification, pairs, solver};
+use super::model::{credit, winner};
+use crate::error::{LearnError, Result};
+use crate::metrics::{Hits, Metric, area_under_curve, finite};
+use crate::tune::{FoldScores, Lesson};
+
+/// What the machines have said of the held-out rows.
+struct Poll {
+    /// Votes by C, row and class.
+    votes: Array3<f64>,
+    /// For each C, whether every machine converged.
+    converged: Vec<bool>,
+}
+
+/// The scores of each of `cs`, which should rise: every fit starts from the one before.
+pub(super) fn score(
+    lesson: &Classification,
+    gram: &ArrayRef2<f64>,
+    folds: &[Split],
+    cs: &[f64],
+    control: &Control,
+) -> Result<Vec<FoldScores>> {
+    let (rows, classes) = (lesson.rows(), lesson.count());
+    let fits = (folds.len() * pairs(classes).count()) as f64 * cs.len() as f64;
+    let task = control.task("cross-validation", fits);
+    let limits = lesson.limits(task.control());
+    let operations = 4.0 * gram.len() as f64 * folds.len() as f64 * cs.len() as f64;
+    let poll = with_threads(operations, |threads| {
+        let tables = rows as f64 * (8.0 * (classes * cs.len()) as f64 + 16.0 * folds.len() as f64);
+        lesson.ensure_room(tables, threads.count())?;
+        let votes = Array3::zeros((cs.len(), rows, classes));
+        let poll = Mutex::new(Poll { votes, converged: vec![true; cs.len()] });
+        let groups: Vec<_> = folds.iter().map(|fold| lesson.weighted(&fold.train)).collect();
+        let jobs = (0..folds.len()).flat_map(|fold| pairs(classes).map(move |pair| (fold, pair)));
+        threads.try_map(jobs, |(fold, pair)| {
+            let (groups, held) = (&groups[fold], &folds[fold].test);
+            let mut solver = solver(gram.view(), [&groups[pair.0], &groups[pair.1]], held);
+            for (index, &c) in cs.iter().enumerate() {
+                let outcome = solver.solve(c, limits)?;
+                finite("the SVM", outcome.gap + outcome.bias)?;
+                let mut poll = poll.lock().unwrap_or_else(PoisonError::into_inner);
+                poll.converged[index] &= outcome.gap < limits.tolerance;
+                let votes = poll.votes.as_slice_mut().expect("the layout is standard");
+                for (row, output) in solver.outputs(held) {
+                    let votes = &mut votes[(index * rows + row) * classes..][..classes];
+                    credit(votes, pair, output + outcome.bias);
+                }
+                drop(poll);
+                task.advance(1.0)?;
+            }
+            Ok::<_, LearnError>(())
+        })?;
+        Ok::<_, LearnError>(poll.into_inner().unwrap_or_else(PoisonError::into_inner))
+    })?;
+    task.finish();
+    let scores = poll.votes.outer_iter().zip(poll.converged).map(|(votes, converged)| {
+        let scores = folds.iter().map(|fold| score_fold(lesson, &votes, &fold.test)).collect();
+        FoldScores { scores, converged }
+    });
+    Ok(scores.collect())
+}
+
+fn score_fold(lesson: &Classification, votes: &ArrayRef2<f64>, held: &[usize]) -> f64 {
+    let rows = held.iter().map(|&row| (votes.row(row), lesson.classes.of_row[row]));
+    if lesson.metric() == Metric::Auc {
+        return area_under_curve(rows.map(|(votes, class)| (votes[1], class)).collect());
+    }
+    let hits =
+        Hits::count(lesson.count(), rows.map(|(votes, class)| (class, winner(&votes) == class)));
+    if lesson.metric() == Metric::Accuracy { hits.accuracy() } else { hits.balanced_accuracy() }
+}

@@ -1,0 +1,102 @@
+//! What regression is fitted to.
+
+use std::fmt;
+
+use ndarray::{Array1, Array2, ArrayBase, ArrayRef, ArrayRef1, ArrayRef2, Axis, Data, Ix1, Ix2};
+use qkernel_data::Labels;
+use qkernel_runtime::ensure_fits;
+
+use crate::error::{LearnError, Result, ensure_at_least, ensure_labelled, first_not_finite};
+
+/// Regression targets. A vector, numeric [`Labels`], or a matrix with a column for each output
+/// converts to it, so you need not name it.
+#[derive(Clone)]
+pub struct Targets<'a>(Source<'a>);
+
+#[derive(Clone)]
+enum Source<'a> {
+    Array(ndarray::ArrayView2<'a, f64>),
+    Labels(&'a Labels),
+}
+
+impl Targets<'_> {
+    /// A row for each sample and a column for each output, all finite.
+    pub(crate) fn matrix(self) -> Result<Array2<f64>> {
+        let values = match self.0 {
+            Source::Array(values) => values,
+            Source::Labels(labels) => return Ok(labels.numbers()?.insert_axis(Axis(1))),
+        };
+        ensure_at_least("the number of outputs", values.ncols(), 1)?;
+        ensure_fits(8.0 * values.len() as f64, "a copy of the targets")?;
+        if let Some((row, _, value)) = first_not_finite(&values) {
+            return Err(LearnError::Data(qkernel_data::DataError::LabelNotFinite { row, value }));
+        }
+        Ok(values.as_standard_layout().into_owned())
+    }
+
+    /// The same, for exactly `rows` samples.
+    pub(crate) fn for_rows(self, rows: usize) -> Result<Array2<f64>> {
+        let values = self.matrix()?;
+        ensure_labelled(rows, values.nrows())?;
+        Ok(values)
+    }
+}
+
+/// The mean of each column of `y` if `centre` is set, and otherwise zeros.
+pub(crate) fn offsets(y: &ArrayRef2<f64>, centre: bool) -> Array1<f64> {
+    y.mean_axis(Axis(0)).filter(|_| centre).unwrap_or_else(|| Array1::zeros(y.ncols()))
+}
+
+impl<'a> From<&'a ArrayRef<f64, Ix2>> for Targets<'a> {
+    fn from(values: &'a ArrayRef2<f64>) -> Self {
+        Self(Source::Array(values.view()))
+    }
+}
+
+impl<'a> From<&'a ArrayRef<f64, Ix1>> for Targets<'a> {
+    fn from(values: &'a ArrayRef1<f64>) -> Self {
+        Self(Source::Array(values.view().insert_axis(Axis(1))))
+    }
+}
+
+impl<'a, S: Data<Elem = f64>> From<&'a ArrayBase<S, Ix2>> for Targets<'a> {
+    fn from(values: &'a ArrayBase<S, Ix2>) -> Self {
+        Self::from(&**values)
+    }
+}
+
+impl<'a, S: Data<Elem = f64>> From<&'a ArrayBase<S, Ix1>> for Targets<'a> {
+    fn from(values: &'a ArrayBase<S, Ix1>) -> Self {
+        Self::from(&**values)
+    }
+}
+
+impl<'a> From<&'a [f64]> for Targets<'a> {
+    fn from(values: &'a [f64]) -> Self {
+        Self(Source::Array(ndarray::aview1(values).insert_axis(Axis(1))))
+    }
+}
+
+impl<'a, const N: usize> From<&'a [f64; N]> for Targets<'a> {
+    fn from(values: &'a [f64; N]) -> Self {
+        Self::from(values.as_slice())
+    }
+}
+
+impl<'a> From<&'a Vec<f64>> for Targets<'a> {
+    fn from(values: &'a Vec<f64>) -> Self {
+        Self::from(values.as_slice())
+    }
+}
+
+impl<'a> From<&'a Labels> for Targets<'a> {
+    fn from(labels: &'a Labels) -> Self {
+        Self(Source::Labels(labels))
+    }
+}
+
+impl fmt::Debug for Targets<'_> {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.debug_struct("Targets").finish_non_exhaustive()
+    }
+}

@@ -1,0 +1,53 @@
+//! What tuning needs of a learner.
+
+use ndarray::{Array2, ArrayRef2};
+use qkernel_data::Split;
+use qkernel_runtime::Control;
+
+use super::Ladder;
+use crate::error::Result;
+use crate::metrics::Metric;
+use crate::training::Training;
+
+/// How one penalty did on each fold.
+pub(crate) struct FoldScores {
+    pub scores: Vec<f64>,
+    pub converged: bool,
+}
+
+/// Scores rising penalties on one Gram matrix. It may be called again for more.
+pub(crate) type Scorer<'a> = Box<dyn Fn(&[f64]) -> Result<Vec<FoldScores>> + 'a>;
+
+/// A learner's settings together with the labels that it is to learn.
+pub(crate) trait Lesson: Sized {
+    type Model;
+    /// The name of the setting that is tuned beside the bandwidth.
+    const PENALTY: &'static str;
+
+    fn rows(&self) -> usize;
+
+    fn metric(&self) -> Metric;
+
+    /// The same learner with the labels of some rows.
+    fn select(&self, rows: &[usize]) -> Result<Self>;
+
+    fn folds(&self, folds: usize, seed: u64) -> Result<Vec<Split>>;
+
+    /// The labels as regression targets, for the theory.
+    fn targets(&self) -> Array2<f64>;
+
+    /// The penalties to try on a kernel whose features have this total variance.
+    fn penalties(&self, variance: f64) -> Ladder;
+
+    fn scorer<'a>(
+        &'a self,
+        gram: &'a ArrayRef2<f64>,
+        folds: &'a [Split],
+        control: &'a Control,
+    ) -> Result<Scorer<'a>>;
+
+    fn fit(&self, training: &Training, penalty: f64, control: &Control) -> Result<Self::Model>;
+
+    /// The metric of a model on the rows to which these labels belong.
+    fn test(&self, model: Self::Model, x: &ArrayRef2<f64>, control: &Control) -> Result<f64>;
+}

@@ -1,0 +1,72 @@
+//! A cheap look at a kernel through a few rows and their nearest neighbours.
+
+use ndarray::{Array2, ArrayRef2, Axis};
+use qkernel_runtime::Control;
+
+use crate::error::Result;
+use crate::kernel::{AnyKernel, Kernel};
+
+const ANCHORS: usize = 12;
+
+pub(super) struct Probe {
+    /// The anchors, and then the nearest row to each that differs from it.
+    rows: Array2<f64>,
+}
+
+/// Similarities k(x, x′)/√(k(x, x)k(x′, x′)) in a small sample.
+#[derive(Clone, Copy)]
+pub(super) struct Look {
+    /// 1 less the median similarity of two rows.
+    pub spread: f64,
+    /// The median similarity of a row to its nearest neighbour.
+    pub neighbours: f64,
+    /// Its upper quartile.
+    close_neighbours: f64,
+}
+
+impl Look {
+    /// Whether hardly any row resembles any other, so that nothing can be learnt.
+    pub(super) fn is_identity(self) -> bool {
+        self.close_neighbours < 0.05
+    }
+}
+
+impl Probe {
+    /// Random pairs would not do: with few features they differ long before neighbours do.
+    pub(super) fn new(x: &ArrayRef2<f64>) -> Self {
+        let count = x.nrows().min(ANCHORS);
+        let mut rows: Vec<usize> = (0..count).map(|k| k * x.nrows() / count).collect();
+        for k in 0..count {
+            let anchor = x.row(rows[k]);
+            let distances = x
+                .outer_iter()
+                .map(|row| row.iter().zip(&anchor).map(|(a, b)| (a - b) * (a - b)).sum::<f64>());
+            let others = distances.enumerate().filter(|&(_, distance)| distance > 0.0);
+            rows.push(others.min_by(|a, b| a.1.total_cmp(&b.1)).map_or(rows[k], |(row, _)| row));
+        }
+        Self { rows: x.select(Axis(0), &rows) }
+    }
+
+    pub(super) fn look(&self, kernel: &AnyKernel, control: &Control) -> Result<Look> {
+        let gram = kernel.compute_gram(&self.rows, control)?;
+        let similarity = |i: usize, j: usize| {
+            let norm = gram[[i, i]].sqrt() * gram[[j, j]].sqrt();
+            if norm > 0.0 { gram[[i, j]] / norm } else { 1.0 }
+        };
+        let count = gram.nrows() / 2;
+        let pairs = (0..count).flat_map(|i| (0..i).map(move |j| similarity(i, j)));
+        // Equal rows say nothing about the bandwidth.
+        let pairs: Vec<f64> = pairs.filter(|&similarity| similarity < 1.0 - 1e-14).collect();
+        let neighbours: Vec<f64> = (0..count).map(|i| similarity(i, count + i)).collect();
+        Ok(Look {
+            spread: 1.0 - quantile(pairs, 0.5).unwrap_or(1.0),
+            neighbours: quantile(neighbours.clone(), 0.5).unwrap_or(1.0),
+            close_neighbours: quantile(neighbours, 0.75).unwrap_or(1.0),
+        })
+    }
+}
+
+pub(super) fn quantile(mut values: Vec<f64>, share: f64) -> Option<f64> {
+    values.sort_unstable_by(f64::total_cmp);
+    values.get((share * values.len() as f64) as usize).copied()
+}

@@ -1,0 +1,38 @@
+//! Scores that the replica theory predicts, in place of those that cross-validation measures.
+
+use ndarray::{Array1, ArrayRef2};
+use qkernel_runtime::Control;
+use qkernel_spectra::{Spectrum, Target};
+use qkernel_theory::LearningCurve;
+
+use super::penalties::{self, Penalties, variance};
+use super::table::Trial;
+use super::{FoldScores, Ladder, Scorer};
+use crate::error::Result;
+use crate::metrics::Metric;
+
+/// The held-out error of ridge regression with `samples` training rows, at each of many ridges.
+pub(super) fn predict(
+    bandwidth: f64,
+    gram: &ArrayRef2<f64>,
+    targets: &ArrayRef2<f64>,
+    samples: usize,
+    control: &Control,
+) -> Result<Vec<Trial>> {
+    let spectrum = Spectrum::of(gram)?;
+    // The error is linear in the powers, so their mean gives the mean error of the outputs.
+    let mut powers = Array1::zeros(gram.nrows());
+    for column in targets.columns() {
+        control.check()?;
+        powers.scaled_add(1.0 / targets.ncols() as f64, spectrum.project(&column)?.powers());
+    }
+    let curve = LearningCurve::new(&Target::sampled(spectrum.eigenvalues(), &powers)?);
+    let score = |&ridge: &f64| {
+        control.check()?;
+        let error = curve.clone().ridge(ridge).point(samples as f64)?.test_error;
+        Ok(FoldScores { scores: vec![error], converged: true })
+    };
+    let scorer: Scorer = Box::new(|ridges| ridges.iter().map(score).collect());
+    let ridges = Penalties::Automatic(Ladder::ridges(variance(gram), gram.nrows()));
+    penalties::search(bandwidth, ridges, Metric::MeanSquaredError, &scorer)
+}
