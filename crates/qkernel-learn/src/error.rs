@@ -154,7 +154,8 @@ pub(crate) fn ensure_labelled(rows: usize, labels: usize) -> Result<()> {
 
 /// The row, column and value of the first entry that is NaN or infinite.
 pub(crate) fn first_not_finite(x: &ArrayRef2<f64>) -> Option<(usize, usize, f64)> {
-    if x.is_empty() || x.fold(true, |finite, value| finite & value.is_finite()) {
+    // A finite value times 0 is ±0. Unlike a test of each value, this loop is vectorised.
+    if x.is_empty() || x.fold(0, |bits, value| bits | (value * 0.0).to_bits()) << 1 == 0 {
         return None;
     }
     let found = x.indexed_iter().find(|(_, value)| !value.is_finite());

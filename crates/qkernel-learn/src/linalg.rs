@@ -8,7 +8,7 @@ use faer::linalg::triangular_solve::{
     solve_lower_triangular_in_place, solve_upper_triangular_in_place,
 };
 use faer::{Accum, MatMut, MatRef, Par};
-use ndarray::{Array2, ArrayRef2, ShapeBuilder};
+use ndarray::{Array2, ArrayRef2, Axis, ShapeBuilder, s};
 use qkernel_runtime::{Threads, with_threads};
 
 fn borrow(matrix: &ArrayRef2<f64>) -> MatRef<'_, f64> {
@@ -23,6 +23,35 @@ fn borrow_mut(matrix: &mut ArrayRef2<f64>) -> MatMut<'_, f64> {
     unsafe {
         MatMut::from_raw_parts_mut(matrix.as_mut_ptr(), rows, columns, strides[0], strides[1])
     }
+}
+
+/// A matrix of zeros, on huge pages where Linux has them: faulting small pages in would take longer
+/// than computing a classical kernel.
+pub(crate) fn zeros(rows: usize, columns: usize) -> Array2<f64> {
+    let mut matrix = Array2::<f64>::zeros((rows, columns));
+    #[cfg(target_os = "linux")]
+    {
+        const PAGE: usize = 2 << 20;
+        let start = matrix.as_mut_ptr().cast::<u8>();
+        let skipped = start.align_offset(PAGE);
+        let length = (8 * matrix.len()).saturating_sub(skipped) / PAGE * PAGE;
+        if length > 0 {
+            // SAFETY: the range lies inside the matrix, and this advice does not change its content.
+            unsafe { libc::madvise(start.add(skipped).cast(), length, libc::MADV_HUGEPAGE) };
+        }
+    }
+    matrix
+}
+
+/// A copy of the upper triangle of `gram`, which is the lower one stored by columns.
+pub(crate) fn triangle(gram: &ArrayRef2<f64>, threads: Threads) -> Array2<f64> {
+    let mut copy = zeros(gram.nrows(), gram.ncols());
+    threads.for_each(copy.axis_chunks_iter_mut(Axis(0), 64).enumerate(), |(index, mut strip)| {
+        let first = 64 * index;
+        let source = gram.slice(s![first..first + strip.nrows(), first..]);
+        strip.slice_mut(s![.., first..]).assign(&source);
+    });
+    copy
 }
 
 fn par(threads: Threads) -> Par {

@@ -3,11 +3,10 @@
 use std::fmt;
 
 use ndarray::{Array2, ArrayRef2, Axis};
-use pulp::Arch;
 use qkernel_runtime::{Control, Threads};
 use serde::{Deserialize, Serialize};
 
-use super::exp::exp_negative;
+use super::exp::decay;
 use super::{Kernel, strips};
 use crate::error::{Result, ensure_non_negative};
 use crate::linalg::multiply;
@@ -57,10 +56,7 @@ impl Rbf {
         for (entry, (a, b)) in out.iter_mut().zip(pairs) {
             *entry = a.iter().zip(b).map(|(a, b)| (a - b) * (a - b)).sum();
         }
-        Arch::new().dispatch(
-            #[inline(always)]
-            || out.iter_mut().for_each(|entry| *entry = exp_negative(-self.gamma * *entry)),
-        );
+        decay(out, self.gamma);
     }
 }
 
@@ -84,22 +80,16 @@ impl Kernel for Rbf {
         let centre = train.mean_axis(Axis(0)).expect("there are rows");
         let (test, train) = (test - &*centre, train - &*centre);
         let norms = |x: &Array2<f64>| x.outer_iter().map(|row| row.dot(&row)).collect::<Vec<_>>();
-        let (test_norms, train_norms, gamma) = (norms(&test), norms(&train), self.gamma);
+        let (test_norms, train_norms) = (norms(&test), norms(&train));
         strips::fill(shape, cost, control, &|rows, strip| {
             let part = test.slice_axis(Axis(0), rows.clone().into());
             multiply(strip, &part, &train.t(), Threads::ONE);
             for (mut row, own) in strip.outer_iter_mut().zip(&test_norms[rows]) {
                 let row = row.as_slice_mut().expect("rows are contiguous");
-                Arch::new().dispatch(
-                    #[inline(always)]
-                    || {
-                        for (entry, other) in row.iter_mut().zip(&train_norms) {
-                            let distance = (own + other) - 2.0 * *entry;
-                            *entry =
-                                exp_negative(if distance < 0.0 { 0.0 } else { -gamma * distance });
-                        }
-                    },
-                );
+                for (entry, other) in row.iter_mut().zip(&train_norms) {
+                    *entry = (own + other) - 2.0 * *entry;
+                }
+                decay(row, self.gamma);
             }
         })
     }

@@ -1,6 +1,8 @@
-//! An exponential without branches or calls, which the compiler can vectorise.
+//! A vectorised exponential.
 
 use std::f64::consts::LOG2_E;
+
+use pulp::{Arch, Simd, WithSimd};
 
 /// ln 2 in two parts, the first so short that its product with an exponent is exact.
 const LN_2: [f64; 2] = [0.693_147_180_369_123_8, 1.908_214_929_270_587_7e-10];
@@ -21,18 +23,43 @@ const TAYLOR: [f64; 14] = {
 /// Below this the result is 0. Smaller values would give subnormal products, which are slow.
 const UNDERFLOW: f64 = -300.0;
 
-/// eˣ for x ≤ 0, to about one rounding. NaN stays NaN.
-#[inline(always)]
-pub(super) fn exp_negative(x: f64) -> f64 {
-    let rounded = x * LOG2_E + ROUND;
-    let exponent = rounded - ROUND;
-    let rest = (x - exponent * LN_2[0]) - exponent * LN_2[1];
-    let square = rest * rest;
-    let (mut even, mut odd) = (TAYLOR[12], TAYLOR[13]);
-    for k in [10, 8, 6, 4, 2, 0] {
-        even = even * square + TAYLOR[k];
-        odd = odd * square + TAYLOR[k + 1];
+/// Replaces each d by exp(−γd), to about one rounding. A negative d counts as 0, and NaN stays NaN.
+pub(super) fn decay(distances: &mut [f64], gamma: f64) {
+    Arch::new().dispatch(Decay { distances, gamma });
+}
+
+struct Decay<'a> {
+    distances: &'a mut [f64],
+    gamma: f64,
+}
+
+impl WithSimd for Decay<'_> {
+    type Output = ();
+
+    #[inline(always)]
+    fn with_simd<S: Simd>(self, simd: S) {
+        let (vectors, rest) = S::as_mut_simd_f64s(self.distances);
+        for vector in vectors {
+            *vector = exp(simd, *vector, self.gamma);
+        }
+        simd.partial_store_f64s(rest, exp(simd, simd.partial_load_f64s(rest), self.gamma));
     }
-    let power_of_two = f64::from_bits(rounded.to_bits() << 52);
-    if x < UNDERFLOW { 0.0 } else { (even + odd * rest) * power_of_two }
+}
+
+#[inline(always)]
+fn exp<S: Simd>(simd: S, distance: S::f64s, gamma: f64) -> S::f64s {
+    let (zero, round) = (simd.splat_f64s(0.0), simd.splat_f64s(ROUND));
+    let x = simd.mul_f64s(distance, simd.splat_f64s(-gamma));
+    let x = simd.select_f64s(simd.greater_than_f64s(x, zero), zero, x);
+    let rounded = simd.mul_add_e_f64s(x, simd.splat_f64s(LOG2_E), round);
+    let exponent = simd.sub_f64s(rounded, round);
+    let rest = simd.mul_add_e_f64s(exponent, simd.splat_f64s(-LN_2[0]), x);
+    let rest = simd.mul_add_e_f64s(exponent, simd.splat_f64s(-LN_2[1]), rest);
+    let mut sum = zero;
+    for &term in TAYLOR.iter().rev() {
+        sum = simd.mul_add_e_f64s(sum, rest, simd.splat_f64s(term));
+    }
+    let power_of_two = simd.mul_u64s(bytemuck::cast(rounded), simd.splat_u64s(1 << 52));
+    let result = simd.mul_f64s(sum, bytemuck::cast(power_of_two));
+    simd.select_f64s(simd.less_than_f64s(x, simd.splat_f64s(UNDERFLOW)), zero, result)
 }

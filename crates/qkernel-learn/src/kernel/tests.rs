@@ -1,7 +1,7 @@
 use approx::assert_abs_diff_eq;
 use ndarray::{ArrayRef1, array, s};
 
-use super::exp::exp_negative;
+use super::exp::decay;
 use super::*;
 use crate::testing::{message, uniform};
 
@@ -17,11 +17,15 @@ fn by_pairs(
 
 #[test]
 fn the_exponential_is_as_good_as_the_librarys() {
-    for x in (0..30_000).map(|step| -0.009_991 * f64::from(step)) {
-        assert!((exp_negative(x) / x.exp() - 1.0).abs() < 5e-16, "{x}");
+    let distances: Vec<f64> = (0..30_001).map(|step| 0.009_991 * f64::from(step)).collect();
+    let mut values = distances.clone();
+    decay(&mut values, 1.0);
+    for (distance, value) in distances.iter().zip(values) {
+        assert!((value / (-distance).exp() - 1.0).abs() < 5e-16, "{distance}");
     }
-    assert_eq!([0.0, -1e3, f64::NEG_INFINITY].map(exp_negative), [1.0, 0.0, 0.0]);
-    assert!(exp_negative(f64::NAN).is_nan());
+    let mut edges = [f64::NAN, -1e-9, 0.0, 1e3, f64::INFINITY];
+    decay(&mut edges, 1.0);
+    assert!(edges[0].is_nan() && edges[1..] == [1.0, 1.0, 0.0, 0.0], "{edges:?}");
 }
 
 #[test]

@@ -7,6 +7,7 @@ use qkernel_runtime::{Control, with_threads};
 use super::{RidgeModel, RidgePath, ensure_factors_fit, factorise};
 use crate::basis::Basis;
 use crate::error::Result;
+use crate::linalg::triangle;
 use crate::metrics::{Metric, mean_squared_error};
 use crate::targets::offsets;
 use crate::training::Training;
@@ -62,7 +63,8 @@ impl Lesson for Regression {
         ensure_factors_fit(rows, 1)?;
         control.check()?;
         let solved = with_threads((rows as f64).powi(3) / 10.0, |threads| {
-            factorise(gram.to_owned(), ridge, threads).map(|factor| factor.solve(self.targets()))
+            factorise(triangle(gram, threads), ridge, threads)
+                .map(|factor| factor.solve(self.targets()))
         });
         control.check()?;
         let weights = match solved {

@@ -43,14 +43,16 @@ pub(super) fn sweep(
 
     let first_merit = evaluate(ladder.value(first))?;
     let (mut best, mut rising, mut last, mut skipped) = (first_merit, true, first_look, None);
-    let mut first_is_best = true;
+    let (mut first_is_best, mut resolving) = (true, true);
     for rung in first + 1..first + REACH {
         let coarse = last.spread < ENOUGH_SPREAD && rung - first < ENOUGH_TRIES;
-        if !(rising || coarse || last.neighbours > RESOLVED && last.spread > 0.0) {
+        if !(rising || coarse || resolving && last.neighbours > RESOLVED) {
             break;
         }
         let bandwidth = ladder.value(rung);
         let attempt = look(rung).and_then(|look| {
+            // Some kernels, such as polynomials, level off before they tell neighbours apart.
+            resolving = 1.0 - look.neighbours > 1.5 * (1.0 - last.neighbours);
             last = look;
             (!look.is_identity()).then(|| evaluate(bandwidth)).transpose()
         });
