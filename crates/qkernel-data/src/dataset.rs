@@ -127,3 +127,28 @@ impl<Y: Column> fmt::Debug for Dataset<Y> {
         write!(f, "Dataset({self})")
     }
 }
+
+#[cfg(test)]
+mod tests {
+    use ndarray::array;
+
+    use super::*;
+
+    #[test]
+    fn rows_keep_their_labels() {
+        let data = Dataset::new(array![[0.0], [1.0], [2.0], [3.0]], ["b", "c", "a", "b"]).unwrap();
+        let chosen = data.with_classes(["b", "a"]).unwrap().signed().unwrap();
+        assert_eq!(chosen, Dataset { x: array![[0.0], [2.0], [3.0]], y: array![1.0, -1.0, 1.0] });
+    }
+
+    #[test]
+    fn bad_requests_are_named() {
+        let message = |result: Result<Dataset>| result.unwrap_err().to_string();
+        let data = Dataset::new(array![[0.0], [1.0]], [2, 5]).unwrap();
+        assert!(message(data.with_classes([9])).contains("class 9; the classes are [2, 5]"));
+        assert!(message(data.select(0..usize::MAX)).contains("is 2, but must be below 2"));
+        assert!(
+            message(Dataset { y: [1].into(), ..data }.select([0])).contains("2 rows but 1 labels")
+        );
+    }
+}

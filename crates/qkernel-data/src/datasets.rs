@@ -118,3 +118,94 @@ fn ensure_rows(data: &Signed, least: usize) -> Result<usize> {
         )),
     }
 }
+
+#[cfg(test)]
+mod tests {
+    use std::fs::File;
+
+    use approx::assert_abs_diff_eq;
+    use ndarray::{Axis, array};
+    use ndarray_npy::NpzWriter;
+
+    use super::*;
+
+    /// Images whose first pixel shows their class, and whose second counts them.
+    fn stand_in(rows: usize, classes: [u8; 3]) -> (Array2<u8>, Array1<u8>) {
+        let labels = Array1::from_shape_fn(rows, |row| classes[row % 3]);
+        (
+            Array2::from_shape_fn((rows, 2), |(row, j)| [51 * labels[row], (row / 300) as u8][j]),
+            labels,
+        )
+    }
+
+    fn assert_separated((train, test): Task, gap: f64) {
+        assert_eq!((train.x.dim(), test.x.dim()), ((800, 1), (200, 1)));
+        for part in [train, test] {
+            assert_abs_diff_eq!(part.x.column(0), part.y * gap / 2.0, epsilon = 1e-3);
+        }
+    }
+
+    #[test]
+    fn the_built_in_task_agrees_with_scikit_learn() {
+        let (train, test) = fashion_mnist(100).unwrap();
+        assert_abs_diff_eq!(
+            train.x.slice(s![0, ..3]),
+            array![5.045619, 2.472908, -1.869670],
+            epsilon = 1e-5
+        );
+        assert_abs_diff_eq!(
+            test.x.slice(s![199, 97..]),
+            array![0.125056, -0.093825, 0.084638],
+            epsilon = 1e-5
+        );
+        assert_eq!((train.y.sum(), test.y.sum()), (40.0, -14.0));
+        assert!(fashion_mnist(0).is_err() && fashion_mnist(101).is_err());
+    }
+
+    #[test]
+    fn fashion_mnist_is_read_from_idx_files() {
+        let folder = tempfile::tempdir().unwrap();
+        for (part, rows) in [("train", 1500), ("t10k", 300)] {
+            let (x, y) = stand_in(rows, [0, 3, 5]);
+            let save = |name: &str, shape: &[usize], values: &[u8]| {
+                let mut bytes = vec![0, 0, 8, shape.len() as u8];
+                bytes.extend(shape.iter().flat_map(|&length| (length as u32).to_be_bytes()));
+                let path = folder.path().join(format!("{part}-{name}-ubyte"));
+                std::fs::write(path, [&bytes, values].concat()).unwrap();
+            };
+            save("images-idx3", &[rows, 1, 2], x.as_slice().unwrap());
+            save("labels-idx1", &[rows], y.as_slice().unwrap());
+        }
+        assert_separated(fashion_mnist_from(&folder, 1).unwrap(), 0.6);
+    }
+
+    #[test]
+    fn kuzushiji_mnist_uses_the_training_split_if_it_is_there() {
+        let folder = tempfile::tempdir().unwrap();
+        let save = |part: &str, rows| {
+            let (x, y) = stand_in(rows, [4, 1, 0]);
+            for (kind, array) in [("imgs", x.into_dyn()), ("labels", y.into_dyn())] {
+                let file = File::create(folder.path().join(format!("kmnist-{part}-{kind}.npz")));
+                let mut archive = NpzWriter::new_compressed(file.unwrap());
+                archive.add_array("arr_0", &array).unwrap();
+                archive.finish().unwrap();
+            }
+            kuzushiji_mnist_from(&folder, 1)
+        };
+        assert_separated(save("test", 3000).unwrap(), 0.6);
+        assert!(save("test", 300).unwrap_err().to_string().contains("at least 1000"));
+        assert_separated(save("train", 1200).unwrap(), 0.6);
+    }
+
+    #[test]
+    fn plasticc_is_a_stratified_draw_centred_on_its_training_rows() {
+        let folder = tempfile::tempdir().unwrap();
+        let value = |(row, column)| if column == 67 { f64::from(row % 4 > 0) } else { row as f64 };
+        let all = Array2::from_shape_fn((3000, 68), value);
+        crate::write_matrix(folder.path().join("SN_67floats_preprocessed.npy"), &all).unwrap();
+        let (train, test) = plasticc_from(&folder, 1, 0).unwrap();
+        assert_eq!((train.y.sum(), test.y.sum()), (400.0, 100.0));
+        assert_abs_diff_eq!(train.x.sum_axis(Axis(0))[0], 0.0, epsilon = 1e-6);
+        assert!(test.x.iter().all(|a| train.x.iter().all(|b| (a - b).abs() > 1.0)));
+    }
+}

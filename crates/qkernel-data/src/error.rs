@@ -7,6 +7,7 @@ use ndarray::ArrayRef2;
 use qkernel_runtime::OutOfMemory;
 
 use crate::Label;
+use crate::hardware::vectorised;
 
 pub(crate) type Result<T> = std::result::Result<T, DataError>;
 
@@ -147,9 +148,17 @@ pub(crate) fn listing(items: impl IntoIterator<Item: ToString>) -> String {
     shown.join(", ")
 }
 
+/// Without an early exit, so that it vectorises.
+pub(crate) fn all_finite(values: &[f64]) -> bool {
+    vectorised(
+        #[inline(always)]
+        || values.iter().fold(true, |finite, value| finite & value.is_finite()),
+    )
+}
+
 /// Refuses the first value of `x` that is NaN or infinite.
 pub(crate) fn ensure_finite(x: &ArrayRef2<f64>) -> Result<()> {
-    if x.fold(true, |finite, value| finite & value.is_finite()) {
+    if x.as_slice_memory_order().is_some_and(all_finite) {
         return Ok(());
     }
     let found = x.indexed_iter().find(|(_, value)| !value.is_finite());

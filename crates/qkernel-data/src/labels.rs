@@ -3,6 +3,7 @@
 use std::cmp::Ordering;
 use std::collections::HashMap;
 use std::fmt;
+use std::sync::Arc;
 
 use ndarray::{Array1, ArrayBase, ArrayRef1, Data, Ix1};
 use serde::{Deserialize, Serialize};
@@ -54,8 +55,8 @@ impl fmt::Display for Label {
 pub enum Labels {
     /// Classes that are numbers, or regression targets.
     Numbers(Vec<f64>),
-    /// Classes that are words.
-    Words(Vec<String>),
+    /// Classes that are words, which rows may share.
+    Words(Vec<Arc<str>>),
 }
 
 /// The distinct values of some [`Labels`], and which of them each row has.
@@ -115,7 +116,7 @@ impl Labels {
             }
             Self::Words(words) => {
                 let (classes, of_row) = distinct(words.iter(), Ord::cmp);
-                Classes { labels: classes.into_iter().collect(), of_row }
+                Classes { labels: Self::Words(classes.into_iter().cloned().collect()), of_row }
             }
         })
     }
@@ -136,7 +137,8 @@ impl Labels {
             }
             Self::Words(words) => {
                 let example = words.iter().find(|word| word.parse::<f64>().is_err());
-                let example = example.or(words.first()).cloned().unwrap_or_default();
+                let example =
+                    example.or(words.first()).map(|word| word.to_string()).unwrap_or_default();
                 Err(DataError::NotNumbers { example })
             }
         }
@@ -204,7 +206,7 @@ macro_rules! label_from {
 }
 
 label_from!(f64, f32, i8, i16, i32, u8, u16, u32 => |number| Self::Number(number.into()));
-label_from!(&str, String, char, bool => |word| Self::Word(word.to_string()));
+label_from!(&str, String, Arc<str>, char, bool => |word| Self::Word(word.to_string()));
 // Beyond 2⁵³ neighbouring integers share a float, and two classes would become one.
 label_from!(i64, u64, isize, usize => |integer| if (integer as i128).abs() <= 1 << 53 {
     Self::Number(integer as f64)
@@ -228,7 +230,7 @@ impl<T: Into<Label>> FromIterator<T> for Labels {
         };
         match labels.iter().map(number).collect() {
             Some(numbers) => Self::Numbers(numbers),
-            None => Self::Words(labels.iter().map(Label::to_string).collect()),
+            None => Self::Words(labels.iter().map(|label| label.to_string().into()).collect()),
         }
     }
 }
@@ -257,5 +259,38 @@ labels_from!(
 impl From<&Labels> for Labels {
     fn from(labels: &Labels) -> Self {
         labels.clone()
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use ndarray::array;
+
+    use super::*;
+
+    #[test]
+    fn classes_are_sorted_and_give_the_callers_labels_back() {
+        let labels = Labels::from(&array![9, 2, 10, 2]);
+        let classes = labels.classes().unwrap();
+        assert_eq!(classes.labels, [2.0, 9.0, 10.0].into());
+        assert_eq!(classes.members(), [vec![1, 3], vec![0], vec![2]]);
+        assert_eq!(classes.labels.select(&classes.of_row), labels);
+    }
+
+    #[test]
+    fn equal_values_are_one_class_and_unequal_ones_are_not() {
+        let count = |labels: Labels| labels.classes().unwrap().labels.len();
+        assert_eq!(count([0.0, -0.0].into()), 1);
+        assert_eq!(count([u64::MAX, u64::MAX - 1].into()), 2);
+        assert_eq!(Labels::from([1.0, 3.0]).positions_in(&["x", "1"].into()), [Some(1), None]);
+    }
+
+    #[test]
+    fn unfit_labels_are_named() {
+        let message = |result: Result<Array1<f64>>| result.unwrap_err().to_string();
+        assert!(message(Labels::from([0.0, f64::NAN]).signs()).contains("row 1 is NaN"));
+        assert!(message(Labels::from([f64::INFINITY]).numbers()).contains("row 0 is inf"));
+        assert!(message(Labels::from(["1", "cat"]).numbers()).contains("\"cat\""));
+        assert!(message(Labels::from([2, 5, 9]).signs()).contains("there are 3"));
     }
 }

@@ -22,6 +22,7 @@
 mod dataset;
 pub mod datasets;
 mod error;
+mod hardware;
 mod labels;
 mod prepare;
 mod read;

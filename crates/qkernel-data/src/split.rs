@@ -128,3 +128,78 @@ fn apportion(groups: &[Vec<usize>], share: f64) -> Result<Vec<usize>> {
     });
     Ok(counts.collect())
 }
+
+#[cfg(test)]
+mod tests {
+    use proptest::prelude::*;
+    use proptest::test_runner::RngSeed;
+
+    use super::*;
+
+    fn labels_of_sizes(sizes: &[usize]) -> Labels {
+        sizes.iter().enumerate().flat_map(|(class, &size)| vec![class; size]).collect()
+    }
+
+    fn class_sizes(labels: &Labels, rows: &[usize]) -> Vec<usize> {
+        labels.select(rows).classes().unwrap().members().iter().map(Vec::len).collect()
+    }
+
+    fn is_partition(parts: &[Vec<usize>], rows: usize) -> bool {
+        let mut all = parts.concat();
+        all.sort_unstable();
+        all.into_iter().eq(0..rows)
+    }
+
+    proptest! {
+        #![proptest_config(ProptestConfig { rng_seed: RngSeed::Fixed(0), ..Default::default() })]
+
+        #[test]
+        fn folds_hold_out_each_row_once_and_each_class_evenly(
+            sizes in prop::collection::vec(5..40usize, 1..5), count in 2..=5usize, seed: u64,
+        ) {
+            let labels = labels_of_sizes(&sizes);
+            let folds = Split::stratified_folds(&labels, count, seed).unwrap();
+            let tests: Vec<_> = folds.iter().map(|fold| fold.test.clone()).collect();
+            prop_assert!(is_partition(&tests, labels.len()));
+            for Split { train, test } in folds {
+                let mut held = class_sizes(&labels, &test).into_iter().zip(&sizes);
+                prop_assert!(held.all(|(held, size)| (held * count).abs_diff(*size) < count));
+                prop_assert!((test.len() * count).abs_diff(labels.len()) < count);
+                prop_assert!(is_partition(&[train, test], labels.len()));
+            }
+        }
+
+        #[test]
+        fn a_split_keeps_each_class_in_proportion_on_both_sides(
+            sizes in prop::collection::vec(2..40usize, 1..5), share in 0.01..0.99, seed: u64,
+        ) {
+            let labels = labels_of_sizes(&sizes);
+            let Split { train, test } = Split::stratified(&labels, share, seed).unwrap();
+            let (kept, held) = (class_sizes(&labels, &train), class_sizes(&labels, &test));
+            prop_assert_eq!((kept.len(), held.len()), (sizes.len(), sizes.len()));
+            prop_assert!(held.iter().zip(&sizes).all(|(&held, &size)| (held as f64 - share * size as f64).abs() <= 1.0));
+            prop_assert!(is_partition(&[train, test], labels.len()));
+        }
+    }
+
+    #[test]
+    fn the_seed_decides_the_split() {
+        let held = |seed| Split::random(10, 0.3, seed).unwrap().test;
+        // Pinned, so that an update of `rand` cannot change users' splits unnoticed.
+        assert_eq!(held(0), [2, 6, 8]);
+        assert_ne!(held(0), held(1));
+    }
+
+    #[test]
+    fn impossible_requests_are_named() {
+        let labels = Labels::from(["a", "a", "a", "rare", "rare"]);
+        let message = |result: Result<Vec<Split>>| result.unwrap_err().to_string();
+        assert!(message(Split::stratified_folds(&labels, 3, 0)).contains("class rare has 2"));
+        assert!(message(Split::stratified_folds(&labels, 0, 0)).contains("folds is 0"));
+        assert!(message(Split::stratified_folds(&labels.select(&[]), 2, 0)).contains("rows is 0"));
+        assert!(message(Split::random_folds(usize::MAX, usize::MAX, 0)).contains("of memory"));
+        for share in [0.0, 1.0, f64::NAN, f64::INFINITY] {
+            assert!(Split::stratified(&labels, share, 0).is_err());
+        }
+    }
+}

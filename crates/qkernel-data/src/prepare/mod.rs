@@ -1,9 +1,14 @@
 //! Preprocessing: a recipe, and its form once fitted to training rows.
 
+mod directions;
 mod linalg;
 mod pca;
+mod rows;
 mod scale;
 mod summary;
+#[cfg(test)]
+mod tests;
+mod tridiagonal;
 
 use std::fmt;
 
@@ -161,6 +166,7 @@ impl Preprocessor {
     /// Fails if `x` has another width than the training rows or is not finite, or if the
     /// preprocessor was loaded from a damaged file.
     pub fn apply(&self, x: &ArrayRef2<f64>) -> Result<Array2<f64>> {
+        ensure_shape(x, self.inputs, 0)?;
         let Some((first, rest)) = self.steps.split_first() else {
             ensure_input(x, self.inputs, self.inputs)?;
             return Ok(x.to_owned());
@@ -170,7 +176,8 @@ impl Preprocessor {
 
     /// Checks that a deserialised preprocessor is consistent, without waiting for its first use.
     pub fn validate(&self) -> Result<()> {
-        match self.apply(&Array2::zeros((0, self.inputs.min(isize::MAX as usize)))) {
+        let no_rows = Array2::zeros((0, self.inputs.min(isize::MAX as usize)));
+        match self.apply(&no_rows) {
             Err(DataError::Width { .. }) => Err(DataError::Damaged("its steps differ in width")),
             other => other.map(drop),
         }

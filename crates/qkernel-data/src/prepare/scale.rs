@@ -1,11 +1,14 @@
 //! Scaling each column on its own.
 
-use ndarray::{Array1, Array2, ArrayRef2, Zip, aview1};
+use ndarray::{Array1, Array2, ArrayRef2, Axis};
+use qkernel_runtime::with_threads;
 use serde::{Deserialize, Serialize};
 
+use super::rows::{CHUNK, for_each_row, map_shares};
 use super::summary::Summary;
 use super::{ensure_shape, finite_result};
-use crate::error::{DataError, Result};
+use crate::error::{DataError, Result, all_finite};
+use crate::hardware::zeros;
 
 /// Maps column j to (x − `origin[j]`)/`unit[j]` + `offset`.
 #[derive(Clone, PartialEq, Serialize, Deserialize)]
@@ -17,20 +20,30 @@ pub(super) struct Scaler {
 
 impl Scaler {
     pub fn standard(x: &ArrayRef2<f64>) -> Result<Self> {
-        let summary = Summary::of(x)?;
-        let spans = summary.spans();
-        // Deviations are squared in units of the span, where they neither overflow nor underflow.
-        let per_span = spans.mapv(|span| if span > 0.0 { span.recip() } else { 0.0 });
-        let mut squares = Array1::<f64>::zeros(x.ncols());
-        for row in x.rows() {
-            Zip::from(&mut squares)
-                .and(row)
-                .and(&summary.mean)
-                .and(&per_span)
-                .for_each(|sum, value, mean, per_span| *sum += ((value - mean) * per_span).powi(2));
-        }
-        let deviations = (squares / x.nrows() as f64).sqrt() * spans;
-        Ok(Self::new(summary.mean, deviations, 0.0))
+        with_threads(4.0 * x.len() as f64, |threads| {
+            let Summary { mean, spans, .. } = Summary::of(x, threads)?;
+            // Deviations are squared in units of the span, where they neither overflow nor underflow.
+            let per_span: Vec<f64> =
+                spans.iter().map(|&span| if span > 0.0 { span.recip() } else { 0.0 }).collect();
+            let shares = map_shares(x, threads, |share| {
+                let mut squares = vec![0.0; x.ncols()];
+                for_each_row(
+                    &share,
+                    #[inline(always)]
+                    |row| {
+                        for (((sum, value), mean), per_span) in
+                            squares.iter_mut().zip(row).zip(&mean).zip(&per_span)
+                        {
+                            *sum += ((value - mean) * per_span).powi(2);
+                        }
+                    },
+                );
+                Array1::from(squares)
+            });
+            let squares =
+                shares.iter().fold(Array1::<f64>::zeros(x.ncols()), |sum, share| sum + share);
+            Ok(Self::new(mean, (squares / x.nrows() as f64).sqrt() * spans, 0.0))
+        })
     }
 
     pub fn range(x: &ArrayRef2<f64>, low: f64, high: f64) -> Result<Self> {
@@ -38,27 +51,52 @@ impl Scaler {
             let range = format!("[{low:?}, {high:?}]");
             return Err(DataError::invalid("the range", range, "finite, with the lower end first"));
         }
-        let summary = Summary::of(x)?;
-        let units = summary.spans() / (high - low);
+        let summary = with_threads(2.0 * x.len() as f64, |threads| Summary::of(x, threads))?;
+        let units = summary.spans / (high - low);
         match units.iter().position(|unit| !unit.is_finite()) {
             Some(column) => Err(DataError::Overflow { column }),
             None => Ok(Self::new(summary.least, units, low)),
         }
     }
 
-    fn new(origin: Array1<f64>, units: Array1<f64>, offset: f64) -> Self {
+    fn new(origin: Vec<f64>, units: Array1<f64>, offset: f64) -> Self {
         let unit = units.iter().map(|&unit| if unit > 0.0 { unit } else { 1.0 }).collect();
-        Self { origin: origin.to_vec(), unit, offset }
+        Self { origin, unit, offset }
     }
 
     pub fn apply(&self, x: &ArrayRef2<f64>) -> Result<Array2<f64>> {
         let Self { origin, unit, offset } = self;
         let finite = origin.iter().chain(unit).chain([offset]).all(|value| value.is_finite());
-        if origin.len() != unit.len() || !finite || unit.iter().any(|&unit| unit <= 0.0) {
+        if origin.is_empty()
+            || origin.len() != unit.len()
+            || !finite
+            || unit.iter().any(|&unit| unit <= 0.0)
+        {
             return Err(DataError::Damaged("a scaler lacks an origin or a positive unit"));
         }
         ensure_shape(x, origin.len(), origin.len())?;
-        let columns = Zip::from(x).and_broadcast(aview1(origin)).and_broadcast(aview1(unit));
-        finite_result(columns.map_collect(|x, origin, unit| (x - origin) / unit + offset), x)
+        let mut values = zeros(x.len());
+        let chunks = x.axis_chunks_iter(Axis(0), CHUNK).zip(values.chunks_mut(CHUNK * x.ncols()));
+        let finite = with_threads(4.0 * x.len() as f64, |threads| {
+            threads.map(chunks, |(chunk, output)| {
+                let mut rows = output.chunks_exact_mut(x.ncols());
+                for_each_row(
+                    &chunk,
+                    #[inline(always)]
+                    |row| {
+                        let scaled = rows.next().expect("there is room for every row");
+                        for (((scaled, value), origin), unit) in
+                            scaled.iter_mut().zip(row).zip(origin).zip(unit)
+                        {
+                            *scaled = (value - origin) / unit + offset;
+                        }
+                    },
+                );
+                all_finite(output)
+            })
+        });
+        let result =
+            Array2::from_shape_vec(x.dim(), values).expect("there is a result for each value");
+        if finite.contains(&false) { finite_result(result, x) } else { Ok(result) }
     }
 }

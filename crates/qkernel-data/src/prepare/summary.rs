@@ -1,19 +1,22 @@
-//! The mean and the extremes of each column.
+//! The mean and the range of each column.
 
 use ndarray::{Array1, ArrayRef2, Zip};
-use qkernel_runtime::ensure_fits;
+use qkernel_runtime::{Threads, ensure_fits};
 
+use super::rows::{for_each_row, map_shares};
 use crate::error::{DataError, Result, ensure_finite};
 
 pub(super) struct Summary {
-    pub mean: Array1<f64>,
-    pub least: Array1<f64>,
-    pub greatest: Array1<f64>,
+    /// It is exact for a constant column.
+    pub mean: Vec<f64>,
+    pub least: Vec<f64>,
+    /// The width of each column's range, or 0 if its values differ only by rounding.
+    pub spans: Array1<f64>,
 }
 
 impl Summary {
-    /// Fails unless `x` has values, all finite. The mean of a constant column is exact.
-    pub fn of(x: &ArrayRef2<f64>) -> Result<Self> {
+    /// Fails unless `x` has values, all finite.
+    pub fn of(x: &ArrayRef2<f64>, threads: Threads) -> Result<Self> {
         let (rows, columns) = x.dim();
         if x.is_empty() {
             let shape = format!("{rows} × {columns}");
@@ -24,32 +27,59 @@ impl Summary {
             ));
         }
         ensure_fits(8.0 * x.len() as f64, format_args!("preprocessing {rows} × {columns} values"))?;
-        let first = x.row(0);
-        let (mut least, mut greatest) = (first.to_owned(), first.to_owned());
-        let mut sum = Array1::<f64>::zeros(columns);
-        for row in x.rows() {
-            Zip::from(&mut sum).and(&mut least).and(&mut greatest).and(row).and(first).for_each(
-                |sum, least, greatest, &value, &first| {
-                    *sum += value - first;
-                    *least = if value < *least { value } else { *least };
-                    *greatest = if value > *greatest { value } else { *greatest };
+        let first = x.row(0).to_vec();
+        let start =
+            || Tally { offsets: vec![0.0; columns], least: first.clone(), greatest: first.clone() };
+        let shares = map_shares(x, threads, |share| {
+            let mut tally = start();
+            for_each_row(
+                &share,
+                #[inline(always)]
+                |row| {
+                    for ((sum, value), first) in tally.offsets.iter_mut().zip(row).zip(&first) {
+                        *sum += value - first;
+                    }
+                    tally.widen(row, row);
                 },
             );
+            tally
+        });
+        let mut all = start();
+        for share in shares {
+            all.offsets.iter_mut().zip(share.offsets).for_each(|(sum, part)| *sum += part);
+            all.widen(&share.least, &share.greatest);
         }
-        let mean = sum / rows as f64 + first;
-        let overflows = |&j: &usize| !(mean[j].is_finite() && (greatest[j] - least[j]).is_finite());
-        if let Some(column) = (0..columns).find(overflows) {
+
+        let mean: Vec<f64> =
+            all.offsets.iter().zip(first).map(|(sum, first)| sum / rows as f64 + first).collect();
+        let spans = Zip::from(&all.least).and(&all.greatest).map_collect(|least, greatest| {
+            let rounding = (4.0 * f64::EPSILON * greatest.abs()).max(1e-300);
+            if greatest - least > rounding { greatest - least } else { 0.0 }
+        });
+        if let Some(column) = (0..columns).find(|&j| !(mean[j].is_finite() && spans[j].is_finite()))
+        {
             ensure_finite(x)?;
             return Err(DataError::Overflow { column });
         }
-        Ok(Self { mean, least, greatest })
+        Ok(Self { mean, least: all.least, spans })
     }
+}
 
-    /// The width of each column's range, or 0 if its values differ only by rounding.
-    pub fn spans(&self) -> Array1<f64> {
-        Zip::from(&self.least).and(&self.greatest).map_collect(|least, greatest| {
-            let rounding = (4.0 * f64::EPSILON * greatest.abs()).max(1e-300);
-            if greatest - least > rounding { greatest - least } else { 0.0 }
-        })
+struct Tally {
+    /// Sums of differences from the first row, which lose less to rounding than sums of values.
+    offsets: Vec<f64>,
+    least: Vec<f64>,
+    greatest: Vec<f64>,
+}
+
+impl Tally {
+    #[inline(always)]
+    fn widen(&mut self, low: &[f64], high: &[f64]) {
+        for (((least, greatest), &low), &high) in
+            self.least.iter_mut().zip(&mut self.greatest).zip(low).zip(high)
+        {
+            *least = if *least < low { *least } else { low };
+            *greatest = if *greatest > high { *greatest } else { high };
+        }
     }
 }

@@ -60,7 +60,7 @@ impl From<OutOfMemory> for Fault {
 
 /// The line that holds byte `offset`, counted from 1, with any kind of line end.
 pub(super) fn line_of(text: &str, offset: usize) -> usize {
-    let before = &text.as_bytes()[..offset];
+    let before = &text.as_bytes()[..offset.min(text.len())];
     let ends = memchr::memchr2_iter(b'\n', b'\r', before);
     1 + ends.filter(|&at| !before[at..].starts_with(b"\r\n")).count()
 }

@@ -4,6 +4,8 @@ mod binary;
 mod columns;
 mod fault;
 mod source;
+#[cfg(test)]
+mod tests;
 mod text;
 
 use std::path::Path;
@@ -170,7 +172,7 @@ impl Reader {
     fn matrix_from(&self, header: Option<Header>, source: Source) -> Outcome<Array2<f64>> {
         match header {
             Some(header) => self.pick(header.real_matrix(source)?),
-            None => Ok(text::read(&source.into_bytes()?, self, None)?.x),
+            None => Ok(text::read(source, self, None)?.x),
         }
     }
 
@@ -193,7 +195,7 @@ impl Reader {
 
     fn table_from(&self, header: Option<Header>, source: Source, label: &str) -> Outcome<Table> {
         let Contents { x, y, columns } = match header {
-            None => text::read(&source.into_bytes()?, self, Some(label))?,
+            None => text::read(source, self, Some(label))?,
             Some(header) => {
                 let all = header.real_matrix(source)?;
                 let columns = self.array_columns(&all, Some(label))?;

@@ -1,7 +1,8 @@
 //! The bytes of a file, taken out of gzip or an NPZ archive.
 
+use std::borrow::Cow;
 use std::fs::File;
-use std::io::{BufRead, BufReader, Cursor, Read};
+use std::io::{self, Cursor, Read};
 use std::path::Path;
 
 use bytemuck::Zeroable;
@@ -12,26 +13,40 @@ use zip::ZipArchive;
 use super::fault::{Fault, Outcome, quoted};
 use crate::error::listing;
 
-/// A stream whose true length is known, so that a header's claims can be checked against it.
+/// A file up to this size is read in one step.
+const FIRST_STEP: usize = 1 << 16;
+
+/// Bytes whose true number is known, so that a header's claims can be checked against it.
 pub(super) struct Source {
-    stream: Box<dyn BufRead>,
-    left: u64,
+    store: Store,
+    position: u64,
+    length: u64,
+}
+
+enum Store {
+    Memory(Vec<u8>),
+    /// A file that threads can read at different places.
+    #[cfg(unix)]
+    Disk(File),
 }
 
 impl Source {
     /// Opens `path`. `array` names the member of an NPZ archive.
     pub fn open(path: &Path, array: Option<&str>) -> Outcome<Self> {
         let file = File::open(path)?;
-        let metadata = file.metadata()?;
-        let mut source = match metadata.is_file() {
-            true => Self { stream: Box::new(BufReader::new(file)), left: metadata.len() },
-            false => Self::drain(file)?,
+        let mut source = match file.metadata()? {
+            #[cfg(unix)]
+            known if known.is_file() && known.len() > FIRST_STEP as u64 => {
+                Self { store: Store::Disk(file), position: 0, length: known.len() }
+            }
+            _ => Self::drain(file)?,
         };
         if source.starts_with(b"\x1f\x8b")? {
-            source = Self::drain(MultiGzDecoder::new(source.stream)).map_err(damaged)?;
+            let unpacked = Self::drain(MultiGzDecoder::new(&source.rest()?[..]));
+            source = unpacked.map_err(damaged)?;
         }
         if source.starts_with(b"PK\x03\x04")? || source.starts_with(b"PK\x05\x06")? {
-            return unzip(source.into_bytes()?, array).map_err(damaged);
+            return unzip(&source.rest()?, array).map_err(damaged);
         }
         match array {
             Some(name) => {
@@ -43,30 +58,50 @@ impl Source {
 
     /// Reads a stream of unknown length, asking for memory only as the bytes arrive.
     fn drain(mut stream: impl Read) -> Outcome<Self> {
-        let (mut bytes, mut step) = (Vec::new(), 1 << 16);
+        let (mut bytes, mut step) = (Vec::new(), FIRST_STEP);
         loop {
             ensure_fits((bytes.len() + step) as f64, "unpacking it")?;
             bytes.reserve_exact(step);
             if stream.by_ref().take(step as u64).read_to_end(&mut bytes)? < step {
-                return Ok(Self { left: bytes.len() as u64, stream: Box::new(Cursor::new(bytes)) });
+                return Ok(Self {
+                    position: 0,
+                    length: bytes.len() as u64,
+                    store: Store::Memory(bytes),
+                });
             }
             step = bytes.len();
         }
     }
 
-    pub fn starts_with(&mut self, magic: &[u8]) -> Outcome<bool> {
-        Ok(self.stream.fill_buf()?.starts_with(magic))
-    }
-
-    /// How many bytes have not been read.
+    /// How many bytes have not been passed.
     pub fn left(&self) -> u64 {
-        self.left
+        self.length - self.position
     }
 
+    /// Fills `buffer` from `ahead` bytes past the position. They must be within [`Self::left`].
+    pub fn peek(&self, ahead: usize, buffer: &mut [u8]) -> io::Result<()> {
+        let start = self.position + ahead as u64;
+        match &self.store {
+            Store::Memory(bytes) => (&bytes[start as usize..]).read_exact(buffer),
+            #[cfg(unix)]
+            Store::Disk(file) => std::os::unix::fs::FileExt::read_exact_at(file, buffer, start),
+        }
+    }
+
+    pub fn starts_with(&self, magic: &[u8]) -> Outcome<bool> {
+        let mut start = vec![0; self.left().min(magic.len() as u64) as usize];
+        self.peek(0, &mut start)?;
+        Ok(start == magic)
+    }
+
+    /// Reads and passes a part of a header.
     pub fn fill(&mut self, buffer: &mut [u8]) -> Outcome<()> {
-        let left = self.left.checked_sub(buffer.len() as u64);
-        self.left = left.ok_or_else(|| Fault::new("it is cut short inside its header"))?;
-        Ok(self.stream.read_exact(buffer)?)
+        if self.left() < buffer.len() as u64 {
+            return Err(Fault::new("it is cut short inside its header"));
+        }
+        self.peek(0, buffer)?;
+        self.position += buffer.len() as u64;
+        Ok(())
     }
 
     pub fn next<const N: usize>(&mut self) -> Outcome<[u8; N]> {
@@ -75,10 +110,14 @@ impl Source {
         Ok(bytes)
     }
 
-    pub fn into_bytes(mut self) -> Outcome<Vec<u8>> {
-        let mut bytes = zeroed(usize::try_from(self.left).unwrap_or(usize::MAX))?;
-        self.fill(&mut bytes)?;
-        Ok(bytes)
+    /// Everything from the position on.
+    pub fn rest(&self) -> Outcome<Cow<'_, [u8]>> {
+        if let Store::Memory(bytes) = &self.store {
+            return Ok(bytes[self.position as usize..].into());
+        }
+        let mut bytes = zeroed(usize::try_from(self.left()).unwrap_or(usize::MAX))?;
+        self.peek(0, &mut bytes)?;
+        Ok(bytes.into())
     }
 }
 
@@ -89,8 +128,8 @@ fn damaged(fault: Fault) -> Fault {
     }
 }
 
-fn unzip(bytes: Vec<u8>, array: Option<&str>) -> Outcome<Source> {
-    let mut archive = ZipArchive::new(Cursor::new(bytes)).map_err(std::io::Error::from)?;
+fn unzip(bytes: &[u8], array: Option<&str>) -> Outcome<Source> {
+    let mut archive = ZipArchive::new(Cursor::new(bytes)).map_err(io::Error::from)?;
     let members = archive.file_names().flatten();
     let names: Vec<String> =
         members.filter_map(|m| Some(m.strip_suffix(".npy")?.to_owned())).collect();
@@ -103,28 +142,11 @@ fn unzip(bytes: Vec<u8>, array: Option<&str>) -> Outcome<Source> {
         (Some(name), _) => Err(format!("it has no array {name:?}, only {known}")),
     };
     let member = format!("{}.npy", name.map_err(Fault::new)?);
-    Source::drain(archive.by_name(&member).map_err(std::io::Error::from)?)
+    Source::drain(archive.by_name(&member).map_err(io::Error::from)?)
 }
 
 /// `count` zeros, if they fit in memory.
 pub(super) fn zeroed<T: Zeroable + Clone>(count: usize) -> Outcome<Vec<T>> {
     ensure_fits(count as f64 * size_of::<T>() as f64, "reading it")?;
-    let mut values = vec![T::zeroed(); count];
-    prefer_huge_pages(&mut values);
-    Ok(values)
-}
-
-/// Faulting small pages in takes longer than reading a cached file into them.
-fn prefer_huge_pages<T>(_values: &mut [T]) {
-    #[cfg(target_os = "linux")]
-    {
-        const PAGE: usize = 2 << 20;
-        let start = _values.as_mut_ptr().cast::<u8>();
-        let skipped = start.align_offset(PAGE);
-        let length = size_of_val(_values).saturating_sub(skipped) / PAGE * PAGE;
-        if length > 0 {
-            // SAFETY: the range lies inside the slice, and this advice does not change its content.
-            unsafe { libc::madvise(start.add(skipped).cast(), length, libc::MADV_HUGEPAGE) };
-        }
-    }
+    Ok(crate::hardware::zeros(count))
 }

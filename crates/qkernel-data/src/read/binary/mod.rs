@@ -5,10 +5,11 @@ mod npy;
 
 use ndarray::{Array2, ArrayD, ShapeBuilder};
 use num_complex::Complex64;
+use qkernel_runtime::with_threads;
 
 use super::fault::{Fault, Outcome};
 use super::source::{Source, zeroed};
-use crate::error::ensure_finite;
+use crate::error::{all_finite, ensure_finite};
 
 /// NumPy's own limit.
 const MAX_DIMENSIONS: usize = 64;
@@ -65,6 +66,19 @@ impl Element {
         };
         Some(Self { bytes, convert })
     }
+
+    /// Fills `values` from the element of index `first` on, and says whether all are finite.
+    fn read(self, source: &Source, first: usize, values: &mut [f64]) -> Outcome<bool> {
+        let mut buffer = vec![0; values.len().min(BLOCK) * self.bytes];
+        let mut finite = true;
+        for (index, block) in values.chunks_mut(BLOCK).enumerate() {
+            let bytes = &mut buffer[..block.len() * self.bytes];
+            source.peek((first + index * BLOCK) * self.bytes, bytes)?;
+            (self.convert)(bytes, block);
+            finite &= all_finite(block);
+        }
+        Ok(finite)
+    }
 }
 
 fn convert<T, const N: usize>(
@@ -108,25 +122,22 @@ impl Header {
     /// One row for each index of the first axis. `blame` finds a value that is not finite.
     fn matrix<T: bytemuck::Pod>(
         &self,
-        mut source: Source,
+        source: Source,
         blame: impl Fn(&ndarray::ArrayRef2<T>) -> crate::error::Result<()>,
     ) -> Outcome<Array2<T>> {
         let count = self.count(&source)?;
         let mut values: Vec<T> = zeroed(count)?;
         let reals: &mut [f64] = bytemuck::cast_slice_mut(&mut values);
-        let mut buffer = vec![0; reals.len().min(BLOCK) * self.element.bytes];
-        let mut finite = true;
-        for block in reals.chunks_mut(BLOCK) {
-            let bytes = &mut buffer[..block.len() * self.element.bytes];
-            source.fill(bytes)?;
-            (self.element.convert)(bytes, block);
-            finite = block.iter().fold(finite, |finite, value| finite & value.is_finite());
-        }
+        let finite = with_threads(4.0 * reals.len() as f64, |threads| {
+            let share = reals.len().div_ceil(threads.count());
+            let shares = reals.chunks_mut(share).enumerate();
+            threads.try_map(shares, |(i, part)| self.element.read(&source, i * share, part))
+        })?;
         let rows = self.shape.first().copied().unwrap_or(1);
         let matrix = ArrayD::from_shape_vec(self.shape.clone().set_f(self.column_major), values)
             .and_then(|array| array.into_shape_clone((rows, count / rows)))
             .expect("the count is the product of the shape");
-        if !finite {
+        if finite.contains(&false) {
             blame(&matrix).map_err(|error| Fault::new(error.to_string()))?;
         }
         Ok(matrix)

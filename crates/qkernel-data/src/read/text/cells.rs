@@ -12,7 +12,7 @@ pub(super) struct OpenQuote;
 /// A position in delimited text. The separator is ASCII, and a space stands for any run of blanks.
 #[derive(Clone)]
 pub(super) struct Cursor<'a> {
-    text: &'a str,
+    pub text: &'a str,
     separator: u8,
     pub offset: usize,
 }
@@ -53,11 +53,18 @@ impl<'a> Cursor<'a> {
         offset
     }
 
+    /// Steps over the blanks before a cell, and gives its offset.
+    #[inline]
+    pub fn skip_padding(&mut self) -> usize {
+        self.offset = self.after_padding(self.offset);
+        self.offset
+    }
+
     /// Steps from the end of a cell to the start of the next, and says if it is in the same record.
     #[inline]
     pub fn next_cell(&mut self) -> bool {
         if self.separator == b' ' {
-            self.offset = self.after_padding(self.offset);
+            self.skip_padding();
             if !self.ends_cell(self.offset) {
                 return true;
             }
@@ -71,9 +78,9 @@ impl<'a> Cursor<'a> {
     }
 
     /// Reads up to the end of the cell, and gives its text without quotes or outer whitespace.
+    #[inline(always)]
     pub fn cell(&mut self) -> Result<Cow<'a, str>, OpenQuote> {
-        let start = self.after_padding(self.offset).min(self.text.len());
-        self.offset = start;
+        let start = self.skip_padding();
         if self.byte(start) == b'"' {
             let close = self.closing_quote(start)?;
             self.offset =
@@ -94,7 +101,10 @@ impl<'a> Cursor<'a> {
         while !self.ends_cell(self.offset) {
             self.offset += 1;
         }
-        Ok(self.text[start..self.offset].trim().into())
+        let cell = &self.text[start..self.offset];
+        let bare = self.byte(start).is_ascii_graphic()
+            && cell.as_bytes().last().is_some_and(u8::is_ascii_graphic);
+        Ok(if bare { cell } else { cell.trim() }.into())
     }
 
     fn closing_quote(&self, open: usize) -> Result<usize, OpenQuote> {
@@ -110,9 +120,11 @@ impl<'a> Cursor<'a> {
     }
 
     /// Steps over the next record if all its cells are empty.
-    #[inline]
+    #[inline(always)]
     pub fn skip_blank_record(&mut self) -> bool {
-        if self.byte(self.offset).is_ascii_alphanumeric() || self.byte(self.offset) == b'-' {
+        // One test for a digit or a minus sign, since a branch on the sign is unpredictable.
+        let first = self.byte(self.offset);
+        if (b'-'..=b'9').contains(&first) && first != self.separator {
             return false;
         }
         let mut ahead = self.clone();

@@ -3,6 +3,7 @@
 use std::collections::HashSet;
 
 use super::sample::{Record, Sample};
+use super::store::Text;
 use super::value::{is_digits, is_integer, is_numeric, tidy};
 use crate::read::Reader;
 use crate::read::columns::{Columns, Role};
@@ -16,8 +17,27 @@ pub(super) struct Layout {
 }
 
 impl Layout {
-    pub fn of(text: &str, reader: &Reader, label: Option<&str>) -> Outcome<Self> {
-        let Sample { separator, records } = Sample::of(text, reader, label.is_none())?;
+    pub fn of(text: &Text, reader: &Reader, label: Option<&str>) -> Outcome<Self> {
+        let (head, one_column) = (text.head(), label.is_none());
+        if head.len() < text.len()
+            && let Ok(sample @ Sample { full: true, .. }) = Sample::of(head, reader, one_column)
+        {
+            return Self::from_sample(head, sample, reader, label);
+        }
+        let whole = text.whole()?;
+        if whole.trim_start().is_empty() {
+            return Err(Fault::new("it is empty"));
+        }
+        Self::from_sample(&whole, Sample::of(&whole, reader, one_column)?, reader, label)
+    }
+
+    fn from_sample(
+        text: &str,
+        sample: Sample,
+        reader: &Reader,
+        label: Option<&str>,
+    ) -> Outcome<Self> {
+        let Sample { separator, records, .. } = sample;
         let wanted = label.or(reader
             .columns
             .iter()
@@ -35,7 +55,7 @@ impl Layout {
         };
         let (start, mut columns) = match header {
             Some(header) => {
-                (records[header].end, named_columns(text, separator, &records[header..])?)
+                (records[header].end, named_columns(text, reader, separator, &records[header..])?)
             }
             None => {
                 let rows = &records[titles..];
@@ -127,7 +147,12 @@ fn unnamed_columns(rows: &[Record]) -> Outcome<Columns> {
 }
 
 /// The columns under the header `records[0]`.
-fn named_columns(text: &str, separator: u8, records: &[Record]) -> Outcome<Columns> {
+fn named_columns(
+    text: &str,
+    reader: &Reader,
+    separator: u8,
+    records: &[Record],
+) -> Outcome<Columns> {
     let (header, rows) = (&records[0], &records[1..]);
     let mut names: Vec<String> = header.cells.iter().map(|name| tidy(name)).collect();
     if let Some(uncommented) = names[0].strip_prefix("# ") {
@@ -143,15 +168,15 @@ fn named_columns(text: &str, separator: u8, records: &[Record]) -> Outcome<Colum
     }
     let first_filled = (0..names.len()).find(|&column| !is_blank(rows, column));
     let role = |(column, name): (usize, &String)| {
-        let is_index = match name.to_lowercase().as_str() {
-            "" | "id" | "index" => Some(column) == first_filled,
-            name => name.starts_with("unnamed: "),
-        };
+        let name = name.to_lowercase();
+        let may_be_index = matches!(&*name, "" | "id" | "index") && Some(column) == first_filled;
+        // pandas gives this name to an index that it has read back as a column.
+        let was_index = name.starts_with("unnamed: 0");
         if name.is_empty() && is_blank(rows, column) {
             Ok(Role::Blank)
-        } else if is_index && (names_rows(rows, column) || is_blank(rows, column)) {
+        } else if was_index || (may_be_index && names_rows(rows, column)) {
             Ok(Role::Skipped)
-        } else if name.is_empty() {
+        } else if name.is_empty() && reader.columns.is_none() {
             Err(Fault::at(text, header.start, Some(column), "this column has values but no name"))
         } else {
             Ok(Role::Feature(0))

@@ -1,33 +1,29 @@
 //! Delimited text, as programs and spreadsheets save it.
 
 mod cells;
+mod decimal;
 mod labels;
 mod layout;
 mod rows;
 mod sample;
+mod store;
 mod value;
 
 use super::columns::Role;
 use super::fault::{Fault, Outcome, line_of, quoted};
+use super::source::Source;
 use super::{Contents, Reader};
 use crate::Labels;
 use cells::Cursor;
 use layout::Layout;
 use rows::{Cause, Rows, Stop};
+use store::Text;
 pub(crate) use value::FORMULA_STARTS;
 pub(super) use value::tidy;
 use value::{Mark, could_group_thousands, is_infinite, is_missing, is_numeric};
 
-pub(super) fn read(bytes: &[u8], reader: &Reader, label: Option<&str>) -> Outcome<Contents> {
-    let (text, _, malformed) = encoding_rs::UTF_8.decode(bytes);
-    if let Some(offset) = malformed.then(|| text.find(char::REPLACEMENT_CHARACTER)).flatten() {
-        let problem =
-            "this is not UTF-8 text, NPY, NPZ or IDX; from a spreadsheet, save as \"CSV UTF-8\"";
-        return Err(Fault::at(&text, offset, None, problem));
-    }
-    if text.trim_start().is_empty() {
-        return Err(Fault::new("it is empty"));
-    }
+pub(super) fn read(source: Source, reader: &Reader, label: Option<&str>) -> Outcome<Contents> {
+    let text = Text::new(source)?;
     let layout = Layout::of(&text, reader, label)?;
     let file = TextFile { text: &text, layout: &layout, reader };
     let (Rows { x, labels }, mark) = file.rows()?;
@@ -35,21 +31,21 @@ pub(super) fn read(bytes: &[u8], reader: &Reader, label: Option<&str>) -> Outcom
         return Err(Fault::new("it has no rows of data"));
     }
     let y = match layout.columns.label() {
-        Some(column) => labels::labels(&text, column, &labels, mark, reader.exact_labels)?,
+        Some(column) => labels.interpret(&text, column, mark, reader.exact_labels)?,
         None => Labels::Numbers(Vec::new()),
     };
     Ok(Contents { x, y, columns: layout.columns })
 }
 
-struct TextFile<'a, 'b> {
-    text: &'a str,
-    layout: &'b Layout,
-    reader: &'b Reader,
+struct TextFile<'a> {
+    text: &'a Text,
+    layout: &'a Layout,
+    reader: &'a Reader,
 }
 
-impl<'a> TextFile<'a, '_> {
+impl TextFile<'_> {
     /// The rows, and the one decimal mark with which all of them can be read.
-    fn rows(&self) -> Outcome<(Rows<'a>, Mark)> {
+    fn rows(&self) -> Outcome<(Rows, Mark)> {
         let stated =
             self.reader.decimal_comma.map(|comma| if comma { Mark::Comma } else { Mark::Point });
         let mark = stated.unwrap_or(Mark::Point);
@@ -58,14 +54,18 @@ impl<'a> TextFile<'a, '_> {
             Err(stop) => stop,
         };
         let Some(comma) = spelt_with(&first, Mark::Comma).filter(|_| stated.is_none()) else {
-            return Err(self.explain(&first, mark));
+            return Err(self.explain(&self.text.whole()?, &first, mark));
         };
-        let fault = |problem| Fault::at(self.text, first.offset, Some(first.column), problem);
+        let fault = |problem| match self.text.whole() {
+            Ok(text) => Fault::at(&text, first.offset, Some(first.column), problem),
+            Err(fault) => fault,
+        };
         match self.parse(Mark::Comma)? {
             // Semicolons are what spreadsheets write where the comma is the decimal mark.
             Ok(rows)
                 if (self.layout.separator == b';' && self.layout.columns.roles.len() > 1)
-                    || self.has_sure_decimal_comma() =>
+                    || self.has_sure_decimal_comma(self.text.head())
+                    || self.has_sure_decimal_comma(&self.text.whole()?) =>
             {
                 Ok((rows, Mark::Comma))
             }
@@ -78,35 +78,31 @@ impl<'a> TextFile<'a, '_> {
                     "{} has a comma, but {} on line {} has a point; use one decimal mark and no thousands separators",
                     quoted(comma),
                     quoted(point),
-                    line_of(self.text, second.offset)
+                    line_of(&self.text.whole()?, second.offset)
                 )),
-                None => self.explain(&second, Mark::Comma),
+                None => self.explain(&self.text.whole()?, &second, Mark::Comma),
             }),
         }
     }
 
     /// Parses the rows. A label that is a number with the other mark stops it as a feature would.
-    fn parse(&self, mark: Mark) -> Outcome<Result<Rows<'a>, Stop>> {
+    fn parse(&self, mark: Mark) -> Outcome<Result<Rows, Stop>> {
         Ok(rows::parse(self.text, self.layout, mark)?.and_then(|rows| {
-            let foreign = if mark == Mark::Point { b',' } else { b'.' };
+            let foreign = mark.other().byte();
             let is_foreign = |cell: &str| {
                 cell.as_bytes().contains(&foreign) && mark.other().number(cell).is_some()
             };
-            match (
-                rows.labels.iter().find(|(_, cell)| is_foreign(cell)),
-                self.layout.columns.label(),
-            ) {
-                (Some((offset, cell)), Some(column)) => {
-                    Err(Stop { offset: *offset, column, cause: Cause::NotNumber(cell.to_string()) })
-                }
-                _ => Ok(rows),
-            }
+            let found = rows.labels.cells().find(|(_, cell)| is_foreign(cell));
+            let stop = found.zip(self.layout.columns.label()).map(|((offset, cell), column)| {
+                Stop { offset, column, cause: Cause::NotNumber(cell.to_owned()) }
+            });
+            stop.map_or(Ok(rows), Err)
         }))
     }
 
     /// Whether some number has a comma that cannot separate thousands.
-    fn has_sure_decimal_comma(&self) -> bool {
-        let mut cursor = Cursor::new(self.text, self.layout.separator, self.layout.start);
+    fn has_sure_decimal_comma(&self, text: &str) -> bool {
+        let mut cursor = Cursor::new(text, self.layout.separator, self.layout.start);
         while !cursor.is_done()
             && let Ok(cell) = cursor.cell()
         {
@@ -118,7 +114,8 @@ impl<'a> TextFile<'a, '_> {
         false
     }
 
-    fn explain(&self, stop: &Stop, mark: Mark) -> Fault {
+    fn explain(&self, text: &str, stop: &Stop, mark: Mark) -> Fault {
+        let Some(before) = text.get(..stop.offset) else { return store::changed() };
         let columns = &self.layout.columns;
         let width = columns.roles.len();
         let problem = match &stop.cause {
@@ -126,8 +123,8 @@ impl<'a> TextFile<'a, '_> {
                 "a quote opens here and is not closed at the end of a cell".to_owned()
             }
             Cause::Short => {
-                let line = self.text[..stop.offset].rfind(['\n', '\r']).map_or(0, |end| end + 1);
-                let line = quoted(self.text[line..].split(['\n', '\r']).next().unwrap_or_default());
+                let line = before.rfind(['\n', '\r']).map_or(0, |end| end + 1);
+                let line = quoted(text[line..].split(['\n', '\r']).next().unwrap_or_default());
                 format!("the row {line} ends after {} of the table's {width} columns", stop.column)
             }
             Cause::Surplus(cell) if columns.roles.get(stop.column) == Some(&Role::Blank) => {
@@ -146,16 +143,19 @@ impl<'a> TextFile<'a, '_> {
                     "{}{} {}",
                     quoted(cell),
                     name.unwrap_or_default(),
-                    self.why_not_number(cell, stop, mark)
+                    self.why_not_number(cell, before, mark)
                 )
             }
         };
-        Fault::at(self.text, stop.offset, Some(stop.column), problem)
+        Fault::at(text, stop.offset, Some(stop.column), problem)
     }
 
-    fn why_not_number(&self, cell: &str, stop: &Stop, mark: Mark) -> &'static str {
-        let first_row =
-            !self.text[self.layout.start..stop.offset].trim_start().contains(['\n', '\r']);
+    fn why_not_number(&self, cell: &str, before: &str, mark: Mark) -> &'static str {
+        let first_row = !before
+            .get(self.layout.start..)
+            .unwrap_or_default()
+            .trim_start()
+            .contains(['\n', '\r']);
         if is_missing(cell) {
             "is a missing value; fill it in or remove the row"
         } else if is_infinite(cell) {
@@ -167,7 +167,7 @@ impl<'a> TextFile<'a, '_> {
         } else if !first_row {
             "is not a number"
         } else if self.layout.columns.named {
-            "is not a number; remove a line of units, or leave a column of text out with `Reader::ignore`"
+            "is not a number; remove a line of units or a column of text, or set `Reader::ignore`"
         } else {
             "is not a number; if this line is a header, set `Reader::header`"
         }

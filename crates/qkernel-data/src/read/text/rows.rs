@@ -1,14 +1,15 @@
 //! Parsing the rows of a text file, piece by piece on all threads.
 
-use std::borrow::Cow;
-use std::ops::Range;
-
 use ndarray::Array2;
 use qkernel_runtime::{ensure_fits, with_threads};
 
 use super::cells::{Cursor, OpenQuote};
+use super::decimal::leading_number;
+use super::labels::LabelCells;
 use super::layout::Layout;
+use super::store::{Text, changed};
 use super::value::Mark;
+use crate::hardware::vectorised;
 use crate::read::columns::Role;
 use crate::read::fault::Outcome;
 use crate::read::source::zeroed;
@@ -16,12 +17,9 @@ use crate::read::source::zeroed;
 /// The bytes of text that a thread takes at a time. Unit tests cross many boundaries.
 const PIECE: usize = if cfg!(test) { 64 } else { 1 << 18 };
 
-/// A cell with its offset in the text.
-pub(super) type Cell<'a> = (usize, Cow<'a, str>);
-
-pub(super) struct Rows<'a> {
+pub(super) struct Rows {
     pub x: Array2<f64>,
-    pub labels: Vec<Cell<'a>>,
+    pub labels: LabelCells,
 }
 
 /// The first cell that could not be read.
@@ -41,11 +39,7 @@ pub(super) enum Cause {
 }
 
 /// The outer error is a lack of memory, and the inner one a fault in the text.
-pub(super) fn parse<'a>(
-    text: &'a str,
-    layout: &Layout,
-    mark: Mark,
-) -> Outcome<Result<Rows<'a>, Stop>> {
+pub(super) fn parse(text: &Text, layout: &Layout, mark: Mark) -> Outcome<Result<Rows, Stop>> {
     let parser = Parser { text, layout, mark, features: layout.columns.feature_count() };
     match parser.pieces(PIECE)? {
         // A piece that ends between quotes was cut at a line end inside a cell.
@@ -54,49 +48,73 @@ pub(super) fn parse<'a>(
     }
 }
 
-struct Parser<'a, 'b> {
-    text: &'a str,
-    layout: &'b Layout,
+struct Parser<'a> {
+    text: &'a Text,
+    layout: &'a Layout,
     mark: Mark,
     features: usize,
 }
 
-impl<'a> Parser<'a, '_> {
-    fn pieces(&self, size: usize) -> Outcome<Result<Rows<'a>, Stop>> {
-        let (bytes, features) = (self.text.as_bytes(), self.features);
+impl Parser<'_> {
+    fn pieces(&self, size: usize) -> Outcome<Result<Rows, Stop>> {
+        let (text, features) = (self.text, self.features);
         let mut pieces = Vec::new();
         let mut start = self.layout.start;
-        while start < bytes.len() {
-            let least = (start + size).min(bytes.len());
-            let end = memchr::memchr2(b'\n', b'\r', &bytes[least..])
-                .map_or(bytes.len(), |at| least + at + 1);
+        while start < text.len() {
+            let end = text.next_line(start.saturating_add(size))?;
             pieces.push(start..end);
             start = end;
         }
-        with_threads(8.0 * bytes.len() as f64, |threads| {
-            let room = threads.map(&pieces, |piece| most_rows(&bytes[piece.clone()], features));
+        with_threads(8.0 * text.len() as f64, |threads| {
+            let mut room = vec![0; pieces.len()];
+            threads.try_for_each_with(
+                pieces.iter().zip(&mut room),
+                Vec::new,
+                |buffer, (piece, room)| {
+                    let bytes = text.bytes(piece.clone(), buffer);
+                    bytes.map(|bytes| {
+                        *room = vectorised(
+                            #[inline(always)]
+                            || most_rows(bytes, features),
+                        )
+                    })
+                },
+            )?;
             let rows: usize = room.iter().sum();
             let labelled = self.layout.columns.label().is_some();
-            let per_row = 8 * features + if labelled { 128 } else { 0 };
+            let per_row = 8 * features + if labelled { 64 } else { 0 };
             ensure_fits(rows as f64 * per_row as f64, "reading it")?;
             let mut values = zeroed(rows * features)?;
             let mut rest = &mut values[..];
             let outputs = room.iter().filter_map(|rows| rest.split_off_mut(..rows * features));
-            let parsed = threads
-                .map(pieces.into_iter().zip(outputs), |(piece, output)| self.piece(piece, output));
+            let mut parsed: Vec<_> =
+                pieces.iter().map(|_| Ok((0, LabelCells::default()))).collect();
+            let work = pieces.iter().zip(outputs).zip(&mut parsed);
+            threads.try_for_each_with(work, Vec::new, |buffer, ((piece, output), parsed)| {
+                let lines = text.lines(piece.clone(), buffer);
+                lines.map(|lines| {
+                    *parsed = vectorised(
+                        #[inline(always)]
+                        || self.piece(lines, output),
+                    )
+                })
+            })?;
 
             // Blank lines leave gaps, which are closed here.
-            let (mut labels, mut from, mut to) = (Vec::new(), 0, 0);
-            for (piece, room) in parsed.into_iter().zip(room) {
-                let (count, piece_labels) = match piece {
-                    Ok(piece) => piece,
-                    Err(stop) => return Ok(Err(stop)),
+            let (mut labels, mut from, mut to) = (LabelCells::default(), 0, 0);
+            for ((parsed, room), piece) in parsed.into_iter().zip(room).zip(&pieces) {
+                let (count, piece_labels) = match parsed {
+                    Ok((count, _)) if count > room => return Err(changed()),
+                    Ok(parsed) => parsed,
+                    Err(stop) => {
+                        return Ok(Err(Stop { offset: piece.start + stop.offset, ..stop }));
+                    }
                 };
                 if from != to {
                     values.copy_within(from..from + count * features, to);
                 }
                 (from, to) = (from + room * features, to + count * features);
-                labels.extend(piece_labels);
+                labels.append(&piece_labels, piece.start);
             }
             values.truncate(to);
             let x = Array2::from_shape_vec((to / features, features), values);
@@ -105,23 +123,10 @@ impl<'a> Parser<'a, '_> {
     }
 
     /// Fills `output` from the front, and gives the number of rows and their labels.
-    fn piece(
-        &self,
-        piece: Range<usize>,
-        output: &mut [f64],
-    ) -> Result<(usize, Vec<Cell<'a>>), Stop> {
-        let (text, base) = (&self.text[..piece.end], piece.start);
-        // The number parser knows only points, so it is given a copy with the two marks exchanged.
-        let digits: Cow<[u8]> = match (self.mark, self.layout.separator) {
-            (Mark::Point, _) => text.as_bytes()[base..].into(),
-            (Mark::Comma, b',') => Cow::default(),
-            (Mark::Comma, _) => text.as_bytes()[base..]
-                .iter()
-                .map(|&b| if b | 2 == b'.' { b ^ 2 } else { b })
-                .collect(),
-        };
-        let mut cursor = Cursor::new(text, self.layout.separator, base);
-        let (mut count, mut labels) = (0, Vec::new());
+    #[inline(always)]
+    fn piece(&self, lines: &str, output: &mut [f64]) -> Result<(usize, LabelCells), Stop> {
+        let mut cursor = Cursor::new(lines, self.layout.separator, 0);
+        let (mut count, mut labels) = (0, LabelCells::default());
         // A record for which there is no room is too short, and is parsed only to say where.
         let mut spare = Vec::new();
         while !cursor.is_done() {
@@ -134,62 +139,81 @@ impl<'a> Parser<'a, '_> {
                     spare.resize(self.features, 0.0);
                     &mut spare
                 });
-            self.record(&mut cursor, (&digits, base), row, &mut labels)?;
+            self.record(&mut cursor, row, &mut labels)?;
             count += 1;
         }
         Ok((count, labels))
     }
 
-    #[inline]
+    #[inline(always)]
     fn record(
         &self,
-        cursor: &mut Cursor<'a>,
-        (digits, base): (&[u8], usize),
+        cursor: &mut Cursor,
         row: &mut [f64],
-        labels: &mut Vec<Cell<'a>>,
+        labels: &mut LabelCells,
     ) -> Result<(), Stop> {
         let roles = &self.layout.columns.roles[..];
+        let (bytes, separator) = (cursor.text.as_bytes(), self.layout.separator);
+        // Between commas a decimal comma is in quotes, so then no byte of UTF-8 is the mark.
+        let mark = if self.mark.byte() == separator { 0xFF } else { self.mark.byte() };
         let mut column = 0;
         loop {
-            let offset = cursor.offset;
-            let stop = |column, cause| Stop { offset, column, cause };
-            let role = roles.get(column).copied().unwrap_or(Role::Blank);
-            if let Role::Feature(place) = role
-                && let Some((value, length)) = digits.get(offset - base..).and_then(leading_number)
-                && cursor.ends_cell(offset + length)
+            let mut offset = cursor.skip_padding();
+            let mut number_end = None;
+            // Plain numbers with plain separators, which is most of most files.
+            while let Some(&Role::Feature(place)) = roles.get(column)
+                && let Some((value, length)) = leading_number(&bytes[offset..], mark)
             {
                 row[place] = value;
-                cursor.offset += length;
-            } else {
-                let cell = cursor.cell().map_err(|OpenQuote| stop(column, Cause::OpenQuote))?;
-                match role {
-                    Role::Feature(place) => {
-                        let value = self.mark.feature(&cell);
-                        row[place] =
-                            value.ok_or_else(|| stop(column, Cause::NotNumber(cell.into())))?;
-                    }
-                    Role::Label => labels.push((offset, cell)),
-                    Role::Blank if !cell.is_empty() => {
-                        return Err(stop(column, Cause::Surplus(cell.into())));
-                    }
-                    Role::Blank | Role::Skipped => {}
+                let end = offset + length;
+                if bytes[end] != separator || bytes[end + 1] <= b' ' {
+                    number_end = Some(end).filter(|&end| cursor.ends_cell(end));
+                    break;
                 }
+                (offset, column) = (end + 1, column + 1);
+            }
+            cursor.offset = number_end.unwrap_or(offset);
+            if number_end.is_none() {
+                self.cell(cursor, column, row, labels).map_err(|cause| Stop {
+                    offset,
+                    column,
+                    cause,
+                })?;
             }
             column += 1;
             if !cursor.next_cell() {
-                return if column < roles.len() { Err(stop(column, Cause::Short)) } else { Ok(()) };
+                let short = Stop { offset, column, cause: Cause::Short };
+                return if column < roles.len() { Err(short) } else { Ok(()) };
             }
         }
     }
-}
 
-/// The finite number with which `bytes` start, and its length.
-#[inline]
-fn leading_number(bytes: &[u8]) -> Option<(f64, usize)> {
-    fast_float2::parse_partial::<f64, _>(bytes).ok().filter(|(value, _)| value.is_finite())
+    /// Reads any cell.
+    #[inline(always)]
+    fn cell(
+        &self,
+        cursor: &mut Cursor,
+        column: usize,
+        row: &mut [f64],
+        labels: &mut LabelCells,
+    ) -> Result<(), Cause> {
+        let offset = cursor.offset;
+        let cell = cursor.cell().map_err(|OpenQuote| Cause::OpenQuote)?;
+        match self.layout.columns.roles.get(column).unwrap_or(&Role::Blank) {
+            &Role::Feature(place) => {
+                row[place] =
+                    self.mark.feature(&cell).ok_or_else(|| Cause::NotNumber(cell.into()))?
+            }
+            Role::Label => labels.push(offset, &cell),
+            Role::Blank if !cell.is_empty() => return Err(Cause::Surplus(cell.into())),
+            Role::Blank | Role::Skipped => {}
+        }
+        Ok(())
+    }
 }
 
 /// A bound on the rows in `piece`, which is exact for a clean file.
+#[inline(always)]
 fn most_rows(piece: &[u8], features: usize) -> usize {
     let is_end = |byte: &u8| matches!(byte, b'\n' | b'\r');
     // Lines are counted by their last byte, in blocks that a byte can count, which vectorises.

@@ -44,6 +44,8 @@ impl Record<'_> {
 pub(super) struct Sample<'a> {
     pub separator: u8,
     pub records: Vec<Record<'a>>,
+    /// Whether it ended because it had enough, and not for want of text.
+    pub full: bool,
 }
 
 impl<'a> Sample<'a> {
@@ -83,10 +85,9 @@ impl<'a> Sample<'a> {
     fn cut(text: &'a str, separator: u8) -> Outcome<Self> {
         let mut cursor = Cursor::new(text, separator, 0);
         let (mut records, mut numeric_records, mut cells_seen) = (Vec::new(), 0, 0);
-        'records: while !cursor.is_done()
-            && records.len() < RECORDS
-            && (cells_seen < CELLS || numeric_records < 8)
-        {
+        let enough =
+            |records, cells, numeric| records >= RECORDS || (cells >= CELLS && numeric >= 8);
+        'records: while !cursor.is_done() && !enough(records.len(), cells_seen, numeric_records) {
             if cursor.skip_blank_record() {
                 continue;
             }
@@ -113,7 +114,7 @@ impl<'a> Sample<'a> {
             cells_seen += cells.len();
             records.push(Record { start, end: cursor.offset, cells, numbers });
         }
-        Ok(Self { separator, records })
+        Ok(Self { separator, full: enough(records.len(), cells_seen, numeric_records), records })
     }
 
     /// The share of the sampled text that is in numbers.

@@ -30,6 +30,13 @@ impl Mark {
         self.number(cell).or_else(|| Some(truth()? as f64))
     }
 
+    pub fn byte(self) -> u8 {
+        match self {
+            Self::Point => b'.',
+            Self::Comma => b',',
+        }
+    }
+
     pub fn other(self) -> Self {
         match self {
             Self::Point => Self::Comma,

@@ -1,0 +1,44 @@
+mod arrays;
+mod mutation;
+mod refusals;
+mod spellings;
+mod writing;
+
+use std::path::{Path, PathBuf};
+
+use super::*;
+
+fn fixture(name: &str) -> PathBuf {
+    Path::new(env!("CARGO_MANIFEST_DIR")).join("tests/fixtures").join(name)
+}
+
+/// Runs `read` on a file named `data.csv` that holds `bytes`.
+fn with_file<T>(bytes: impl AsRef<[u8]>, read: impl FnOnce(&Path) -> T) -> T {
+    let folder = tempfile::tempdir().unwrap();
+    let path = folder.path().join("data.csv");
+    std::fs::write(&path, bytes).unwrap();
+    read(&path)
+}
+
+fn matrix(bytes: impl AsRef<[u8]>) -> Result<Array2<f64>> {
+    with_file(bytes, |path| read_matrix(path))
+}
+
+fn table(text: &str) -> Result<Table> {
+    with_file(text, |path| read_table(path, "y"))
+}
+
+fn gzip(bytes: &[u8]) -> Vec<u8> {
+    let mut packed = Vec::new();
+    let mut encoder = flate2::read::GzEncoder::new(bytes, flate2::Compression::fast());
+    std::io::copy(&mut encoder, &mut packed).unwrap();
+    packed
+}
+
+#[track_caller]
+fn assert_refused<T: std::fmt::Debug>(result: Result<T>, expected: &str) {
+    match result {
+        Ok(read) => panic!("read {read:?}, but expected an error with {expected:?}"),
+        Err(error) => assert!(error.to_string().contains(expected), "{error}\nlacks: {expected}"),
+    }
+}
