@@ -17,7 +17,7 @@ def correlated(rows: int, columns: int) -> Array:
     random = np.random.default_rng(0)
     rank = min(rows, columns)
     scores = random.normal(size=(rows, rank)) / np.arange(1, rank + 1) ** 0.6
-    return scores @ random.normal(size=(rank, columns)) / np.sqrt(columns) + 0.5
+    return np.asarray(scores @ random.normal(size=(rank, columns)) / np.sqrt(columns) + 0.5)
 
 
 def pca(rows: int, columns: int, features: int, solvers: list[str], target: float) -> Comparison:

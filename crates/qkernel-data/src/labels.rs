@@ -205,7 +205,8 @@ macro_rules! label_from {
     )*};
 }
 
-label_from!(f64, f32, i8, i16, i32, u8, u16, u32 => |number| Self::Number(number.into()));
+label_from!(f64 => |number| Self::Number(number));
+label_from!(f32, i8, i16, i32, u8, u16, u32 => |number| Self::Number(number.into()));
 label_from!(&str, String, Arc<str>, char, bool => |word| Self::Word(word.to_string()));
 // Beyond 2⁵³ neighbouring integers share a float, and two classes would become one.
 label_from!(i64, u64, isize, usize => |integer| if (integer as i128).abs() <= 1 << 53 {

@@ -82,6 +82,26 @@ fn one_column_with_decimal_commas_is_not_two_columns() {
 }
 
 #[test]
+fn one_column_may_have_a_title_but_loses_no_row() {
+    for above in ["Report\n\nmass\n", "sep=,\nmass\n"] {
+        assert_eq!(matrix(format!("{above}1.5\n2\n")).unwrap(), array![[1.5], [2.0]]);
+    }
+    assert_refused(matrix("about 1.5\n2\n"), "line 1");
+    assert_refused(
+        matrix("mass\n1.5\n\"\"\n2\n"),
+        "line 3, column 1: \"\" under \"mass\" is a missing",
+    );
+}
+
+#[test]
+fn spaces_in_words_do_not_separate_cells() {
+    for separator in [",", "\t"] {
+        let read = table(&"a,y\n1,group 100\n2,group 200\n".replace(',', separator)).unwrap();
+        assert_eq!(read.y, ["group 100", "group 200"].into());
+    }
+}
+
+#[test]
 fn a_decimal_comma_may_first_appear_late() {
     let read = matrix(format!("a\tb\n{}1,5\t2\n", "1\t2\n".repeat(500))).unwrap();
     assert_eq!((read.nrows(), read[[500, 0]]), (501, 1.5));

@@ -72,14 +72,17 @@ impl Layout {
     }
 }
 
-/// How many records at the top are comments, or single cells of words above a wider table.
+/// How many records at the top are comments, or single cells of words that name no column.
 fn count_titles(records: &[Record]) -> usize {
     let wide = records.iter().any(|record| record.numbers > 0 && record.filled().count() > 1);
-    let is_title = |record: &&Record| {
-        record.cell(0).starts_with("# ")
-            || (wide && record.is_words() && record.filled().count() == 1)
+    let is_title = |(index, record): &(usize, &Record)| {
+        let set_apart =
+            records.get(index + 1).is_some_and(|next| next.start > record.end && next.is_words());
+        let lone_words = record.is_words() && record.filled().count() == 1;
+        ["# ", "sep="].iter().any(|start| record.cell(0).starts_with(start))
+            || (lone_words && (wide || set_apart))
     };
-    records.iter().take_while(is_title).count()
+    records.iter().enumerate().take_while(is_title).count()
 }
 
 /// The record that names the columns: the one with the `wanted` name, or else the fullest record

@@ -130,7 +130,10 @@ impl Parser<'_> {
         // A record for which there is no room is too short, and is parsed only to say where.
         let mut spare = Vec::new();
         while !cursor.is_done() {
-            if cursor.skip_blank_record() {
+            // pandas writes a missing value as `""` where it would leave the line blank.
+            let lone_quotes =
+                self.layout.columns.roles.len() == 1 && lines.as_bytes()[cursor.offset] == b'"';
+            if !lone_quotes && cursor.skip_blank_record() {
                 continue;
             }
             let row = output

@@ -35,7 +35,9 @@ impl Record<'_> {
         let is_word = |cell: &&str| {
             let numeral =
                 cell.starts_with(|first: char| first.is_numeric() || "+-−.".contains(first));
-            !(numeral || is_missing(cell) || is_infinite(cell))
+            let remark =
+                cell.rsplit_once(' ').is_some_and(|(_, end)| is_numeric(end) && !is_integer(end));
+            !(numeral || remark || is_missing(cell) || is_infinite(cell))
         };
         self.numbers == 0 && 2 * self.filled().filter(is_word).count() >= self.filled().count()
     }
@@ -68,6 +70,10 @@ impl<'a> Sample<'a> {
             // A quote that is stray under commas may have cut that sample short.
             if best.records.len() > 2 && memchr::memchr(separator, seen).is_none() {
                 continue;
+            }
+            // Spaces also stand between words, so they separate cells only if nothing else does.
+            if separator == b' ' && best.is_divided() {
+                break;
             }
             if let Ok(rival) = Self::cut(text, separator)
                 && rival.numeric_share() > best.numeric_share()
