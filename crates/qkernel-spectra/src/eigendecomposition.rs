@@ -2,7 +2,7 @@
 
 use std::fmt;
 
-use faer::Mat;
+use faer::{Mat, MatRef};
 use ndarray::{Array1, Array2, ArrayRef1, ArrayRef2, Axis, ShapeBuilder};
 use qkernel_runtime::with_threads;
 
@@ -10,7 +10,7 @@ use crate::Target;
 use crate::error::{Result, in_range};
 use crate::matrix::{Symmetric, check_targets};
 use crate::solver::dense::{eigenpairs, parallelism};
-use crate::spectrum::round_to_semidefinite;
+use crate::spectrum::{round_to_semidefinite, sampled_target};
 use crate::text::Leading;
 
 /// K = U diag(t) Uᵀ for a symmetric matrix K, which need not be semidefinite.
@@ -41,13 +41,39 @@ impl Eigendecomposition {
     /// # Errors
     /// If it fails [`check_gram`](crate::check_gram), or the work does not fit in memory.
     pub fn of(gram: &ArrayRef2<f64>) -> Result<Self> {
+        Self::by(gram, |matrix| {
+            let operations = (matrix.nrows() as f64).powi(3) / 8.0;
+            with_threads(operations, |threads| eigenpairs(matrix, parallelism(threads)))
+        })
+    }
+
+    /// Decomposes `gram` with the system's LAPACK (`dsyev`), as a slower second opinion.
+    ///
+    /// It needs the feature `lapack`, and fails as [`of`](Self::of) does.
+    #[cfg(feature = "lapack")]
+    pub fn with_lapack(gram: &ArrayRef2<f64>) -> Result<Self> {
+        use ndarray_linalg::{EighInto, UPLO};
+
+        Self::by(gram, |matrix| {
+            let size = matrix.nrows();
+            let (values, vectors) = Array2::from_shape_fn((size, size).f(), |index| matrix[index])
+                .eigh_into(UPLO::Lower)
+                .map_err(|_| crate::SpectraError::NoConvergence)?;
+            let falling = Mat::from_fn(size, size, |row, column| vectors[[row, size - 1 - column]]);
+            Ok((values.iter().rev().copied().collect(), falling))
+        })
+    }
+
+    /// `solver` gives falling eigenvalues and their vectors, for a matrix scaled to about 1.
+    fn by(
+        gram: &ArrayRef2<f64>,
+        solver: impl FnOnce(MatRef<'_, f64>) -> Result<(Vec<f64>, Mat<f64>)>,
+    ) -> Result<Self> {
         let gram = Symmetric::new(gram)?;
         gram.ensure_room(6.0, "the eigendecomposition")?;
         let (size, unit, entries) = (gram.size(), gram.unit(), gram.view());
-        let scaled = Mat::from_fn(size, size, |row, column| entries[(row, column)] / unit);
-        let (values, columns) = with_threads((size as f64).powi(3) / 2.0, |threads| {
-            eigenpairs(scaled.as_ref(), parallelism(threads))
-        })?;
+        let (values, columns) =
+            solver(Mat::from_fn(size, size, |row, column| entries[(row, column)] / unit).as_ref())?;
         let values = values.iter().map(|value| in_range("eigenvalues", value * unit));
         let vectors = Array2::from_shape_fn((size, size).f(), |index| columns[index]);
         Ok(Self { values: values.collect::<Result<_>>()?, vectors })
@@ -75,11 +101,15 @@ impl Eigendecomposition {
 
     /// The same as [`Spectrum::project`](crate::Spectrum::project), with no second decomposition.
     pub fn project(&self, y: &ArrayRef1<f64>) -> Result<Target> {
-        check_targets(&y.view().insert_axis(Axis(1)), self.values.len())?;
-        let samples = y.len() as f64;
-        let powers = self.vectors.t().dot(y).mapv(|overlap| overlap * overlap / samples);
-        in_range("target's power", powers.sum())?;
-        Target::sampled(&(self.semidefinite_values()? / samples), &powers)
+        self.project_columns(&y.view().insert_axis(Axis(1)))
+    }
+
+    /// The same as [`Spectrum::project_columns`](crate::Spectrum::project_columns).
+    pub fn project_columns(&self, y: &ArrayRef2<f64>) -> Result<Target> {
+        check_targets(y, self.values.len())?;
+        let samples = y.nrows() as f64;
+        let weights = self.vectors.t().dot(y) / samples.sqrt();
+        sampled_target(&(self.semidefinite_values()? / samples), &weights)
     }
 }
 

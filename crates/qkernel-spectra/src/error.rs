@@ -1,7 +1,7 @@
 //! What can go wrong.
 
 use ndarray::ArrayRef2;
-use qkernel_runtime::{OutOfMemory, Stopped};
+use qkernel_runtime::OutOfMemory;
 
 pub(crate) type Result<T> = std::result::Result<T, SpectraError>;
 
@@ -37,6 +37,12 @@ pub enum SpectraError {
     /// A diagonal entry cannot be scaled to 1.
     #[error("the diagonal must be positive to be scaled to 1, but row {row} holds {value:?}")]
     DiagonalNotPositive { row: usize, value: f64 },
+    /// A state vector is not of length 1.
+    #[error("a state must have norm 1, but row {row} has norm {norm:?}")]
+    NotNormalised { row: usize, norm: f64 },
+    /// A target function gave NaN or an infinity.
+    #[error("the target must be finite, but its factor for qubit {qubit} is {value} at x = {x:?}")]
+    FactorNotFinite { qubit: usize, x: f64, value: f64 },
     /// Two sizes that must agree do not.
     #[error("expected {expected} {what}, but found {found}")]
     Mismatch { what: &'static str, expected: usize, found: usize },
@@ -52,9 +58,6 @@ pub enum SpectraError {
     /// The work was refused before allocating.
     #[error(transparent)]
     OutOfMemory(#[from] OutOfMemory),
-    /// The work was cancelled or ran out of time.
-    #[error(transparent)]
-    Stopped(#[from] Stopped),
 }
 
 /// Fails unless `holds`, which says whether `value` keeps `rule`.

@@ -1,26 +1,52 @@
 //! A kernel's spectrum, estimated from its Gram matrix.
 
 use std::fmt;
+use std::sync::Arc;
 
-use ndarray::{Array1, ArrayRef1, ArrayRef2};
+use faer::MatRef;
+use ndarray::{Array1, Array2, ArrayRef1, ArrayRef2, Axis};
+use qkernel_runtime::with_threads;
 
-use crate::error::Result;
-use crate::matrix::ROUNDING;
+use crate::error::{Result, in_range, require};
+use crate::matrix::{ROUNDING, Symmetric, check_targets};
+use crate::solver::dense::parallelism;
+use crate::solver::{Reduction, krylov, triangle};
 use crate::text::Leading;
-use crate::{Eigendecomposition, SpectraError, Target};
+use crate::{SpectraError, Target, dimension};
 
 /// The eigenvalues η of K/M, for the Gram matrix K of M samples.
+///
+/// They estimate those of the kernel's integral operator. With K/M = U diag(η) Uᵀ, labels y have
+/// the weights a = Uᵀy/√M, so that Σa² is the mean of y². U is never formed: a spectrum keeps
+/// reflectors that take about as much memory as K, which its clones share.
+///
+/// ```
+/// use ndarray::array;
+/// use qkernel_spectra::Spectrum;
+///
+/// let spectrum = Spectrum::of(&array![[1.0, 0.5], [0.5, 1.0]])?;
+/// assert!(spectrum.eigenvalues().abs_diff_eq(&array![0.75, 0.25], 1e-15));
+/// let target = spectrum.project(&array![3.0, 1.0])?;
+/// assert!(target.powers().abs_diff_eq(&array![4.0, 1.0], 1e-14));
+/// # Ok::<(), qkernel_spectra::SpectraError>(())
+/// ```
 #[derive(Clone)]
 pub struct Spectrum {
     eigenvalues: Array1<f64>,
-    eigen: Eigendecomposition,
+    reduction: Arc<Reduction>,
 }
 
 impl Spectrum {
-    /// The spectrum of `gram`.
+    /// The spectrum of `gram`. Eigenvalues that are 0 but for rounding become 0.
+    ///
+    /// # Errors
+    /// If it fails [`check_gram`](crate::check_gram), has an eigenvalue below −10⁻⁷ of the
+    /// largest, or the work does not fit in memory.
     pub fn of(gram: &ArrayRef2<f64>) -> Result<Self> {
-        let eigen = Eigendecomposition::of(gram)?;
-        Ok(Self { eigenvalues: eigen.semidefinite_values()? / gram.nrows() as f64, eigen })
+        let (mut values, reduction) = Reduction::new(&Symmetric::new(gram)?)?;
+        round_to_semidefinite(&mut values)?;
+        let eigenvalues = Array1::from(values) / gram.nrows() as f64;
+        Ok(Self { eigenvalues, reduction: Arc::new(reduction) })
     }
 
     /// The eigenvalues of K/M, falling. They sum to 1 if K has a unit diagonal.
@@ -28,7 +54,7 @@ impl Spectrum {
         &self.eigenvalues
     }
 
-    /// The largest eigenvalue of K/M.
+    /// The largest eigenvalue of K/M. If it is all you need, [`largest_eigenvalues`] is faster.
     pub fn largest(&self) -> f64 {
         self.eigenvalues[0]
     }
@@ -38,9 +64,35 @@ impl Spectrum {
         self.eigenvalues.len()
     }
 
+    /// The [`approximate_dimension`](crate::approximate_dimension) of the eigenvalues.
+    pub fn approximate_dimension(&self) -> f64 {
+        dimension::approximate(self.eigenvalues.iter())
+    }
+
+    /// The [`effective_rank`](crate::effective_rank) of the eigenvalues.
+    pub fn effective_rank(&self) -> f64 {
+        dimension::entropic(self.eigenvalues.iter())
+    }
+
     /// Splits the labels `y` among the modes.
+    ///
+    /// # Errors
+    /// Unless `y` has one finite value for each sample.
     pub fn project(&self, y: &ArrayRef1<f64>) -> Result<Target> {
-        self.eigen.project(y)
+        self.project_columns(&y.view().insert_axis(Axis(1)))
+    }
+
+    /// Splits a target of several columns, such as one-hot labels, with their powers summed.
+    pub fn project_columns(&self, y: &ArrayRef2<f64>) -> Result<Target> {
+        sampled_target(&self.eigenvalues, &self.weights(y)?)
+    }
+
+    /// The weights Uᵀy/√M: a row for each mode, and a column for each column of `y`.
+    ///
+    /// A mode's sign is arbitrary, but the same in every column and call.
+    pub fn weights(&self, y: &ArrayRef2<f64>) -> Result<Array2<f64>> {
+        check_targets(y, self.samples())?;
+        Ok(self.reduction.coordinates(y)? / (self.samples() as f64).sqrt())
     }
 }
 
@@ -52,13 +104,63 @@ impl fmt::Display for Spectrum {
 
 crate::text::debug_as_display!(Spectrum);
 
+/// The `count` largest eigenvalues of K/M, falling, with repeated ones repeated.
+///
+/// A few take a few dozen passes over the matrix. The others are not looked at, so the matrix
+/// need not be semidefinite.
+///
+/// ```
+/// use ndarray::Array2;
+/// use qkernel_spectra::largest_eigenvalues;
+///
+/// let largest = largest_eigenvalues(&Array2::ones((300, 300)), 1)?;
+/// assert!((largest[0] - 1.0).abs() < 1e-14);
+/// # Ok::<(), qkernel_spectra::SpectraError>(())
+/// ```
+///
+/// # Errors
+/// If `gram` fails [`check_gram`](crate::check_gram), or `count` is 0 or exceeds its size.
+pub fn largest_eigenvalues(gram: &ArrayRef2<f64>, count: usize) -> Result<Array1<f64>> {
+    let matrix = Symmetric::new(gram)?;
+    let size = matrix.size();
+    let rule = format_args!("between 1 and the {size} rows of the matrix");
+    require((1..=size).contains(&count), "the number of eigenvalues", rule, count as f64)?;
+    // Past a basis of this size, or for a small matrix, finding all eigenvalues is faster.
+    let patience = size / 5;
+    if 12 * count <= patience {
+        matrix.ensure_room(
+            (100.0 * count as f64 / size as f64).min(1.0),
+            "the largest eigenvalues",
+        )?;
+        let found = with_threads(8.0 * (size * size * count) as f64, |threads| {
+            let operator = |vectors: MatRef<'_, f64>| triangle::product(&matrix, vectors, threads);
+            krylov::largest(size, count, patience, &operator, parallelism(threads))
+        })?;
+        if let Some(values) = found {
+            let scale = matrix.unit() / size as f64;
+            return values.iter().map(|value| in_range("eigenvalues", value * scale)).collect();
+        }
+    }
+    Ok(Reduction::new(&matrix)?.0[..count].iter().map(|value| value / size as f64).collect())
+}
+
+/// The target whose `weights` have a row for each of the `eigenvalues` of K/M.
+pub(crate) fn sampled_target(eigenvalues: &Array1<f64>, weights: &Array2<f64>) -> Result<Target> {
+    Target::sampled(eigenvalues, &weights.pow2().sum_axis(Axis(1)))
+}
+
 /// Sets the falling eigenvalues that are rounding noise to 0, and refuses any below that.
 pub(crate) fn round_to_semidefinite(values: &mut [f64]) -> Result<()> {
     let (largest, smallest) = (values[0], values[values.len() - 1]);
     if smallest < -ROUNDING * largest {
         return Err(SpectraError::NotSemidefinite { eigenvalue: smallest });
     }
-    let noise = (values.len() as f64).sqrt() * f64::EPSILON * largest;
+    let noise = rounding_noise(values);
     values.iter_mut().filter(|value| **value <= noise).for_each(|value| *value = 0.0);
     Ok(())
+}
+
+/// How far from 0 an eigensolver leaves the zeros among these falling eigenvalues.
+pub(crate) fn rounding_noise(values: &[f64]) -> f64 {
+    (values.len() as f64).sqrt() * f64::EPSILON * values[0].max(0.0)
 }

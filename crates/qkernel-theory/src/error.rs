@@ -28,6 +28,9 @@ pub enum TheoryError {
     /// Two sizes that must agree do not.
     #[error("expected {expected} {what}, but found {found}")]
     Mismatch { what: &'static str, expected: usize, found: usize },
+    /// A stage past the last was asked for.
+    #[error("there is no stage {stage} among {stages} stages counted from 0")]
+    NoSuchStage { stage: usize, stages: usize },
     /// A line cannot be fitted.
     #[error("the fit needs at least 2 different {what}, but has {found}")]
     TooFewPoints { what: &'static str, found: usize },
@@ -40,6 +43,13 @@ pub enum TheoryError {
     /// The work was cancelled or ran out of time.
     #[error(transparent)]
     Stopped(#[from] Stopped),
+}
+
+pub(crate) fn positive(name: &'static str, value: f64) -> Result<()> {
+    if value > 0.0 && value.is_finite() {
+        return Ok(());
+    }
+    Err(TheoryError::OutOfRange { name, rule: "finite and above 0", value })
 }
 
 pub(crate) fn non_negative(name: &'static str, value: f64) -> Result<()> {

@@ -49,6 +49,16 @@ impl<'a> Model<'a> {
         Ok(Self { target, replica, ridge, noise, floor: 0.0, held_out })
     }
 
+    /// The error that is left with any number of samples.
+    pub fn floor(&self) -> f64 {
+        self.floor
+    }
+
+    /// The largest training set that a sampled spectrum can speak for.
+    pub fn most_samples(&self) -> Option<f64> {
+        self.held_out.map(|held_out| (held_out.size - 1) as f64)
+    }
+
     pub fn predict(&self, samples: f64) -> Result<Prediction> {
         let Solution { mut kappa, mut gamma, slack, mut ridge_share, bias } =
             self.solve(samples)?;
@@ -61,9 +71,9 @@ impl<'a> Model<'a> {
             // 1 − γ is ∂λ/∂κ, taken for the κ of the held-out points.
             gamma = (1.0 - slack * unseen / (unseen - samples * slack)).clamp(0.0, 1.0);
         }
-        let residual = ridge_share * (test_error + self.noise) * ridge_share;
+
         let training_error =
-            (samples > 0.0).then_some(if ridge_share > 0.0 { residual } else { 0.0 });
+            (samples > 0.0).then(|| residual(ridge_share, test_error + self.noise));
         Ok(Prediction { samples, ridge: self.ridge, kappa, gamma, test_error, training_error })
     }
 
@@ -91,7 +101,12 @@ impl<'a> Model<'a> {
     }
 }
 
+/// The training error (λ/κ)²·`noisy_test_error`, which is 0 for an exact fit even at the peak.
+pub(crate) fn residual(ridge_share: f64, noisy_test_error: f64) -> f64 {
+    if ridge_share > 0.0 { ridge_share * noisy_test_error * ridge_share } else { 0.0 }
+}
+
 /// `error`/(1 − γ). At the interpolation peak γ is 1, and only no error at all stays finite.
-fn amplified(error: f64, slack: f64) -> f64 {
+pub(crate) fn amplified(error: f64, slack: f64) -> f64 {
     if error > 0.0 { error / slack } else { 0.0 }
 }

@@ -1,6 +1,8 @@
 //! Spectra of Gram matrices and of quantum kernels.
 
 pub use qkernel_spectra::{
-    Eigendecomposition, Level, SpectraError, Spectrum, Target, check_gram, geometric_difference,
-    model_complexity,
+    BigUint, Concentration, DegeneracyTable, Eigendecomposition, HaarSpectrum, Level, Repair,
+    Repaired, RxQubit, RxSpectrum, RxTarget, SpectraError, Spectrum, Target, approximate_dimension,
+    centred_alignment, check_gram, class_multiplicity, covariance_spectrum, effective_rank,
+    geometric_difference, largest_eigenvalues, model_complexity, normalise, target_alignment,
 };

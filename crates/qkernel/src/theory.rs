@@ -1,3 +1,6 @@
 //! Learning curves and scaling laws of kernel regression.
 
-pub use qkernel_theory::{Curve, LearningCurve, Prediction, TheoryError};
+pub use qkernel_theory::{
+    Curve, Decay, LearningCurve, Prediction, SamplesNeeded, ScalingFit, ScalingLaw, StagedCurve,
+    TheoryError,
+};

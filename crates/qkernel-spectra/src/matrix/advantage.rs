@@ -47,9 +47,10 @@ pub fn geometric_difference(
         let operator = |vectors: MatRef<'_, f64>| {
             let mut image = product(root.as_ref(), vectors, par);
             classical.apply(image.as_mut(), par);
-            Ok(product(root.transpose(), image.as_ref(), par))
+            product(root.transpose(), image.as_ref(), par)
         };
-        Ok(krylov::largest(size, 1, &operator, par)?[0].max(0.0).sqrt())
+        let largest = krylov::largest(size, 1, size, &operator, par)?;
+        Ok(largest.ok_or(SpectraError::NoConvergence)?[0].max(0.0).sqrt())
     })
 }
 

@@ -7,7 +7,7 @@ use ndarray::ArrayRef2;
 use qkernel_runtime::{ensure_fits, with_threads};
 
 use crate::SpectraError;
-use crate::error::{Result, all_finite, same_count};
+use crate::error::{Result, all_finite, in_range, same_count};
 
 /// Relative faults up to this are rounding. It admits a matrix that was kept in single precision.
 pub(crate) const ROUNDING: f64 = 1e-7;
@@ -38,14 +38,15 @@ pub(crate) fn check_targets(targets: &ArrayRef2<f64>, samples: usize) -> Result<
         return Err(SpectraError::Empty { what: "targets" });
     }
     ensure_fits(24.0 * targets.len() as f64, "projecting the targets")?;
-    all_finite("targets", targets)
+    all_finite("targets", targets)?;
+    in_range("target's power", targets.fold(0.0, |sum, value| sum + value * value)).map(drop)
 }
 
 /// A matrix that passed [`check_gram`]. Being symmetric, it reads the same in either memory order.
 pub(crate) struct Symmetric<'a> {
     entries: Cow<'a, [f64]>,
     size: usize,
-    largest: f64,
+    unit: f64,
 }
 
 impl<'a> Symmetric<'a> {
@@ -73,7 +74,8 @@ impl<'a> Symmetric<'a> {
             .map(f64::from_bits);
         let tolerance = ROUNDING * largest;
         if asymmetry.is_finite() && asymmetry <= tolerance {
-            return Ok(Self { entries, size, largest });
+            let unit = 2f64.powi(largest.log2().clamp(-1000.0, 1000.0) as i32);
+            return Ok(Self { entries, size, unit });
         }
         all_finite("matrix", gram)?;
         let ((row, column), &value) = gram
@@ -101,7 +103,22 @@ impl<'a> Symmetric<'a> {
 
     /// A power of two near the largest entry. Dividing by it is exact, and keeps squares in range.
     pub fn unit(&self) -> f64 {
-        2f64.powi(self.largest.log2().clamp(-1000.0, 1000.0) as i32)
+        self.unit
+    }
+
+    /// The result of `work` for each row, given its index and scratch space for two rows.
+    pub fn map_rows<R: Send>(
+        &self,
+        work: impl Fn(usize, &[f64], &mut [f64]) -> R + Sync,
+    ) -> Vec<R> {
+        let strips = with_threads(4.0 * self.entries.len() as f64, |threads| {
+            threads.map((0..self.size).step_by(TILE), |first| {
+                let mut scratch = vec![0.0; 2 * self.size];
+                let rows = first..self.size.min(first + TILE);
+                rows.map(|index| work(index, self.row(index), &mut scratch)).collect::<Vec<_>>()
+            })
+        });
+        strips.into_iter().flatten().collect()
     }
 
     /// Refuses `what` unless `copies` matrices of this size fit in memory.

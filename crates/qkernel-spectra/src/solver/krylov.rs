@@ -12,30 +12,36 @@ use crate::error::Result;
 const RESIDUAL: f64 = 1e-10;
 
 /// Maps each column to its image.
-pub type Operator<'a> = dyn Fn(MatRef<'_, f64>) -> Result<Mat<f64>> + 'a;
+pub type Operator<'a> = dyn Fn(MatRef<'_, f64>) -> Mat<f64> + 'a;
 
-/// The `count` largest eigenvalues, falling.
+/// The `count` largest eigenvalues, falling, unless they need more than `patience` basis vectors.
 ///
 /// A block is `count` vectors wide, because a narrower one would miss copies of a repeated value.
-pub fn largest(size: usize, count: usize, operator: &Operator<'_>, par: Par) -> Result<Vec<f64>> {
+pub fn largest(
+    size: usize,
+    count: usize,
+    patience: usize,
+    operator: &Operator<'_>,
+    par: Par,
+) -> Result<Option<Vec<f64>>> {
     let mut random = ChaCha8Rng::seed_from_u64(0);
     let mut basis = Mat::zeros(size, 0);
     let mut projected = Mat::zeros(0, 0);
     // Positive entries start close to the top eigenvector of a kernel with positive values.
     let mut block = Mat::from_fn(size, count, |_, _| random.random::<f64>());
     let mut next_check = 0;
-    loop {
+    while basis.ncols() < patience {
         let known = basis.ncols();
         let width = count.min(size - known);
         for column in block.col_iter().take(width) {
             extend(&mut basis, column.as_mat().to_owned(), &mut random);
         }
         let total = known + width;
-        block = operator(basis.subcols(known, width))?;
+        block = operator(basis.subcols(known, width));
         let overlaps = remove_span(basis.as_ref(), block.as_mut());
         projected.resize_with(total, total, |_, _| 0.0);
         projected.subrows_mut(known, width).copy_from(overlaps.transpose());
-        if total < next_check.min(size) {
+        if total < next_check.min(patience) {
             continue;
         }
         next_check = total + total / 6;
@@ -45,9 +51,10 @@ pub fn largest(size: usize, count: usize, operator: &Operator<'_>, par: Par) -> 
         let settled = |i: usize| residuals.col(i).norm_l2() <= noise.max(RESIDUAL * values[i]);
         if total == size || (0..count).all(settled) {
             values.truncate(count);
-            return Ok(values);
+            return Ok(Some(values));
         }
     }
+    Ok(None)
 }
 
 /// Subtracts from `vectors` their parts along the orthonormal `basis`, and returns those parts.

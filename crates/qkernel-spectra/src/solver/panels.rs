@@ -1,0 +1,156 @@
+//! From a full matrix to a band, one panel of columns at a time.
+//!
+//! A panel's reflectors are applied together, so nearly all the work is matrix products. Only the
+//! lower triangle is kept, and the whole of the square blocks on the diagonal.
+
+use std::ops::Range;
+
+use faer::linalg::matmul::matmul;
+use faer::{Accum, Mat, MatMut, MatRef, Par};
+use qkernel_runtime::Threads;
+
+use super::band::{Band, WIDTH};
+use super::dense::product;
+use super::reflector::{self, NEGLIGIBLE};
+use crate::matrix::Symmetric;
+
+/// Threads take strips of this many rows or columns. It is a multiple of the band's width.
+const STRIP: usize = 3 * WIDTH;
+
+/// A matrix whose column j holds, from row j + `WIDTH` on, the reflector that cleared it.
+pub struct Panels {
+    entries: Vec<f64>,
+    size: usize,
+    stride: usize,
+}
+
+impl Panels {
+    /// A band similar to `matrix`/`matrix.unit()`, and the way there.
+    pub fn reduce(matrix: &Symmetric<'_>, threads: Threads) -> (Band, Self) {
+        let mut panels = Self::copy(matrix, threads);
+        let size = panels.size;
+        let mut band = Band::zeros(size);
+        for first in (0..size).step_by(WIDTH) {
+            pulp::Arch::new().dispatch(
+                #[inline(always)]
+                || panels.factor(first, &mut band),
+            );
+            if first + WIDTH < size {
+                panels.update_rest(first, threads);
+            }
+        }
+        (band, panels)
+    }
+
+    /// Takes `vectors`, laid end to end, from the matrix's basis to the band's.
+    #[inline(always)]
+    pub fn apply(&self, vectors: &mut [f64]) {
+        for (top, column) in (WIDTH..self.size).zip(self.entries.chunks_exact(self.stride)) {
+            for vector in vectors.chunks_exact_mut(self.size) {
+                reflector::apply(&column[top..self.size], &mut vector[top..]);
+            }
+        }
+    }
+
+    fn copy(matrix: &Symmetric<'_>, threads: Threads) -> Self {
+        let (size, scale) = (matrix.size(), matrix.unit().recip());
+        // An odd number of cache lines keeps neighbouring columns in different cache sets.
+        let stride = size.next_multiple_of(8) | 8;
+        let mut entries = vec![0.0; stride * size];
+        let strips = entries.chunks_mut(STRIP * stride).zip((0..size).step_by(STRIP));
+        threads.for_each(strips, |(strip, first)| {
+            for (column, index) in strip.chunks_exact_mut(stride).zip(first..) {
+                for (entry, value) in column[first..].iter_mut().zip(&matrix.row(index)[first..]) {
+                    *entry = if (value * scale).abs() < NEGLIGIBLE { 0.0 } else { value * scale };
+                }
+            }
+        });
+        Self { entries, size, stride }
+    }
+
+    /// Moves the panel at column `first` into `band`, and leaves its reflectors in its place.
+    #[inline(always)]
+    fn factor(&mut self, first: usize, band: &mut Band) {
+        let (size, stride) = (self.size, self.stride);
+        let end = size.min(first + WIDTH);
+        for index in first..end {
+            let (column, later) = self.entries[index * stride..end * stride].split_at_mut(stride);
+            let top = size.min(index + WIDTH);
+            (index..top).for_each(|row| band.set(row, index, column[row]));
+            column[end..top].fill(0.0);
+            if top < size {
+                let v = &mut column[top..size];
+                band.set(top, index, reflector::make(v));
+                for column in later.chunks_exact_mut(stride) {
+                    reflector::apply(v, &mut column[top..size]);
+                }
+            }
+        }
+    }
+
+    /// Replaces the matrix A after the panel by QᵀAQ = A − VWᵀ − WVᵀ, for Q = I − VTVᵀ.
+    fn update_rest(&mut self, first: usize, threads: Threads) {
+        let (start, rest) = (first + WIDTH, self.size - first - WIDTH);
+        let (entries, size) = (&mut self.entries, self.size);
+        let whole =
+            MatMut::from_column_major_slice_with_stride_mut(entries, size, size, self.stride);
+        let (panel, matrix) =
+            whole.submatrix_mut(start, first, rest, WIDTH + rest).split_at_col_mut(WIDTH);
+        let v = panel.as_ref();
+        let u = product(v, triangular_factor(v).as_ref(), Par::Seq);
+        let strips: Vec<_> = (start / STRIP..size.div_ceil(STRIP))
+            .map(|strip| (strip * STRIP).max(start) - start..size.min((strip + 1) * STRIP) - start)
+            .collect();
+
+        // [V W V]: its first two thirds times its last two, transposed, is the whole update.
+        let mut sides = Mat::zeros(rest, 3 * WIDTH);
+        sides.subcols_mut(0, WIDTH).copy_from(v);
+        sides.subcols_mut(2 * WIDTH, WIDTH).copy_from(v);
+        let mut w = sides.subcols_mut(WIDTH, WIDTH);
+        threads.for_each(split_rows(w.as_mut(), &strips), |(mut image, rows)| {
+            let (lower, u) = (matrix.as_ref(), u.as_ref());
+            let (left, below) =
+                (lower.get(rows.clone(), ..rows.end), lower.get(rows.end.., rows.clone()));
+            matmul(image.as_mut(), Accum::Replace, left, u.get(..rows.end, ..), 1.0, Par::Seq);
+            matmul(image, Accum::Add, below.transpose(), u.get(rows.end.., ..), 1.0, Par::Seq);
+        });
+        let inner = product(u.transpose(), w.as_ref(), Par::Seq);
+        matmul(w, Accum::Add, v, inner.as_ref(), -0.5, Par::Seq);
+
+        threads.for_each(split_rows(matrix.transpose_mut(), &strips), |(strip, columns)| {
+            let lower = strip.transpose_mut().get_mut(columns.start.., ..);
+            let (left, right) =
+                (sides.get(columns.start.., ..2 * WIDTH), sides.get(columns, WIDTH..));
+            matmul(lower, Accum::Add, left, right.transpose(), -1.0, Par::Seq);
+        });
+    }
+}
+
+/// The upper triangular T for which the product of the reflectors in `v` is I − VTVᵀ.
+fn triangular_factor(v: MatRef<'_, f64>) -> Mat<f64> {
+    let overlaps = product(v.transpose(), v, Par::Seq);
+    let mut columns = [[0.0; WIDTH]; WIDTH];
+    for index in 0..WIDTH {
+        let mut column = [0.0; WIDTH];
+        for (earlier, overlap) in columns[..index].iter().zip(overlaps.col_as_slice(index)) {
+            reflector::add_multiple(&mut column, -overlap, earlier);
+        }
+        column[index] = 1.0;
+        columns[index] = column;
+    }
+    Mat::from_fn(WIDTH, WIDTH, |row, column| columns[column][row])
+}
+
+/// Cuts `matrix` into the consecutive `strips` of rows.
+fn split_rows<'a>(
+    mut matrix: MatMut<'a, f64>,
+    strips: &[Range<usize>],
+) -> Vec<(MatMut<'a, f64>, Range<usize>)> {
+    let mut parts = Vec::with_capacity(strips.len());
+    for rows in strips {
+        let (part, rest) = matrix.split_at_row_mut(rows.len());
+        parts.push((part, rows.clone()));
+        matrix = rest;
+    }
+    parts
+}

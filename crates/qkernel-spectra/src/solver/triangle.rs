@@ -1,0 +1,88 @@
+//! A symmetric matrix times a few vectors. Memory sets its speed, so it reads only one triangle.
+
+use std::ops::Range;
+
+use faer::{Mat, MatRef};
+use pulp::{Arch, Simd, WithSimd};
+use qkernel_runtime::Threads;
+
+use super::reflector::dot;
+use crate::matrix::Symmetric;
+
+/// Rows that share each load of the vectors.
+const ROWS: usize = 8;
+
+/// `matrix`/`matrix.unit()` times `vectors`.
+pub fn product(matrix: &Symmetric<'_>, vectors: MatRef<'_, f64>, threads: Threads) -> Mat<f64> {
+    let (size, unit) = (matrix.size(), matrix.unit());
+    let vectors = Mat::from_fn(size, vectors.ncols(), |row, column| vectors[(row, column)] / unit);
+    // Parts of equal area.
+    let parts = threads.count();
+    let edge = |part: usize| (size as f64 * (part as f64 / parts as f64).sqrt()) as usize;
+    let images = threads.map(0..parts, |part| {
+        Arch::new().dispatch(Part { matrix, vectors: &vectors, rows: edge(part)..edge(part + 1) })
+    });
+    images.into_iter().reduce(|sum, image| sum + image).expect("there is at least one thread")
+}
+
+/// What some rows of the lower triangle, and their mirror image, add to the product.
+struct Part<'a> {
+    matrix: &'a Symmetric<'a>,
+    vectors: &'a Mat<f64>,
+    rows: Range<usize>,
+}
+
+impl WithSimd for Part<'_> {
+    type Output = Mat<f64>;
+
+    #[inline(always)]
+    fn with_simd<S: Simd>(self, simd: S) -> Mat<f64> {
+        let Self { matrix, vectors, rows } = self;
+        let mut images = Mat::zeros(vectors.nrows(), vectors.ncols());
+        for first in rows.clone().step_by(ROWS) {
+            let end = rows.end.min(first + ROWS);
+            // A short last group repeats its last row, with weight 0.
+            let lines: [&[f64]; ROWS] =
+                std::array::from_fn(|i| matrix.row((first + i).min(end - 1)));
+            let whole = first - first % (size_of::<S::f64s>() / size_of::<f64>());
+            for column in 0..vectors.ncols() {
+                let (x, y) = (vectors.col_as_slice(column), images.col_as_slice_mut(column));
+                let weights =
+                    std::array::from_fn(|i| if first + i < end { x[first + i] } else { 0.0 });
+                let sums = both_ways(simd, lines, weights, &x[..whole], &mut y[..whole]);
+                for (row, (line, sum)) in (first..end).zip(lines.into_iter().zip(sums)) {
+                    y[row] += sum + dot(&line[whole..=row], &x[whole..=row]);
+                    (whole..row).for_each(|index| y[index] += line[index] * x[row]);
+                }
+            }
+        }
+        images
+    }
+}
+
+/// Adds the `lines`, by their `weights`, to `y`, and returns their inner products with `x`.
+#[inline(always)]
+fn both_ways<S: Simd>(
+    simd: S,
+    lines: [&[f64]; ROWS],
+    weights: [f64; ROWS],
+    x: &[f64],
+    y: &mut [f64],
+) -> [f64; ROWS] {
+    let (x, y) = (S::as_simd_f64s(x).0, S::as_mut_simd_f64s(y).0);
+    let lines: [_; ROWS] = std::array::from_fn(|i| &S::as_simd_f64s(lines[i]).0[..x.len()]);
+    let mut sums = [simd.splat_f64s(0.0); ROWS];
+    for (index, (&x, y)) in x.iter().zip(y).enumerate() {
+        let mut total = *y;
+        for i in 0..ROWS {
+            sums[i] = simd.mul_add_e_f64s(lines[i][index], x, sums[i]);
+            total = simd.mul_add_e_f64s(lines[i][index], simd.splat_f64s(weights[i]), total);
+        }
+        *y = total;
+    }
+    let mut totals = [0.0; ROWS];
+    for (total, sum) in totals.iter_mut().zip(sums) {
+        *total = simd.reduce_sum_f64s(sum);
+    }
+    totals
+}

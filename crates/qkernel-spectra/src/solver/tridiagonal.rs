@@ -1,0 +1,118 @@
+//! The eigenvalues of a symmetric tridiagonal matrix, by the QR algorithm with Wilkinson's shift.
+//!
+//! In the usual sweep each rotation waits for a square root and a division from the one before.
+//! Here the pivots are left unnormalised, so a step waits only for a multiplication and an
+//! addition, and the processor overlaps the rest.
+
+use crate::SpectraError;
+use crate::error::Result;
+
+/// Two sweeps an eigenvalue are usual.
+const SWEEPS_PER_EIGENVALUE: usize = 40;
+
+/// The unnormalised pivots are multiplied by this power of two, or its inverse, to stay in range.
+const RESCALE: f64 = f64::from_bits((1023 + 300) << 52);
+
+/// Rows of coordinates that follow the changes of basis.
+pub trait Passengers {
+    /// Replaces `row` and the next, a and b, by ca + sb and cb − sa.
+    fn rotate(&mut self, row: usize, cosine: f64, sine: f64);
+    fn negate(&mut self, row: usize);
+}
+
+/// None at all, for the eigenvalues alone.
+impl Passengers for () {
+    fn rotate(&mut self, _: usize, _: f64, _: f64) {}
+    fn negate(&mut self, _: usize) {}
+}
+
+impl<const N: usize> Passengers for Vec<[f64; N]> {
+    #[inline(always)]
+    fn rotate(&mut self, row: usize, cosine: f64, sine: f64) {
+        let (a, b) = (self[row], self[row + 1]);
+        self[row] = std::array::from_fn(|i| cosine * a[i] + sine * b[i]);
+        self[row + 1] = std::array::from_fn(|i| cosine * b[i] - sine * a[i]);
+    }
+
+    fn negate(&mut self, row: usize) {
+        self[row] = self[row].map(|entry| -entry);
+    }
+}
+
+/// The eigenvalues, in an order that depends only on the matrix, with `passengers` taken to the
+/// eigenvectors' basis.
+#[inline(always)]
+pub fn eigenvalues(
+    diagonal: &[f64],
+    subdiagonal: &[f64],
+    passengers: &mut impl Passengers,
+) -> Result<Vec<f64>> {
+    // Only squares are kept, so first choose the basis in which the subdiagonal is positive.
+    let mut flipped = false;
+    for (row, entry) in (1..).zip(subdiagonal) {
+        flipped ^= *entry < 0.0;
+        if flipped {
+            passengers.negate(row);
+        }
+    }
+    let mut values = diagonal.to_vec();
+    let mut squares: Vec<f64> = subdiagonal.iter().map(|entry| entry * entry).collect();
+    let largest = diagonal.iter().chain(subdiagonal).fold(0.0, |max, entry| entry.abs().max(max));
+    let negligible = (0.25 * f64::EPSILON * largest).powi(2);
+
+    let mut last = values.len() - 1;
+    for _ in 0..SWEEPS_PER_EIGENVALUE * values.len() {
+        let Some(coupled) = squares[..last].iter().rposition(|&square| square > negligible) else {
+            return Ok(values);
+        };
+        last = coupled + 1;
+        let split = squares[..last].iter().rposition(|&square| square <= negligible);
+        let first = split.map_or(0, |row| row + 1);
+        sweep(&mut values[first..=last], &mut squares[first..last], first, passengers);
+    }
+    Err(SpectraError::NoConvergence)
+}
+
+/// One QR step on an unreduced block that starts at row `first`.
+///
+/// `minor` is the leading principal minor of the shifted block, and `norm` the squared product of
+/// the pivots of its R. Their ratios give the rotations.
+#[inline(always)]
+fn sweep(values: &mut [f64], squares: &mut [f64], first: usize, passengers: &mut impl Passengers) {
+    let last = squares.len();
+    let half_gap = 0.5 * (values[last - 1] - values[last]);
+    let radius = (half_gap * half_gap + squares[last - 1]).sqrt();
+    let shift = values[last] - squares[last - 1] / (half_gap + radius.copysign(half_gap));
+
+    let (mut minor_before, mut minor, mut norm) = (1.0, values[0] - shift, 1.0);
+    let (mut gamma, mut coupling) = (minor, 0.0);
+    let mut inverse = 1.0;
+    for row in 0..last {
+        let (square, next_value) = (squares[row], values[row + 1]);
+        let carried = square * norm;
+        norm = minor * minor + carried;
+        if row > 0 {
+            squares[row - 1] = coupling * (norm * inverse);
+        }
+        inverse = norm.recip();
+        coupling = carried * inverse;
+        passengers.rotate(first + row, minor * inverse.sqrt(), coupling.sqrt());
+
+        (minor_before, minor) = (minor, minor * (next_value - shift) - square * minor_before);
+        let next_gamma = minor_before * minor * inverse;
+        values[row] = gamma + (next_value - next_gamma);
+        gamma = next_gamma;
+
+        if !(1.0 / (RESCALE * RESCALE)..RESCALE * RESCALE).contains(&norm) {
+            std::hint::cold_path();
+            let factor = if norm < 1.0 { RESCALE } else { 1.0 / RESCALE };
+            (minor_before, minor) = (minor_before * factor, minor * factor);
+            (norm, inverse) = (norm * (factor * factor), inverse / (factor * factor));
+        }
+    }
+    squares[last - 1] = coupling * (minor * inverse * minor);
+    values[last] = gamma + shift;
+    if minor < 0.0 {
+        passengers.negate(first + last);
+    }
+}
