@@ -1,7 +1,7 @@
 //! What can go wrong.
 
 use ndarray::ArrayRef2;
-use qkernel_runtime::OutOfMemory;
+use qkernel_runtime::{OutOfMemory, Stopped};
 
 pub(crate) type Result<T> = std::result::Result<T, SpectraError>;
 
@@ -58,6 +58,9 @@ pub enum SpectraError {
     /// The work was refused before allocating.
     #[error(transparent)]
     OutOfMemory(#[from] OutOfMemory),
+    /// The work was cancelled or ran out of time.
+    #[error(transparent)]
+    Stopped(#[from] Stopped),
 }
 
 /// Fails unless `holds`, which says whether `value` keeps `rule`.

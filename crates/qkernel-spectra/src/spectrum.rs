@@ -5,7 +5,7 @@ use std::sync::Arc;
 
 use faer::MatRef;
 use ndarray::{Array1, Array2, ArrayRef1, ArrayRef2, Axis};
-use qkernel_runtime::with_threads;
+use qkernel_runtime::{Control, with_threads};
 
 use crate::error::{Result, in_range, require};
 use crate::matrix::{ROUNDING, Symmetric, check_targets};
@@ -43,7 +43,12 @@ impl Spectrum {
     /// If it fails [`check_gram`](crate::check_gram), has an eigenvalue below −10⁻⁷ of the
     /// largest, or the work does not fit in memory.
     pub fn of(gram: &ArrayRef2<f64>) -> Result<Self> {
-        let (mut values, reduction) = Reduction::new(&Symmetric::new(gram)?)?;
+        Self::with_control(gram, &Control::new())
+    }
+
+    /// As [`of`](Self::of), but reports progress to `control` and stops when it says so.
+    pub fn with_control(gram: &ArrayRef2<f64>, control: &Control) -> Result<Self> {
+        let (mut values, reduction) = Reduction::new(&Symmetric::new(gram)?, control)?;
         round_to_semidefinite(&mut values)?;
         let eigenvalues = Array1::from(values) / gram.nrows() as f64;
         Ok(Self { eigenvalues, reduction: Arc::new(reduction) })
@@ -141,7 +146,10 @@ pub fn largest_eigenvalues(gram: &ArrayRef2<f64>, count: usize) -> Result<Array1
             return values.iter().map(|value| in_range("eigenvalues", value * scale)).collect();
         }
     }
-    Ok(Reduction::new(&matrix)?.0[..count].iter().map(|value| value / size as f64).collect())
+    Ok(Reduction::new(&matrix, &Control::new())?.0[..count]
+        .iter()
+        .map(|value| value / size as f64)
+        .collect())
 }
 
 /// The target whose `weights` have a row for each of the `eigenvalues` of K/M.

@@ -31,6 +31,10 @@ impl<'a> Model<'a> {
     pub fn new(target: &'a Target, ridge: f64, noise: f64, in_sample: bool) -> Result<Self> {
         non_negative("the ridge", ridge)?;
         non_negative("the noise variance", noise)?;
+        non_negative(
+            "the largest eigenvalue plus the ridge",
+            target.levels()[0].eigenvalue() + ridge,
+        )?;
         let levels = target.levels().iter().copied().zip(target.powers().iter().copied());
         let spanned = levels.clone().take_while(|(level, _)| level.ln_eigenvalue().is_finite());
         let Some(size) = target.samples().filter(|_| !in_sample) else {

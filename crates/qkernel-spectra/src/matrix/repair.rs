@@ -4,7 +4,7 @@ use std::fmt;
 
 use faer::Mat;
 use ndarray::{Array2, ArrayRef2};
-use qkernel_runtime::with_threads;
+use qkernel_runtime::{Control, with_threads};
 
 use super::Symmetric;
 use crate::error::{Result, in_range};
@@ -77,7 +77,7 @@ impl Repair {
                 (negative, mirrored(&matrix, |row, column, entry| entry + lift[(column, row)]))
             }
             Method::Shift => {
-                let negative = negative_part(&Reduction::new(&matrix)?.0);
+                let negative = negative_part(&Reduction::new(&matrix, &Control::new())?.0);
                 let shift = negative.last().map_or(0.0, |smallest| -smallest);
                 let lift = |row, column, entry| if row == column { entry + shift } else { entry };
                 (negative, mirrored(&matrix, lift))

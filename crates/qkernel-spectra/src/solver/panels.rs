@@ -7,7 +7,7 @@ use std::ops::Range;
 
 use faer::linalg::matmul::matmul;
 use faer::{Accum, Mat, MatMut, MatRef, Par};
-use qkernel_runtime::Threads;
+use qkernel_runtime::{Control, Stopped, Threads};
 
 use super::band::{Band, WIDTH};
 use super::dense::product;
@@ -26,11 +26,17 @@ pub struct Panels {
 
 impl Panels {
     /// A band similar to `matrix`/`matrix.unit()`, and the way there.
-    pub fn reduce(matrix: &Symmetric<'_>, threads: Threads) -> (Band, Self) {
+    pub fn reduce(
+        matrix: &Symmetric<'_>,
+        threads: Threads,
+        control: &Control,
+    ) -> Result<(Band, Self), Stopped> {
         let mut panels = Self::copy(matrix, threads);
         let size = panels.size;
         let mut band = Band::zeros(size);
+        let task = control.task("Spectrum", (size as f64).powi(3));
         for first in (0..size).step_by(WIDTH) {
+            task.advance((3 * WIDTH) as f64 * ((size - first) as f64).powi(2))?;
             pulp::Arch::new().dispatch(
                 #[inline(always)]
                 || panels.factor(first, &mut band),
@@ -39,7 +45,8 @@ impl Panels {
                 panels.update_rest(first, threads);
             }
         }
-        (band, panels)
+        task.finish();
+        Ok((band, panels))
     }
 
     /// Takes `vectors`, laid end to end, from the matrix's basis to the band's.

@@ -1,7 +1,7 @@
 //! Eigenvalues, and coordinates along the eigenvectors, without the eigenvectors.
 
 use ndarray::{Array2, ArrayRef2};
-use qkernel_runtime::with_threads;
+use qkernel_runtime::{Control, with_threads};
 
 use super::band::Chase;
 use super::panels::Panels;
@@ -24,11 +24,12 @@ pub struct Reduction {
 
 impl Reduction {
     /// The eigenvalues of `matrix`, falling, and its reduction.
-    pub fn new(matrix: &Symmetric<'_>) -> Result<(Vec<f64>, Self)> {
+    pub fn new(matrix: &Symmetric<'_>, control: &Control) -> Result<(Vec<f64>, Self)> {
         matrix.ensure_room(1.6, "the spectrum")?;
         // Threads meet twice a panel, which pays only from a few hundred rows.
         let operations = (matrix.size() as f64).powi(3) / 30.0;
-        let (band, panels) = with_threads(operations, |threads| Panels::reduce(matrix, threads));
+        let (band, panels) =
+            with_threads(operations, |threads| Panels::reduce(matrix, threads, control))?;
         let (diagonal, subdiagonal, chase) = band.tridiagonalise();
         let values = tridiagonal::eigenvalues(&diagonal, &subdiagonal, &mut ())?;
         let mut order: Vec<usize> = (0..values.len()).collect();

@@ -58,7 +58,7 @@ pub fn eigenvalues(
     let mut values = diagonal.to_vec();
     let mut squares: Vec<f64> = subdiagonal.iter().map(|entry| entry * entry).collect();
     let largest = diagonal.iter().chain(subdiagonal).fold(0.0, |max, entry| entry.abs().max(max));
-    let negligible = (0.25 * f64::EPSILON * largest).powi(2);
+    let negligible = (f64::EPSILON * largest).powi(2);
 
     let mut last = values.len() - 1;
     for _ in 0..SWEEPS_PER_EIGENVALUE * values.len() {
@@ -82,9 +82,12 @@ fn sweep(values: &mut [f64], squares: &mut [f64], first: usize, passengers: &mut
     let last = squares.len();
     let half_gap = 0.5 * (values[last - 1] - values[last]);
     let radius = (half_gap * half_gap + squares[last - 1]).sqrt();
-    let shift = values[last] - squares[last - 1] / (half_gap + radius.copysign(half_gap));
+    // The shift stays in two parts: within a tight cluster their sum would round to the first.
+    let (corner, correction) =
+        (values[last], -squares[last - 1] / (half_gap + radius.copysign(half_gap)));
+    let shifted = |value: f64| (value - corner) - correction;
 
-    let (mut minor_before, mut minor, mut norm) = (1.0, values[0] - shift, 1.0);
+    let (mut minor_before, mut minor, mut norm) = (1.0, shifted(values[0]), 1.0);
     let (mut gamma, mut coupling) = (minor, 0.0);
     let mut inverse = 1.0;
     for row in 0..last {
@@ -98,7 +101,7 @@ fn sweep(values: &mut [f64], squares: &mut [f64], first: usize, passengers: &mut
         coupling = carried * inverse;
         passengers.rotate(first + row, minor * inverse.sqrt(), coupling.sqrt());
 
-        (minor_before, minor) = (minor, minor * (next_value - shift) - square * minor_before);
+        (minor_before, minor) = (minor, minor * shifted(next_value) - square * minor_before);
         let next_gamma = minor_before * minor * inverse;
         values[row] = gamma + (next_value - next_gamma);
         gamma = next_gamma;
@@ -111,7 +114,7 @@ fn sweep(values: &mut [f64], squares: &mut [f64], first: usize, passengers: &mut
         }
     }
     squares[last - 1] = coupling * (minor * inverse * minor);
-    values[last] = gamma + shift;
+    values[last] = corner + (gamma + correction);
     if minor < 0.0 {
         passengers.negate(first + last);
     }

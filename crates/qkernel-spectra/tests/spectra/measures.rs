@@ -1,0 +1,158 @@
+//! Measures and repair, against their definitions.
+
+use approx::{assert_abs_diff_eq, assert_relative_eq};
+use ndarray::{Array1, Array2, Axis, array};
+use qkernel_spectra::*;
+
+use crate::{labels, random, rx_gram, with_eigenvalues};
+
+fn function_of(matrix: &Array2<f64>, function: impl Fn(f64) -> f64) -> Array2<f64> {
+    let eigen = Eigendecomposition::of(matrix).unwrap();
+    (eigen.vectors() * eigen.values().mapv(|value| function(value.max(0.0))))
+        .dot(&eigen.vectors().t())
+}
+
+fn smallest_eigenvalue(matrix: &Array2<f64>) -> f64 {
+    Eigendecomposition::of(matrix).unwrap().values()[matrix.nrows() - 1]
+}
+
+#[test]
+fn huangs_measures_match_their_definitions() {
+    let (full, other, low_rank) = (rx_gram(90, 8, 0.5), rx_gram(90, 9, 0.9), rx_gram(90, 2, 0.5));
+    let y = labels(90, 4);
+    for (classical, quantum, ridge) in [
+        (&full, &other, 0.0),
+        (&full, &low_rank, 0.0),
+        (&full, &other, 0.1),
+        (&low_rank, &other, 1e-2),
+    ] {
+        let middle = function_of(classical, |t| t / (t + ridge).powi(2));
+        let root = function_of(quantum, f64::sqrt);
+        let expected =
+            Eigendecomposition::of(&root.dot(&middle).dot(&root)).unwrap().values()[0].sqrt();
+        // Both matrices are scaled to a mean diagonal of 1 first.
+        let found = geometric_difference(&(classical * 3.0), &(quantum * 0.1), ridge).unwrap();
+        assert_relative_eq!(found, expected, max_relative = 1e-9);
+        let complexity = model_complexity(classical, &y, ridge).unwrap();
+        assert_relative_eq!(complexity, y.dot(&middle.dot(&y)), max_relative = 1e-9);
+    }
+    assert_relative_eq!(
+        geometric_difference(&full, &full, 0.0).unwrap(),
+        1.0,
+        max_relative = 1e-12
+    );
+    assert_eq!(
+        geometric_difference(&low_rank, &full, 0.0),
+        Err(SpectraError::Singular { ridge: 0.0 })
+    );
+}
+
+#[test]
+fn huangs_measures_refuse_indefinite_matrices_at_any_ridge() {
+    let (good, bad) = (Array2::eye(2), array![[1.0, 1.4], [1.4, 1.0]]);
+    for ridge in [0.0, 1.0] {
+        for result in
+            [geometric_difference(&good, &bad, ridge), geometric_difference(&bad, &good, ridge)]
+        {
+            assert!(matches!(result, Err(SpectraError::NotSemidefinite { .. })), "{result:?}");
+        }
+    }
+}
+
+#[test]
+fn alignments_match_their_definition() {
+    let (first, second, y) = (rx_gram(77, 4, 0.3), rx_gram(77, 4, 0.9), labels(77, 0) + 5.0);
+    let centring = Array2::eye(77) - 1.0 / 77.0;
+    let cosine = |a: &Array2<f64>, b: &Array2<f64>| {
+        let [a, b] = [a, b].map(|matrix| centring.dot(matrix).dot(&centring));
+        (&a * &b).sum() / (a.pow2().sum() * b.pow2().sum()).sqrt()
+    };
+    let outer = &y * &y.view().insert_axis(Axis(1));
+    assert_abs_diff_eq!(
+        centred_alignment(&first, &second).unwrap(),
+        cosine(&first, &second),
+        epsilon = 1e-13
+    );
+    assert_abs_diff_eq!(
+        target_alignment(&first, &y).unwrap(),
+        cosine(&first, &outer),
+        epsilon = 1e-13
+    );
+    assert_eq!(centred_alignment(&first, &Array2::from_elem((77, 77), 0.3)), Ok(0.0));
+    assert_eq!(target_alignment(&first, &Array1::from_elem(77, 0.3)), Ok(0.0));
+}
+
+#[test]
+fn concentration_keeps_a_tiny_variance_and_bounds_the_largest_eigenvalue() {
+    for bandwidth in [1e-5, 0.3, 1.0] {
+        let gram = rx_gram(101, 10, bandwidth);
+        let off_diagonal: Array1<f64> =
+            gram.indexed_iter().filter(|((i, j), _)| i != j).map(|(_, &k)| k).collect();
+        let (found, mean) = (Concentration::of(&gram).unwrap(), off_diagonal.mean().unwrap());
+        let variance = (off_diagonal - mean).pow2().mean().unwrap();
+        assert_relative_eq!(found.off_diagonal_mean, mean, max_relative = 1e-13);
+        assert_relative_eq!(
+            found.off_diagonal_variance,
+            variance,
+            max_relative = 1e-6,
+            epsilon = 0.0
+        );
+        assert_relative_eq!(found.purity, gram.mean().unwrap(), max_relative = 1e-13);
+        let ((low, high), largest) =
+            (found.largest_eigenvalue_bounds, Spectrum::of(&gram).unwrap().largest());
+        assert!(low <= largest + 1e-14 && largest <= high + 1e-14 && high <= found.purity.sqrt());
+    }
+}
+
+#[test]
+fn dimensions_count_equal_eigenvalues() {
+    let spectrum = Spectrum::of(&with_eigenvalues(&array![2.0, 2.0, 2.0, 0.0, 0.0])).unwrap();
+    assert_relative_eq!(spectrum.effective_rank(), 3.0, max_relative = 1e-12);
+    assert_relative_eq!(
+        Spectrum::of(&Array2::eye(9)).unwrap().approximate_dimension(),
+        9.0,
+        max_relative = 1e-12
+    );
+    assert_relative_eq!(
+        effective_rank(&array![1.0, 2.0, 1.0]).unwrap(),
+        8f64.sqrt(),
+        max_relative = 1e-12
+    );
+    assert_eq!(
+        (effective_rank(&array![0.0]), approximate_dimension(&array![0.0])),
+        (Ok(0.0), Ok(0.0))
+    );
+}
+
+#[test]
+fn repair_gives_a_symmetric_semidefinite_matrix_and_says_what_it_did() {
+    let noise = random(150, 150, 7) * 0.02;
+    for gram in [
+        array![[1.0, 1.0, 0.0], [1.0, 1.0, 1.0], [0.0, 1.0, 1.0]],
+        rx_gram(150, 3, 0.5) + &noise + noise.t(),
+    ] {
+        let values = Eigendecomposition::of(&gram).unwrap().values().clone();
+        let mass = -values.iter().filter(|&&value| value < 0.0).sum::<f64>();
+        for (method, name) in [(Repair::clip(), "clipping"), (Repair::shift(), "shifting")] {
+            let (plain, unit) =
+                (method.apply(&gram).unwrap(), method.unit_diagonal().apply(&gram).unwrap());
+            for repaired in [&plain, &unit] {
+                assert_eq!(repaired.gram(), repaired.gram().t());
+                assert_abs_diff_eq!(smallest_eigenvalue(repaired.gram()), 0.0, epsilon = 1e-12);
+                assert_relative_eq!(repaired.removed_mass(), mass, max_relative = 1e-12);
+                assert!(repaired.to_string().contains(name));
+            }
+            assert!(unit.gram().diag().iter().all(|&entry| entry == 1.0));
+        }
+        let clipped = Repair::clip().apply(&gram).unwrap().into_gram();
+        assert_abs_diff_eq!(clipped, function_of(&gram, |value| value), epsilon = 1e-12);
+    }
+}
+
+#[test]
+fn repair_leaves_an_exact_matrix_alone() {
+    for method in [Repair::clip(), Repair::shift(), Repair::clip().unit_diagonal()] {
+        let repaired = method.apply(&Array2::ones((4, 4))).unwrap();
+        assert_eq!((repaired.gram(), repaired.removed_mass()), (&Array2::ones((4, 4)), 0.0));
+    }
+}

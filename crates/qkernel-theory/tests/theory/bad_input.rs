@@ -1,0 +1,62 @@
+//! Any input gives a number or a clear error: never a panic or a NaN.
+
+use ndarray::{Array1, Array2};
+use proptest::prelude::*;
+use qkernel_spectra::{Level, Target};
+use qkernel_theory::{LearningCurve, ScalingLaw, StagedCurve, TheoryError};
+
+use crate::{proptest_config, target};
+
+fn number() -> impl Strategy<Value = f64> {
+    let valid =
+        prop::sample::select(vec![0.0, 1.0, 2.0, 1e-320, 1e-300, 1e-160, 1e160, 1e300, f64::MAX]);
+    let invalid = prop::sample::select(vec![-1.0, f64::NAN, f64::INFINITY]);
+    prop_oneof![15 => 0.0..3.0, 15 => valid, 1 => invalid]
+}
+
+#[track_caller]
+fn no_nan<T: std::fmt::Debug>(result: Result<T, TheoryError>) {
+    assert!(result.is_err() || !format!("{result:?}").contains("NaN"), "{result:?}");
+}
+
+proptest! {
+    #![proptest_config(proptest_config(4000))]
+
+    #[test]
+    fn every_entry_point(
+        levels in prop::collection::vec((number(), number(), number()), 0..4),
+        [ridge, noise, samples, outside] in [number(), number(), number(), number()],
+        stage in 0..4usize,
+    ) {
+        let values: Array1<f64> = levels.iter().map(|level| level.0).collect();
+        let powers: Array1<f64> = levels.iter().map(|level| level.2).collect();
+        let exact = Target::new(levels.iter().map(|&(eta, m, w)| (Level::new(eta, m), w)), outside);
+        for (target, noise) in [(exact, noise), (Target::sampled(&values, &powers), 0.0)] {
+            let Ok(target) = target else { continue };
+            let curve = LearningCurve::new(&target).ridge(ridge).noise(noise);
+            no_nan(curve.point(samples));
+            no_nan(curve.error_per_level(samples));
+            if stage == 0 {
+                no_nan(curve.samples_for(samples));
+                no_nan(curve.best_ridge(samples));
+            }
+        }
+        let staged = StagedCurve::new(&values, &powers).ridge(ridge).noise(noise).out_of_rkhs_power(outside);
+        no_nan(staged.at(stage, &[samples]).map(|curve| curve.points().to_vec()));
+        no_nan(staged.cumulative_power());
+        let largest = Array2::from_shape_fn((levels.len(), 2), |(row, column)| [levels[row].1, levels[row].2][column]);
+        no_nan(ScalingLaw::new().level(ridge).fit(&values.to_vec(), &[stage, usize::MAX], &largest));
+    }
+}
+
+#[test]
+fn errors_name_the_value_and_the_rule() {
+    let curve = LearningCurve::new(&target(&[(1.0, 1.0, 1.0)], 0.0));
+    let message = |curve: LearningCurve, samples| curve.point(samples).unwrap_err().to_string();
+    assert_eq!(
+        message(curve.clone().ridge(-1.0), 1.0),
+        "the ridge must be finite and at least 0, but is -1.0"
+    );
+    assert!(message(curve.clone().noise(f64::NAN), 1.0).starts_with("the noise variance"));
+    assert!(message(curve, -2.0).starts_with("the number of samples"));
+}
