@@ -19,8 +19,10 @@ pub fn write_atomically(
         return write(&mut File::create(path)?);
     }
     let folder = path.parent().filter(|folder| !folder.as_os_str().is_empty());
+    let extension = format!(".{}", path.extension().unwrap_or_default().display());
     let draft = tempfile::Builder::new()
         .prefix(".draft-")
+        .suffix(&extension)
         .make_in(folder.unwrap_or(Path::new(".")), |path| File::create_new(path))?;
     if let Some(earlier) = earlier {
         draft.as_file().set_permissions(earlier.permissions())?;

@@ -20,6 +20,6 @@ mod threads;
 
 pub use control::{Control, Stopped};
 pub use files::write_atomically;
-pub use memory::{Bytes, OutOfMemory, default_budget, ensure_fits};
+pub use memory::{Bytes, OutOfMemory, default_budget, ensure_fits, free_memory};
 pub use progress::{Progress, Task};
 pub use threads::{Threads, with_threads};

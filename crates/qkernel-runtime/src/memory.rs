@@ -44,12 +44,17 @@ pub struct OutOfMemory {
     pub allowed: Bytes,
 }
 
-/// 60% of what the machine, the process's control group and its `ulimit -v` leave free.
+/// What one call may take by default: 60% of [`free_memory`].
 pub fn default_budget() -> Bytes {
-    Bytes(SAFE_SHARE * free_memory().unwrap_or(ASSUMED_FREE) as f64)
+    Bytes(SAFE_SHARE * free_memory().0)
 }
 
-fn free_memory() -> Option<u64> {
+/// What the machine, the process's control group and its `ulimit -v` leave free.
+pub fn free_memory() -> Bytes {
+    Bytes(ask_the_system().unwrap_or(ASSUMED_FREE) as f64)
+}
+
+fn ask_the_system() -> Option<u64> {
     let mut system = System::new().ok()?;
     system.refresh_memory_specifics(MemoryRefreshKind::nothing().with_ram());
     let mut free = system.available_memory();

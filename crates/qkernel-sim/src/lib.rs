@@ -1,1 +1,44 @@
 //! Quantum circuits, feature maps and fast Gram matrices.
+//!
+//! A [`FeatureMap`] sends each row of data to a quantum state, and [`gram`](FeatureMap::gram) gives
+//! the fidelities between them. A planner picks the engine: a closed form, dense statevectors, or
+//! matrix-product states with a bound on their error.
+//!
+//! ```
+//! use ndarray::Array2;
+//! use qkernel_sim::{Engine, FeatureMap};
+//!
+//! let x = Array2::from_shape_fn((10, 40), |(row, column)| ((row * column) as f64).cos());
+//! let gram = FeatureMap::iqp(40).bandwidth(0.02).gram(&x)?;
+//! assert_eq!(gram.engine(), Engine::Mps);
+//! assert!(gram.error_bound() <= 1e-9 && gram[[0, 0]] == 1.0);
+//! # Ok::<(), qkernel_sim::SimError>(())
+//! ```
+//!
+//! A [`Job`] adds a plan, progress, cancelling, checkpoints and, with the feature `mpi`, clusters.
+//! [`Circuit`] and [`State`] are the simulator on its own.
+
+mod buffer;
+mod circuit;
+mod error;
+mod gram;
+mod job;
+mod lanes;
+mod map;
+mod mps;
+mod overlaps;
+mod plain;
+mod simd;
+mod state;
+mod statevector;
+
+pub use circuit::{Angle, Circuit, Gate};
+pub use error::SimError;
+pub use gram::{Gram, Noise};
+pub use job::{Engine, Job, Plan};
+pub use map::{BiasedKernel, Entanglement, FeatureMap, ProjectedKernel};
+#[cfg(feature = "mpi")]
+pub use mpi;
+pub use qkernel_runtime::{Control, Progress, Stopped};
+pub use simd::InstructionSet;
+pub use state::State;

@@ -1,1 +1,8 @@
 //! Quantum circuits, feature maps and fast Gram matrices.
+
+#[cfg(feature = "mpi")]
+pub use qkernel_sim::mpi;
+pub use qkernel_sim::{
+    Angle, BiasedKernel, Circuit, Engine, Entanglement, FeatureMap, Gate, Gram, InstructionSet, Job,
+    Noise, Plan, ProjectedKernel, SimError, State,
+};

@@ -1,0 +1,100 @@
+//! Pauli strings, and rotations about them.
+
+use super::{Angle, Circuit};
+
+#[derive(Clone, Copy, PartialEq)]
+pub(crate) enum Pauli {
+    X,
+    Y,
+    Z,
+}
+
+impl Pauli {
+    /// Pairs each letter with its qubit, and drops the identities.
+    pub fn parse(letters: &str, qubits: &[usize]) -> Result<Vec<(Self, usize)>, String> {
+        if letters.chars().count() != qubits.len() {
+            return Err(format!("the Pauli string {letters:?} is given {} qubits", qubits.len()));
+        }
+        check_distinct(qubits)?;
+        let unknown = || format!("the Pauli string {letters:?} has a letter other than I, X, Y, Z");
+        let factors = letters.chars().zip(qubits).filter(|(letter, _)| !"Ii".contains(*letter));
+        factors
+            .map(|(letter, &qubit)| Ok((Self::from_letter(letter).ok_or_else(unknown)?, qubit)))
+            .collect()
+    }
+
+    pub fn from_letter(letter: char) -> Option<Self> {
+        match letter.to_ascii_uppercase() {
+            'X' => Some(Self::X),
+            'Y' => Some(Self::Y),
+            'Z' => Some(Self::Z),
+            _ => None,
+        }
+    }
+}
+
+pub(crate) fn check_distinct(qubits: &[usize]) -> Result<(), String> {
+    let mut sorted = qubits.to_vec();
+    sorted.sort_unstable();
+    let repeated = sorted.windows(2).find(|pair| pair[0] == pair[1]);
+    repeated.map_or(Ok(()), |pair| Err(format!("qubit {} is named twice in {qubits:?}", pair[0])))
+}
+
+impl Circuit {
+    /// exp(−iθP/2), where letter k of `paulis` acts on `qubits[k]`. It is added as standard gates.
+    ///
+    /// ```
+    /// # use qkernel_sim::Circuit;
+    /// let mut circuit = Circuit::new(3);
+    /// circuit.pauli_rotation("XZY", &[0, 1, 2], 0.4);
+    /// assert!((circuit.state()?.expectation("Z", &[0])? - 0.4_f64.cos()).abs() < 1e-12);
+    /// # Ok::<(), qkernel_sim::SimError>(())
+    /// ```
+    pub fn pauli_rotation(
+        &mut self,
+        paulis: &str,
+        qubits: &[usize],
+        theta: impl Into<Angle>,
+    ) -> &mut Self {
+        match Pauli::parse(paulis, qubits) {
+            Ok(factors) => self.rotate_about(&factors, theta.into()),
+            Err(fault) => self.fail(fault),
+        }
+    }
+
+    pub(crate) fn rotate_about(&mut self, factors: &[(Pauli, usize)], theta: Angle) -> &mut Self {
+        use Pauli::*;
+        match *factors {
+            [] => self.fail("a Pauli rotation needs at least one X, Y or Z".into()),
+            [(X, qubit)] => self.rx(qubit, theta),
+            [(Y, qubit)] => self.ry(qubit, theta),
+            [(Z, qubit)] => self.rz(qubit, theta),
+            [(X, first), (X, second)] => self.rxx(first, second, theta),
+            [(Y, first), (Y, second)] => self.ryy(first, second, theta),
+            [.., (_, parity), (_, last)] => {
+                // Turn every factor into Z, and gather the parity of all but the last on one qubit.
+                let ladder =
+                    factors[..factors.len() - 1].windows(2).map(|pair| (pair[0].1, pair[1].1));
+                for &(pauli, qubit) in factors {
+                    match pauli {
+                        X => self.h(qubit),
+                        Y => self.sdg(qubit).h(qubit),
+                        Z => self,
+                    };
+                }
+                for (control, target) in ladder.clone() {
+                    self.cx(control, target);
+                }
+                self.rzz(parity, last, theta);
+                for (control, target) in ladder.rev() {
+                    self.cx(control, target);
+                }
+                factors.iter().fold(self, |circuit, &(pauli, qubit)| match pauli {
+                    X => circuit.h(qubit),
+                    Y => circuit.h(qubit).s(qubit),
+                    Z => circuit,
+                })
+            }
+        }
+    }
+}

@@ -1,0 +1,220 @@
+//! Fitting dense states into the budget: all at once, a slice of each, or a band at a time.
+
+use super::super::layout::{Estimate, Holding, Layout, evenly};
+use super::super::planner::Resources;
+use super::super::problem::Problem;
+use super::super::{Engine, pairwise};
+use crate::Gate;
+use crate::error::Result;
+use crate::map::{Family, Measure};
+use crate::overlaps::{Overlaps, Precision};
+use crate::simd::seconds_for;
+use crate::state::{reduced, stored_len};
+use crate::statevector::{MIN_QUBITS, Program, workspace_bytes};
+
+const ADVICE: &str = "try the mps engine, fewer qubits, or a larger memory budget";
+
+/// The time that the system takes to hand over a byte of fresh memory.
+const FIRST_TOUCH_SECONDS: f64 = 1.2e-10;
+
+/// From this many amplitudes on, threads and pieces share the amplitudes instead of the rows.
+const LONG_STATE: f64 = 4096.0;
+
+/// The cheapest layout that fits. `may_slice` is false once some sample is known not to allow it.
+pub(in super::super) fn layout(
+    problem: &Problem,
+    resources: &Resources,
+    may_slice: bool,
+) -> Result<Layout> {
+    let (qubits, samples) = (problem.qubits, problem.samples());
+    let what = || format!("the statevector engine, at {qubits} qubits,");
+    // A slice starts from a sum of as many states as there are slices. Within this limit, that
+    // costs no more than the overlaps do.
+    let most_cuts = (samples.max(64).ilog2() as usize).min(qubits.saturating_sub(MIN_QUBITS));
+    let state_bytes = 8.0 * stored_len(qubits);
+    if state_bytes / (most_cuts as f64).exp2() > resources.bytes {
+        resources.ensure(state_bytes * samples.min(2) as f64, what, ADVICE)?;
+    }
+    let heaviest =
+        (0..samples).max_by(|&a, &b| problem.heaviness(a).total_cmp(&problem.heaviness(b)));
+    let program = match (&problem.map.family, heaviest) {
+        (Family::Haar, _) | (_, None) => None,
+        (_, Some(sample)) => Some(Program::compile(&*problem.circuit(sample)?)),
+    };
+    let costs = Costs { problem, resources, program };
+
+    if *problem.measure != Measure::Fidelity {
+        let layout = costs.reduced_states();
+        resources.ensure(layout.estimate.bytes, what, ADVICE)?;
+        return Ok(layout);
+    }
+    let sliceable = may_slice && costs.program.as_ref().is_some_and(Program::can_be_sliced);
+    let whole = costs.overlaps(0);
+    let roomy = whole.holding == Holding::Throughout && whole.estimate.held_bytes < 3e7;
+    let cuts = if sliceable && !roomy { 1..most_cuts + 1 } else { 0..0 };
+    let options: Vec<_> =
+        std::iter::once(whole).chain(cuts.map(|cuts| costs.overlaps(cuts))).collect();
+    let least = options.iter().map(|option| option.estimate.bytes).fold(f64::INFINITY, f64::min);
+    resources.ensure(least, what, ADVICE)?;
+    // States that are held throughout must be sent to every rank, and prepared again after a crash.
+    let cost = |option: &Layout| {
+        let at_risk = if resources.in_pieces {
+            2.0 / if option.sliced_states { option.slices } else { 1 } as f64
+        } else {
+            0.0
+        };
+        option.estimate.total_seconds() + at_risk * option.estimate.preparing_seconds
+    };
+    let fitting = options.into_iter().filter(|option| option.estimate.bytes <= resources.bytes);
+    Ok(fitting.min_by(|a, b| cost(a).total_cmp(&cost(b))).expect("the smallest fits"))
+}
+
+struct Costs<'a> {
+    problem: &'a Problem<'a>,
+    resources: &'a Resources,
+    /// One sample's circuit, which stands for all. Haar states have none.
+    program: Option<Program>,
+}
+
+impl Costs<'_> {
+    /// The time to prepare all of one state, in 2^`cuts` slices.
+    fn state_seconds(&self, cuts: usize) -> f64 {
+        let (problem, slices) = (self.problem, (cuts as f64).exp2());
+        let Some(program) = &self.program else { return 3e-8 * (problem.qubits as f64).exp2() };
+        let compiling = 2e-6 + 5e-8 * problem.gates();
+        if cuts == 0 {
+            return compiling + seconds_for(problem.arch, program.cost());
+        }
+        let slicing = 1e-5 + slices * (4e-7 + 1e-9 * problem.gates());
+        compiling
+            + slices
+                * (slicing
+                    + seconds_for(problem.arch, program.slice(problem.qubits - cuts, 0).cost()))
+    }
+
+    fn simulator_bytes(&self) -> f64 {
+        workspace_bytes(self.problem.qubits)
+            + 10.0 * self.problem.gates() * size_of::<Gate>() as f64
+    }
+
+    fn reduced_states(&self) -> Layout {
+        let (problem, len) = (self.problem, stored_len(self.problem.qubits));
+        let (reducing, reducing_bytes) = match problem.measure {
+            Measure::Biased { qubits } => (
+                len * (150.0 + (qubits.len() as f64).exp2()),
+                reduced::bytes(problem.qubits, qubits.len()),
+            ),
+            _ => (len * problem.qubits as f64 * if problem.qubits > 19 { 4.0 } else { 2.5 }, 0.0),
+        };
+        let seconds = problem.samples() as f64
+            * (self.state_seconds(0) + seconds_for(problem.arch, reducing));
+        let each = 8.0 * len + reducing_bytes + self.simulator_bytes();
+        let at_once = self.resources.threads.min(problem.samples().div_ceil(8)) as f64;
+        pairwise::layout(
+            problem,
+            Engine::Statevector,
+            seconds + each * at_once * FIRST_TOUCH_SECONDS,
+            each * at_once,
+        )
+    }
+
+    /// The best layout with each state in 2^`cuts` slices. It may exceed the budget.
+    fn overlaps(&self, cuts: usize) -> Layout {
+        let Self { problem, resources, .. } = *self;
+        let (samples, threads) = (problem.samples(), resources.threads as f64);
+        let (columns, rows) = (problem.first_row, samples - problem.first_row);
+        let (amplitudes, state_bytes) =
+            ((problem.qubits as f64).exp2(), 8.0 * stored_len(problem.qubits - cuts));
+        let summed = cuts > 0 || amplitudes >= LONG_STATE;
+
+        let tile_bytes = |tile: usize| {
+            let (left, right) = (
+                tile.min(rows),
+                if problem.symmetric && rows <= tile {
+                    columns
+                } else {
+                    samples.min(if problem.symmetric { samples } else { columns })
+                },
+            );
+            threads
+                * Overlaps::bytes(left as f64, right.min(tile) as f64)
+                    .max(Overlaps::bytes(left as f64, 0.0))
+        };
+        let programs = if cuts > 0 { 40.0 * problem.gates() * samples as f64 } else { 0.0 };
+        let fixed = problem.base_bytes(1 + usize::from(summed))
+            + programs
+            + threads * self.simulator_bytes();
+        let mut tile = if summed {
+            1200
+        } else if amplitudes >= 1024.0 {
+            384
+        } else {
+            192
+        };
+        while tile > 24 && tile_bytes(tile) > (resources.bytes - fixed) / 4.0 {
+            tile /= 2;
+        }
+        let fixed = fixed + tile_bytes(tile);
+        let capacity = (0.95 * (resources.bytes - fixed) / state_bytes) as usize;
+
+        // A group is large enough for huge pages, and small enough to keep every thread busy.
+        let group_size = ((8e6 / state_bytes) as usize)
+            .min(capacity.min(samples) / (8 * resources.threads))
+            .clamp(1, 24);
+        let mut layout =
+            Layout::held(Engine::Statevector, group_size, tile / group_size, Estimate::default());
+        (layout.slices, layout.sliced_states, layout.summed) = (1 << cuts, cuts > 0, summed);
+        let (mut held, mut preparations) = (samples, samples);
+        let mut sides = [rows, if problem.symmetric { samples } else { columns }];
+        if capacity < samples {
+            // A band of rows stays while the columns stream past it in strips.
+            let groups = (capacity / group_size).max(2);
+            let all_columns = columns.div_ceil(group_size);
+            let columns_stay = !problem.symmetric && all_columns < groups;
+            layout.strip = if columns_stay {
+                all_columns
+            } else {
+                (groups / 5).max(groups.saturating_sub(rows.div_ceil(group_size))).max(1)
+            };
+            (layout.band, layout.holding) = (groups - layout.strip, Holding::PerPiece);
+            sides = [layout.band, layout.strip].map(|groups| groups * group_size);
+            held = groups * group_size;
+            if !columns_stay {
+                let streamed = |band: std::ops::Range<usize>| {
+                    columns + if problem.symmetric { band.start } else { 0 }
+                };
+                preparations = rows + evenly(0..rows, sides[0]).map(streamed).sum::<usize>();
+            }
+        } else if cuts > 0 {
+            layout.holding = Holding::PerSlice;
+        }
+
+        if problem.map.tolerance >= Precision::Single.error_bound() && amplitudes >= 256.0 {
+            layout.precision = Precision::Single;
+        }
+        // Small tiles lose to padding and packing.
+        let waste: f64 = sides.map(|side| 1.0 + 30.0 / side.min(tile) as f64).iter().product();
+        let products = if layout.precision == Precision::Single { 1.6 } else { 2.7 };
+        let per_slice = 3e-9 * if summed { threads + 1.0 } else { 2.0 };
+        let per_pair = seconds_for(problem.arch, products * waste * amplitudes)
+            + per_slice * layout.slices as f64;
+        let held_bytes = held as f64 * state_bytes;
+        layout.estimate = Estimate {
+            preparations: preparations as f64,
+            preparing_seconds: preparations as f64 * self.state_seconds(cuts)
+                + held_bytes * FIRST_TOUCH_SECONDS,
+            comparing_seconds: problem.pairs() * per_pair,
+            serial_seconds: 0.0,
+            held_bytes,
+            // The list of pieces counts too, once they are tiny.
+            bytes: fixed
+                + held_bytes
+                + 50.0 * layout.slices as f64 * problem.pairs() / (sides[0] * sides[1]) as f64,
+        };
+        if summed && layout.holding == Holding::Throughout {
+            let wanted = resources.wanted_pieces(layout.estimate.comparing_seconds).min(32);
+            layout.slices = wanted.next_power_of_two().min((amplitudes / 1024.0) as usize);
+        }
+        layout
+    }
+}

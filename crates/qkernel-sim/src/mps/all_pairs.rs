@@ -1,0 +1,263 @@
+//! Rzz on all pairs at once, when the angles are products wⱼwₖ, as IQP's are.
+//!
+//! The operator is exp(−iσ Σ_{j<k} wⱼwₖzⱼzₖ). The qubits on the left of a cut feel those on the
+//! right only through s = Σ wₖzₖ, which lies in [−B, B] for B = Σ|wₖ|. One sweep carries the left
+//! part of the state as a Chebyshev series in s/B and truncates it as it goes. No Chebyshev
+//! polynomial exceeds 1, so the norms of the dropped coefficients bound the error.
+
+use std::array::from_fn;
+
+use pulp::Arch;
+
+use super::chain::{Chain, Site};
+use super::multiply::Product;
+use super::split::Split;
+use crate::circuit::Gate;
+use crate::error::Result;
+use crate::lanes::{LANES, Lanes, Reals, mirrored, norms_squared};
+use crate::simd::vectorized;
+
+/// The series is about (Σ|w|)²/4 terms long. Past this, gate after gate is no worse.
+const MAX_REACH: f64 = 30.0;
+
+pub(super) struct AllPairs {
+    weights: Vec<Reals>,
+    signs: Reals,
+}
+
+impl AllPairs {
+    /// Recognises the form in Rzz gates. `gate(lane, index)` has the same qubits in every lane.
+    pub fn find<'a>(
+        qubits: usize,
+        indices: &[usize],
+        gate: impl Fn(usize, usize) -> &'a Gate,
+    ) -> Option<Self> {
+        let worthwhile = indices.len() > qubits && qubits * qubits <= 16 * indices.len();
+        if !worthwhile || indices.iter().any(|&index| gate(0, index).name() != "rzz") {
+            return None;
+        }
+        let mut found = Self { weights: vec![[0.0; LANES]; qubits], signs: [1.0; LANES] };
+        let mut couplings = vec![0.0; qubits * qubits];
+        for lane in 0..LANES {
+            couplings.fill(0.0);
+            for Gate { qubits: [a, b], angle, .. } in indices.iter().map(|&index| gate(lane, index))
+            {
+                couplings[a * qubits + b] += angle / 2.0;
+                couplings[b * qubits + a] += angle / 2.0;
+            }
+            let (sign, weights) = factorise(&couplings, qubits)?;
+            found.signs[lane] = sign;
+            found.weights.iter_mut().zip(weights).for_each(|(all, weight)| all[lane] = weight);
+        }
+        Some(found)
+    }
+}
+
+/// σ and w with σwⱼwₖ equal, but for rounding, to the entries off the diagonal.
+fn factorise(couplings: &[f64], n: usize) -> Option<(f64, Vec<f64>)> {
+    let at = |j: usize, k: usize| couplings[j * n + k];
+    let largest = |count, size: &dyn Fn(usize) -> f64| {
+        (0..count).max_by(|&a, &b| size(a).total_cmp(&size(b)))
+    };
+    let strongest = largest(n * n, &|index| couplings[index].abs())?;
+    let (p, q) = (strongest / n, strongest % n);
+    if at(p, q) == 0.0 {
+        return Some((1.0, vec![0.0; n]));
+    }
+    // Three qubits fix the scale: their couplings give σwₚ².
+    let r = largest(n, &|r| (at(p, r) * at(q, r)).abs())?;
+    let square = if at(p, r) * at(q, r) == 0.0 { at(p, q) } else { at(p, q) * at(p, r) / at(q, r) };
+    let (sign, pivot) = (square.signum(), square.abs().sqrt());
+    let w: Vec<_> = (0..n).map(|j| if j == p { pivot } else { sign * at(p, j) / pivot }).collect();
+    let matches =
+        |j, k: usize| (sign * w[j] * w[k] - at(j, k)).abs() <= 4e-15 * at(j, k).abs() + 1e-100;
+    let within_reach = w.iter().map(|w| w.abs()).sum::<f64>() <= MAX_REACH;
+    (within_reach && (0..n).all(|j| (0..j).all(|k| matches(j, k)))).then_some((sign, w))
+}
+
+impl Chain<'_> {
+    /// The chain must be a unit vector with its centre on the first site.
+    pub(super) fn apply_all_pairs(&mut self, pairs: &AllPairs, allowed: Reals) -> Result<()> {
+        let (arch, qubits) = (self.arch, self.sites.len());
+        let mut reach = vec![[0.0; LANES]; qubits + 1];
+        for (at, weights) in pairs.weights.iter().enumerate().rev() {
+            reach[at] = from_fn(|lane| reach[at + 1][lane] + weights[lane].abs());
+        }
+        // Indexed by the term of the series, the old bond and the new bond.
+        let (mut carried, mut terms, mut bond) = (vec![Lanes::ONE], 1, 1);
+        let mut missed = [0.0; LANES];
+        for (at, weights) in pairs.weights.iter().enumerate() {
+            let share: Reals =
+                from_fn(|l| (allowed[l].sin() - missed[l]).max(0.0) / (qubits - at) as f64);
+            let relative =
+                |part: f64, lane: usize| if part == 0.0 { 0.0 } else { part / reach[at][lane] };
+            let step = Step {
+                scale: from_fn(|lane| relative(reach[at + 1][lane], lane)),
+                shift: from_fn(|lane| relative(weights[lane], lane)),
+                frequency: from_fn(|lane| pairs.signs[lane] * weights[lane] * reach[at + 1][lane]),
+            };
+            let Site { left, right, ref values } = self.sites[at];
+            let (slab, longer) = (left * bond, terms + step.added_terms());
+            self.ensure_room(longer * (terms + 2 * bond * left.max(right)))?;
+
+            let sizes: Vec<_> = carried.chunks_exact(slab).map(|term| norms(arch, term)).collect();
+            let mut matrix = vectorized!(arch, |_simd| step.matrix(terms, longer));
+            let (kept, dropped) = trim(&matrix, &sizes, share.map(|share| share / 8.0));
+
+            let mut next = vec![Lanes::ZERO; kept * right * 2 * bond];
+            let by_value = mirrored(values, [left, 2, right]);
+            for value in 0..2 {
+                let moved = Product { left: &matrix, right: &carried, mkn: [kept, terms, slab] }
+                    .to_vec(arch);
+                let site: Vec<_> =
+                    by_value.chunks_exact(left).skip(value).step_by(2).flatten().copied().collect();
+                for (out, term) in
+                    next.chunks_exact_mut(right * 2 * bond).zip(moved.chunks_exact(slab))
+                {
+                    let product = Product { left: &site, right: term, mkn: [right, left, bond] };
+                    product.write(arch, &mut out[value * bond..], 2 * bond);
+                }
+                reflect(&mut matrix, terms);
+            }
+
+            // By Cauchy–Schwarz, the terms' norms sum to at most √kept times their joint norm.
+            let spread = (kept as f64).sqrt();
+            let split =
+                self.split(next, 2 * bond, from_fn(|l| (share[l] - dropped[l]) / spread))?;
+            missed = from_fn(|lane| missed[lane] + dropped[lane] + spread * split.missed[lane]);
+            let Split { rank, weights, basis, .. } = split;
+            self.replace(
+                at,
+                Site { left: bond, right: rank, values: mirrored(&basis, [rank, 2, bond]) },
+            );
+            (carried, terms, bond) = (mirrored(&weights, [rank, 1, kept * right]), kept, rank);
+        }
+        // What is still carried is the norm, which no later step needs.
+        self.centre = qubits - 1;
+        self.add_errors(missed);
+        Ok(())
+    }
+}
+
+fn norms(arch: Arch, values: &[Lanes]) -> Reals {
+    vectorized!(arch, |simd| norms_squared(simd, values)).map(f64::sqrt)
+}
+
+/// How many rows of `matrix` to keep, and a bound within `allowed` on what the others would give
+/// from terms with the norms `sizes`.
+fn trim(matrix: &[Lanes], sizes: &[Reals], allowed: Reals) -> (usize, Reals) {
+    const ROUNDING: f64 = 1e-17;
+    let mut dropped = [0.0; LANES];
+    for (index, row) in matrix.chunks_exact(sizes.len()).enumerate().skip(1).rev() {
+        let mut with_row = dropped;
+        for (entry, size) in row.iter().zip(sizes) {
+            with_row = from_fn(|l| with_row[l] + (entry.re[l].abs() + entry.im[l].abs()) * size[l]);
+        }
+        if (0..LANES).any(|lane| with_row[lane] > allowed[lane].max(ROUNDING)) {
+            return (index + 1, dropped);
+        }
+        dropped = with_row;
+    }
+    (1, dropped)
+}
+
+/// The matrix for z = −1 is that for z = +1 with t and −t exchanged on both sides.
+fn reflect(matrix: &mut [Lanes], columns: usize) {
+    for (row, entries) in matrix.chunks_exact_mut(columns).enumerate() {
+        for entry in entries.iter_mut().skip(1 - row % 2).step_by(2) {
+            *entry = Lanes { re: entry.re.map(|x| -x), im: entry.im.map(|x| -x) };
+        }
+    }
+}
+
+/// Passing a qubit with z = +1 turns a series p(t) into p(scale·t + shift)·exp(−i·frequency·t).
+struct Step {
+    scale: Reals,
+    shift: Reals,
+    frequency: Reals,
+}
+
+impl Step {
+    fn fastest(&self) -> f64 {
+        self.frequency.into_iter().fold(0.0, |most, frequency| frequency.abs().max(most))
+    }
+
+    /// The degree past which the exponential's coefficients, 2|Jₖ(ω)| ≤ 2(ω/2)ᵏ/k!, vanish.
+    fn added_terms(&self) -> usize {
+        series_degree(self.fastest() / 2.0)
+    }
+
+    /// `rows` × `columns`: column k is the series that Tₖ becomes.
+    #[inline(always)]
+    fn matrix(&self, columns: usize, rows: usize) -> Vec<Lanes> {
+        let mut series = vec![Lanes::ZERO; columns * rows];
+        let wave = self.wave();
+        series[..wave.len()].copy_from_slice(&wave);
+        for k in 1..columns {
+            // T₁ = x·T₀, and then Tₖ = 2x·Tₖ₋₁ − Tₖ₋₂.
+            let (earlier, current) = series.split_at_mut(k * rows);
+            let len = wave.len() + k;
+            let (last, current) = (&earlier[(k - 1) * rows..][..len], &mut current[..len]);
+            let factor = if k == 1 { 1.0 } else { 2.0 };
+            add_times_t(current, &self.scale.map(|scale| factor * scale), last);
+            let shift = self.shift.map(|shift| factor * shift);
+            for (index, entry) in current.iter_mut().enumerate() {
+                entry.add_scaled(&shift, &last[index]);
+                if k > 1 {
+                    entry.add_scaled(&[-1.0; LANES], &earlier[(k - 2) * rows + index]);
+                }
+            }
+        }
+        mirrored(&series, [columns, 1, rows])
+    }
+
+    /// The series of exp(−iωt), by Taylor's, in steps short enough that nothing cancels.
+    #[inline(always)]
+    fn wave(&self) -> Vec<Lanes> {
+        let steps = self.fastest().ceil();
+        let mut wave = vec![Lanes::ZERO; 1 + self.added_terms()];
+        wave[0] = Lanes::ONE;
+        let mut turned = wave.clone();
+        for _ in 0..steps as usize {
+            let mut term = wave.clone();
+            for order in 1..=series_degree(self.fastest() / steps) {
+                for (turned, term) in turned.iter_mut().zip(&mut term) {
+                    *turned = Lanes { re: term.im, im: term.re.map(|re| -re) };
+                    *term = Lanes::ZERO;
+                }
+                add_times_t(
+                    &mut term,
+                    &self.frequency.map(|w| w / (steps * order as f64)),
+                    &turned,
+                );
+                for (sum, term) in wave.iter_mut().zip(&term) {
+                    sum.add_scaled(&[1.0; LANES], term);
+                }
+            }
+        }
+        wave
+    }
+}
+
+/// The last k for which xᵏ/k! counts in double precision.
+fn series_degree(x: f64) -> usize {
+    let terms = (1..).scan(1.0, |term, k| {
+        *term *= x / f64::from(k);
+        Some(*term)
+    });
+    terms.take_while(|&term| term > 1e-18).count()
+}
+
+/// Adds `factor`·t·`series` to `sum`, which is as long: t·Tₖ = (Tₖ₊₁ + T|k−1|)/2.
+#[inline(always)]
+fn add_times_t(sum: &mut [Lanes], factor: &Reals, series: &[Lanes]) {
+    let half = factor.map(|factor| factor / 2.0);
+    for (k, sum) in sum.iter_mut().enumerate() {
+        if k > 0 {
+            sum.add_scaled(if k == 1 { factor } else { &half }, &series[k - 1]);
+        }
+        if let Some(above) = series.get(k + 1) {
+            sum.add_scaled(&half, above);
+        }
+    }
+}

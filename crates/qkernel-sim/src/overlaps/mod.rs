@@ -1,0 +1,268 @@
+//! All inner products between dense states, with fewer multiplications than `zherk` or `zgemm`.
+//!
+//! With states x = a + ib and y = c + id, three real products serve for four:
+//! a·c, b·d and (a − b)·(c + d). Among one set of states, one and a half do: all of a·d, and one
+//! triangle of (a + b)·(c + d). Strassen's scheme then saves an eighth of each full product.
+
+mod product;
+
+use num_complex::Complex64;
+use pulp::{Arch, Simd};
+use serde::{Deserialize, Serialize};
+
+use crate::buffer::Buffer;
+use crate::error::Result;
+use crate::simd::vectorized;
+use crate::state::Planes;
+use product::{DEPTH, Panels, Real, add_product, add_strassen_product, width};
+
+/// With fewer panels a side, Strassen's additions cost more than they save.
+const STRASSEN_PANELS: usize = 14;
+
+/// The most states in a panel, on any processor.
+const WIDEST: f64 = 48.0;
+
+#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub(crate) enum Precision {
+    Double,
+    Single,
+}
+
+impl Precision {
+    /// A bound on what this precision adds to the error of a fidelity, beyond rounding in doubles.
+    ///
+    /// A sum of `DEPTH` rounded products is off by at most (DEPTH + 6)·2⁻²⁴ times the sum of their
+    /// sizes. For unit vectors those sums are at most 3 in one part of an overlap and 1 in the
+    /// other, and squaring doubles the error.
+    pub fn error_bound(self) -> f64 {
+        match self {
+            Self::Double => 0.0,
+            Self::Single => {
+                2.01 * 10_f64.sqrt() * (DEPTH + 6) as f64 * f64::from(f32::EPSILON) / 2.0
+            }
+        }
+    }
+}
+
+/// The inner products of the last [`compute`](Self::compute), and the memory to find more.
+pub(crate) struct Overlaps {
+    arch: Arch,
+    precision: Precision,
+    packed: Buffer,
+    sums: Buffer,
+    shape: Shape,
+}
+
+#[derive(Clone, Copy, Default)]
+struct Shape {
+    width: usize,
+    left_panels: usize,
+    right_panels: usize,
+    triangle: bool,
+}
+
+impl Shape {
+    /// The numbers in one real product.
+    fn len(self) -> usize {
+        self.left_panels * self.right_panels * self.width * self.width
+    }
+}
+
+impl Overlaps {
+    pub fn new(arch: Arch, precision: Precision) -> Self {
+        Self {
+            arch,
+            precision,
+            packed: Buffer::default(),
+            sums: Buffer::default(),
+            shape: Shape::default(),
+        }
+    }
+
+    /// An upper bound on the memory for `left` by `right` states, or a triangle if `right` is 0.
+    pub fn bytes(left: f64, right: f64) -> f64 {
+        let (left, triangle) = (left + WIDEST, right == 0.0);
+        let right = if triangle { left } else { right + WIDEST };
+        let (products, packed) = if triangle { (2.0, left) } else { (3.0, left + right) };
+        8.0 * (products * left * right + DEPTH as f64 * (6.0 * packed + right))
+    }
+
+    /// Finds ⟨left|right⟩ for all pairs or, without `right`, among `left` for j ≤ i.
+    /// `advance` hears of each number of amplitudes that is done.
+    pub fn compute(
+        &mut self,
+        left: &[Planes],
+        right: Option<&[Planes]>,
+        advance: &dyn Fn(usize) -> Result<()>,
+    ) -> Result<()> {
+        match self.precision {
+            Precision::Double => {
+                vectorized!(self.arch, |simd| self.sum::<_, f64>(simd, left, right, advance))
+            }
+            Precision::Single => {
+                vectorized!(self.arch, |simd| self.sum::<_, f32>(simd, left, right, advance))
+            }
+        }
+    }
+
+    /// ⟨leftᵢ|rightⱼ⟩
+    #[inline(always)]
+    pub fn get(&self, i: usize, j: usize) -> Complex64 {
+        let Shape { width, right_panels, triangle, .. } = self.shape;
+        // Every width is three times a power of two, and dividing by constants is fast.
+        let split = |index: usize| {
+            let panel = (index >> width.trailing_zeros()) / 3;
+            (panel, index - panel * width)
+        };
+        let place = |(i, row), (j, column)| ((i * right_panels + j) * width + column) * width + row;
+        let (at, mirrored) = (place(split(i), split(j)), place(split(j), split(i)));
+        let product = |number: usize, at: usize| self.sums[number * self.shape.len() + at];
+        if triangle {
+            let (ad, bc) = (product(0, at), product(0, mirrored));
+            Complex64::new(product(1, at) - ad - bc, ad - bc)
+        } else {
+            let (ac, bd) = (product(0, at), product(1, at));
+            Complex64::new(ac + bd, product(2, at) - ac + bd)
+        }
+    }
+
+    #[inline(always)]
+    fn sum<S: Simd, R: Real>(
+        &mut self,
+        simd: S,
+        left: &[Planes],
+        right: Option<&[Planes]>,
+        advance: &dyn Fn(usize) -> Result<()>,
+    ) -> Result<()> {
+        let (width, len) = (width::<S, R>(), left[0][0].len());
+        let counts = [left, right.unwrap_or(left)].map(|states| states.len().div_ceil(width));
+        // The bound for single precision does not cover Strassen's sums of states.
+        let strassen = self.precision == Precision::Double
+            && len >= 2 * DEPTH
+            && counts.iter().all(|&count| count >= STRASSEN_PANELS);
+        let counts = counts.map(|count| if strassen { count.next_multiple_of(2) } else { count });
+        let ([left_panels, right_panels], triangle) = (counts, right.is_none());
+        self.shape = Shape { width, left_panels, right_panels, triangle };
+
+        let sums = self.sums.reuse(self.shape.len() * if triangle { 2 } else { 3 })?;
+        sums.fill(0.0);
+        let panel = DEPTH * width;
+        let left_len = 6 * left_panels * panel;
+        let right_len = if triangle { 0 } else { 6 * right_panels * panel };
+        let room = left_len + right_len + (1 + right_panels / 2) * panel;
+        let packed: &mut [R] =
+            bytemuck::cast_slice_mut(self.packed.reuse(room * size_of::<R>() / 8)?);
+        let (packed_left, rest) = packed.split_at_mut(left_len);
+        let (packed_right, scratch) = rest.split_at_mut(right_len);
+
+        for start in (0..len).step_by(2 * DEPTH) {
+            let depth = (len - start).min(2 * DEPTH);
+            let third = if triangle { 1.0 } else { -1.0 };
+            let [a, b, ab] = pack::<S, R>(left, start, depth, third, packed_left);
+            let products: &[[Panels<R>; 2]] = match right {
+                None => &[[a, b], [ab, ab]],
+                Some(right) => {
+                    let [c, d, cd] = pack::<S, R>(right, start, depth, 1.0, packed_right);
+                    &[[a, c], [b, d], [ab, cd]]
+                }
+            };
+            let outputs = sums.chunks_exact_mut(self.shape.len());
+            for (number, (&operands, sums)) in products.iter().zip(outputs).enumerate() {
+                let lower = triangle && number == 1;
+                if strassen && !lower && depth == 2 * DEPTH {
+                    add_strassen_product(simd, operands, scratch, sums);
+                } else {
+                    add_product(simd, operands, depth, lower, sums);
+                }
+            }
+            advance(depth)?;
+        }
+        Ok(())
+    }
+}
+
+/// Packs `depth` amplitudes from `start` on: real parts, imaginary parts, and re + `sign`·im.
+#[inline(always)]
+fn pack<'a, S: Simd, R: Real>(
+    states: &[Planes],
+    start: usize,
+    depth: usize,
+    sign: f64,
+    packed: &'a mut [R],
+) -> [Panels<'a, R>; 3] {
+    let (width, third) = (width::<S, R>(), packed.len() / 3);
+    let (panel_len, count) = (DEPTH * width, third / (2 * DEPTH * width));
+    let (re, rest) = packed.split_at_mut(third);
+    let (im, mixed) = rest.split_at_mut(third);
+    for panel in 0..count {
+        let members = states.chunks(width).nth(panel).unwrap_or_default();
+        for half in 0..depth.div_ceil(DEPTH) {
+            let (first, len) = (start + half * DEPTH, (depth - half * DEPTH).min(DEPTH));
+            let at = (half * count + panel) * panel_len;
+            let place = at..at + len * width;
+            for (plane, out) in
+                [&mut re[place.clone()], &mut im[place.clone()]].into_iter().enumerate()
+            {
+                if members.len() < width {
+                    out.fill(R::from_f64(0.0));
+                }
+                for (column, state) in members.iter().enumerate() {
+                    for (out, &value) in
+                        out.chunks_exact_mut(width).zip(&state[plane][first..][..len])
+                    {
+                        out[column] = R::from_f64(value);
+                    }
+                }
+            }
+            let parts = re[place.clone()].iter().zip(&im[place.clone()]);
+            for (out, (&re, &im)) in mixed[place].iter_mut().zip(parts) {
+                *out = re + R::from_f64(sign) * im;
+            }
+        }
+    }
+    [&*re, &*im, &*mixed].map(|values| Panels { values, count })
+}
+
+#[cfg(test)]
+mod tests {
+    use rand::{RngExt, SeedableRng};
+
+    use super::*;
+    use crate::InstructionSet;
+
+    #[test]
+    fn overlaps_are_plain_sums_at_awkward_sizes() {
+        let random = &mut rand_chacha::ChaCha8Rng::seed_from_u64(0);
+        for (rows, columns, len) in [(1, 1, 1), (7, 50, 2), (29, 3, 200), (349, 331, 600)] {
+            let values: Vec<f64> = (0..2 * len * (rows + columns))
+                .map(|_| random.random_range(-1.0..1.0) / (2.0 * len as f64).sqrt())
+                .collect();
+            let states: Vec<Planes> =
+                values.chunks(2 * len).map(|s| [&s[..len], &s[len..]]).collect();
+            let (left, right) = states.split_at(rows);
+            let plain = |x: Planes, y: Planes| -> Complex64 {
+                let at = |state: Planes, k: usize| Complex64::new(state[0][k], state[1][k]);
+                (0..len).map(|k| at(x, k).conj() * at(y, k)).sum()
+            };
+            for set in InstructionSet::available() {
+                for precision in [Precision::Double, Precision::Single] {
+                    let mut overlaps =
+                        Overlaps::new(InstructionSet::arch(Some(set)).unwrap(), precision);
+                    for other in [Some(right), None] {
+                        overlaps.compute(left, other, &|_| Ok(())).unwrap();
+                        for i in (0..rows).rev().step_by(5) {
+                            for (j, &y) in other.unwrap_or(&left[..=i]).iter().enumerate() {
+                                let error = (overlaps.get(i, j) - plain(left[i], y)).norm();
+                                assert!(
+                                    error < 1e-14 + precision.error_bound() / 2.0,
+                                    "{set:?} {i} {j}"
+                                );
+                            }
+                        }
+                    }
+                }
+            }
+        }
+    }
+}
