@@ -6,13 +6,14 @@ use std::path::PathBuf;
 use ndarray::ArrayRef2;
 use qkernel_data::{DataError, Label};
 use qkernel_runtime::{OutOfMemory, Stopped};
+use qkernel_sim::SimError;
 use qkernel_spectra::SpectraError;
 use qkernel_theory::TheoryError;
 
 pub(crate) type Result<T, E = LearnError> = std::result::Result<T, E>;
 
 /// Why a model could not be fitted, used, saved or loaded. Rows and columns are counted from 0.
-#[derive(Debug, thiserror::Error)]
+#[derive(thiserror::Error)]
 #[non_exhaustive]
 pub enum LearnError {
     /// A setting or a size breaks a rule.
@@ -88,6 +89,9 @@ pub enum LearnError {
     /// The rows or labels are unusable.
     #[error(transparent)]
     Data(#[from] DataError),
+    /// A quantum kernel could not be computed.
+    #[error(transparent)]
+    Sim(SimError),
     /// A Gram matrix is not square, symmetric or semidefinite.
     #[error(transparent)]
     Spectra(SpectraError),
@@ -102,6 +106,9 @@ pub enum LearnError {
     Stopped(#[from] Stopped),
 }
 
+// The message is what `?` in `main` should print.
+crate::display::debug_as_display!(LearnError);
+
 impl LearnError {
     pub(crate) fn invalid(name: &'static str, value: impl ToString, rule: impl ToString) -> Self {
         Self::Invalid { name, value: value.to_string(), rule: rule.to_string() }
@@ -109,7 +116,7 @@ impl LearnError {
 
     /// Whether the kernel is sound, but too costly to compute at this bandwidth.
     pub(crate) fn is_out_of_reach(&self) -> bool {
-        false
+        matches!(self, Self::Sim(SimError::OutOfMemory { .. }))
     }
 }
 
@@ -127,7 +134,7 @@ macro_rules! from_error {
     )*};
 }
 
-from_error!(SpectraError => Spectra, TheoryError => Theory);
+from_error!(SimError => Sim, SpectraError => Spectra, TheoryError => Theory);
 
 pub(crate) fn ensure_positive(name: &'static str, value: f64) -> Result<()> {
     let valid = value.is_finite() && value > 0.0;

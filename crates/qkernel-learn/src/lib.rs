@@ -5,7 +5,8 @@
 //!
 //! ```
 //! use ndarray::Array2;
-//! use qkernel_learn::{Rbf, Svm};
+//! use qkernel_learn::Svm;
+//! use qkernel_sim::FeatureMap;
 //!
 //! // Points on a spiral, labelled by whether they lie within the unit circle.
 //! let radius = |row: usize| row as f64 / 50.0;
@@ -14,7 +15,7 @@
 //! });
 //! let y: Vec<_> = (0..100).map(|row| if radius(row) < 1.0 { "in" } else { "out" }).collect();
 //!
-//! let tuned = Svm::new().tune(&Rbf::new()).folds(5).fit(&x, &y)?;
+//! let tuned = Svm::new().tune(&FeatureMap::iqp(2)).folds(5).fit(&x, &y)?;
 //! println!("{tuned}");
 //! assert_eq!(tuned.predict(&ndarray::array![[0.1, 0.2], [1.2, -1.2]])?, ["in", "out"].into());
 //! # Ok::<(), qkernel_learn::LearnError>(())

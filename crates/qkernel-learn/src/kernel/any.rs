@@ -6,6 +6,7 @@ use std::sync::Arc;
 
 use ndarray::{Array2, ArrayRef2};
 use qkernel_runtime::Control;
+use qkernel_sim::{BiasedKernel, FeatureMap, ProjectedKernel};
 use serde::{Deserialize, Serialize};
 
 use super::{CustomKernel, Kernel, Linear, Polynomial, Precomputed, Rbf};
@@ -16,6 +17,12 @@ use crate::error::Result;
 #[serde(rename_all = "snake_case")]
 #[non_exhaustive]
 pub enum AnyKernel {
+    /// The fidelity kernel of a feature map.
+    Quantum(FeatureMap),
+    /// A projected quantum kernel.
+    Projected(ProjectedKernel),
+    /// A quantum kernel on some of the qubits.
+    Biased(BiasedKernel),
     /// The Gaussian kernel.
     Rbf(Rbf),
     /// The inner product.
@@ -41,6 +48,9 @@ impl AnyKernel {
 
     fn recognise(kernel: &dyn Any) -> Option<Self> {
         (kernel.downcast_ref().cloned())
+            .or_else(|| kernel.downcast_ref().cloned().map(Self::Quantum))
+            .or_else(|| kernel.downcast_ref().cloned().map(Self::Projected))
+            .or_else(|| kernel.downcast_ref().cloned().map(Self::Biased))
             .or_else(|| kernel.downcast_ref().copied().map(Self::Rbf))
             .or_else(|| kernel.is::<Linear>().then_some(Self::Linear))
             .or_else(|| kernel.downcast_ref().copied().map(Self::Polynomial))
@@ -59,6 +69,9 @@ impl AnyKernel {
     /// The same kernel with its bandwidth replaced.
     pub(crate) fn at(&self, bandwidth: f64) -> Self {
         match self.clone() {
+            Self::Quantum(kernel) => Self::Quantum(kernel.bandwidth(bandwidth)),
+            Self::Projected(kernel) => Self::Projected(kernel.bandwidth(bandwidth)),
+            Self::Biased(kernel) => Self::Biased(kernel.bandwidth(bandwidth)),
             Self::Rbf(kernel) => Self::Rbf(kernel.bandwidth(bandwidth)),
             Self::Polynomial(kernel) => Self::Polynomial(kernel.bandwidth(bandwidth)),
             Self::Custom(kernel) => Self::Custom(kernel.bandwidth(bandwidth)),
@@ -68,6 +81,9 @@ impl AnyKernel {
 
     fn inner(&self) -> (&dyn Kernel, &dyn fmt::Display) {
         match self {
+            Self::Quantum(kernel) => (kernel, kernel),
+            Self::Projected(kernel) => (kernel, kernel),
+            Self::Biased(kernel) => (kernel, kernel),
             Self::Rbf(kernel) => (kernel, kernel),
             Self::Linear => (&Linear, &"linear kernel"),
             Self::Polynomial(kernel) => (kernel, kernel),

@@ -4,6 +4,7 @@ mod any;
 mod classical;
 mod custom;
 mod exp;
+mod quantum;
 mod strips;
 #[cfg(test)]
 mod tests;
@@ -96,8 +97,8 @@ impl Kernel for Precomputed {
         train: &ArrayRef2<f64>,
         _: &Control,
     ) -> Result<Array2<f64>> {
-        ensure_block(test, train.nrows())?;
         strips::ensure_matrix_fits(test.nrows(), test.ncols())?;
+        ensure_block(test, train.nrows())?;
         Ok(test.to_owned())
     }
 }

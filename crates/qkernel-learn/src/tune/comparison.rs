@@ -3,6 +3,7 @@
 use std::fmt;
 
 use ndarray::ArrayRef2;
+use qkernel_sim::FeatureMap;
 use qkernel_spectra::geometric_difference;
 
 use super::probe::quantile;
@@ -86,7 +87,10 @@ impl Search {
             let (advantage, margin) = (mean(&gains), margin_over_folds(&gains));
             Ok(Rival { name, scores, advantage, margin, geometric_difference })
         };
-        let rivals = [("RBF", AnyKernel::Rbf(Rbf::new()))];
+        let rivals = [
+            ("RBF", AnyKernel::Rbf(Rbf::new())),
+            ("Rx", AnyKernel::Quantum(FeatureMap::rx(prepared.ncols()))),
+        ];
         let rivals = rivals.into_iter().map(rival).collect::<Result<_>>()?;
         Ok(Comparison { quantum, rivals, rows: x.nrows() })
     }

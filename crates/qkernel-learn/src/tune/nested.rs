@@ -44,7 +44,7 @@ impl Search {
             qkernel_spectra::check_gram(x)?;
         }
         let outer = lesson.folds(self.folds, self.seed)?;
-        let clock = control.task("nested cross-validation", 1.0);
+        let task = control.task("nested cross-validation", outer.len() as f64);
         // With one fold fewer, a class that is large enough for the outer folds is for the inner.
         let inner = Self { folds: (self.folds - 1).max(2), keep_grams: false, ..self.clone() };
         let (mut folds, mut bandwidths, mut penalties) = (Vec::new(), Vec::new(), Vec::new());
@@ -54,12 +54,14 @@ impl Search {
                 false => x.select(Axis(0), rows),
             };
             let tuned =
-                inner.run(&lesson.select(&fold.train)?, &part(&fold.train), clock.control())?;
+                inner.run(&lesson.select(&fold.train)?, &part(&fold.train), task.control())?;
             bandwidths.push(tuned.bandwidth());
             penalties.push(tuned.penalty());
             let held = lesson.select(&fold.test)?;
-            folds.push(held.test(tuned.into_model(), &part(&fold.test), clock.control())?);
+            folds.push(held.test(tuned.into_model(), &part(&fold.test), task.control())?);
+            task.advance(1.0)?;
         }
+        task.finish();
         let (metric, score, margin) = (lesson.metric(), mean(&folds), margin_over_folds(&folds));
         Ok(NestedScores { metric, score, margin, folds, bandwidths, penalties })
     }

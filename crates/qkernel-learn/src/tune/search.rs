@@ -2,7 +2,7 @@
 
 use ndarray::{ArrayRef2, CowArray};
 use qkernel_data::Preprocessing;
-use qkernel_runtime::Control;
+use qkernel_runtime::{Control, Task};
 
 use super::penalties::{self, Penalties, variance};
 use super::table::{ScoreTable, Trial, best_of};
@@ -14,6 +14,9 @@ use crate::error::{
 use crate::kernel::AnyKernel;
 use crate::metrics::{Metric, finite};
 use crate::training::Training;
+
+/// About how many bandwidths the default search tries, for reporting its progress.
+const USUAL_BANDWIDTHS: usize = 6;
 
 /// The settings of a search that do not depend on the learner.
 #[derive(Clone, Debug)]
@@ -73,8 +76,9 @@ impl Search {
         control: &Control,
     ) -> Result<Tuned<L::Model>> {
         self.validate(lesson, x)?;
-        let clock = control.task("tuning", 1.0);
-        let control = clock.control();
+        let bandwidths = self.bandwidths.as_ref().map_or(USUAL_BANDWIDTHS, Vec::len);
+        let task = control.task("tuning", bandwidths as f64);
+        let control = task.control();
         let folds = lesson.folds(self.folds, self.seed)?;
         let steps = Some(self.preprocessing()).filter(|steps| !steps.is_empty());
         let preprocessor = steps.map(|steps| steps.fit(x)).transpose()?;
@@ -95,16 +99,14 @@ impl Search {
             let predict = |bandwidth: f64, gram: &ArrayRef2<f64>| {
                 theory::predict(bandwidth, gram, &targets, samples, control)
             };
-            (table, kept) =
-                self.sweep(x, (Metric::MeanSquaredError, "ridge"), &predict, control)?;
+            (table, kept) = self.sweep(x, (Metric::MeanSquaredError, "ridge"), &predict, &task)?;
             predicted = Some(table);
             let (bandwidth, training) = &kept[0];
             let trials = cross_validate(*bandwidth, &training.gram)?;
             table =
                 ScoreTable { metric: lesson.metric(), penalty: L::PENALTY, trials, skipped: None };
         } else {
-            (table, kept) =
-                self.sweep(x, (lesson.metric(), L::PENALTY), &cross_validate, control)?;
+            (table, kept) = self.sweep(x, (lesson.metric(), L::PENALTY), &cross_validate, &task)?;
             predicted = None;
         }
         finite("every score", table.best().score)?;
@@ -112,6 +114,7 @@ impl Search {
         let model = lesson.fit(&kept[0].1, table.best().penalty, control)?;
         kept.retain(|(_, training)| !training.kernel.is_precomputed());
         let grams = kept.into_iter().map(|(c, training)| (c, training.gram.into_owned())).collect();
+        task.finish();
         Ok(Tuned { model, table, predicted, grams })
     }
 
@@ -121,10 +124,10 @@ impl Search {
         x: &'a ArrayRef2<f64>,
         (metric, penalty): (Metric, &'static str),
         score: &Score,
-        control: &Control,
+        task: &Task,
     ) -> Result<(ScoreTable, Vec<(f64, Training<'a>)>)> {
         let mut table = ScoreTable { metric, penalty, trials: Vec::new(), skipped: None };
-        let mut kept = Vec::new();
+        let (mut kept, control) = (Vec::new(), task.control());
         let mut evaluate = |bandwidth: f64| {
             let training = Training::new(self.kernel.at(bandwidth), x, control)?;
             let trials = score(bandwidth, &training.gram)?;
@@ -134,6 +137,7 @@ impl Search {
             let place = if table.best().bandwidth == bandwidth { 0 } else { kept.len() };
             kept.insert(place, (bandwidth, training));
             kept.truncate(if self.keep_grams { usize::MAX } else { 1 });
+            task.advance(1.0)?;
             Ok(merit)
         };
         table.skipped = match &self.bandwidths {
