@@ -1,0 +1,108 @@
+//! Model files.
+
+use std::path::Path;
+
+use approx::assert_abs_diff_eq;
+use qkernel::data::Preprocessing;
+use qkernel::learn::*;
+use qkernel::ndarray::{Array2, array};
+use qkernel::sim::FeatureMap;
+
+use crate::{fixture, uniform};
+
+fn raw_rows(rows: usize, seed: u64) -> Array2<f64> {
+    uniform(rows, 3, seed) * array![1.0, 50.0, 0.01] + 3.0
+}
+
+/// Models with a scaler, PCA and a feature map.
+fn fitted() -> (SvmModel, RidgeModel) {
+    let x = raw_rows(24, 1);
+    let y =
+        x.column(0).mapv(|value| ["low", "mid \"é\"\n", "high"][((value - 2.0) * 1.5) as usize]);
+    let steps = Preprocessing::new().standardise().pca(2);
+    let svm =
+        Svm::new().tolerance(1e-10).tune(&FeatureMap::iqp(2)).preprocess(steps.clone()).folds(2);
+    let ridge = Ridge::new().tune(&FeatureMap::evo(2)).preprocess(steps).folds(2);
+    let svm = svm.bandwidths(&[0.3]).cs(&[10.0]).fit(&x, y).unwrap();
+    let ridge = ridge.bandwidths(&[0.3]).ridges(&[0.01]).fit(&x, &x.column(1)).unwrap();
+    (svm.into_model(), ridge.into_model())
+}
+
+/// The fixtures are what `fitted` gave when the format was new. They must never be written again.
+#[test]
+fn files_of_version_1_from_another_process_give_the_same_answers() {
+    let ((svm, ridge), x) = (fitted(), raw_rows(10, 2));
+    let loaded = SvmModel::load(fixture("svm-v1.jsonl")).unwrap();
+    assert_abs_diff_eq!(loaded.decisions(&x).unwrap(), svm.decisions(&x).unwrap(), epsilon = 1e-6);
+    assert_eq!(loaded.predict(&x).unwrap(), svm.predict(&x).unwrap());
+    let loaded = RidgeModel::load(fixture("ridge-v1.jsonl")).unwrap();
+    assert_abs_diff_eq!(loaded.predict(&x).unwrap(), ridge.predict(&x).unwrap(), epsilon = 1e-6);
+}
+
+#[test]
+fn every_kernel_that_is_plain_data_comes_back_to_the_last_bit() {
+    let path = tempfile::NamedTempFile::new().unwrap().into_temp_path();
+    let x = Rbf::new().gram(&uniform(4, 2, 3)).unwrap();
+    let classical = [
+        AnyKernel::Rbf(Rbf::new()),
+        AnyKernel::Polynomial(Polynomial::new(2)),
+        AnyKernel::Linear,
+        AnyKernel::Precomputed,
+    ];
+    for kernel in classical.into_iter().chain(crate::quantum::kernels(4)) {
+        let svm = Svm::new().fit(&kernel, &x, [2, 5, 9, 2]).unwrap();
+        svm.save(&path).unwrap();
+        assert_eq!(
+            SvmModel::load(&path).unwrap().decisions(&x).unwrap(),
+            svm.decisions(&x).unwrap()
+        );
+        let ridge = Ridge::new().fit(&kernel, &x, &x.column(0)).unwrap();
+        ridge.save(&path).unwrap();
+        assert_eq!(
+            RidgeModel::load(&path).unwrap().predict(&x).unwrap(),
+            ridge.predict(&x).unwrap()
+        );
+    }
+}
+
+#[test]
+fn code_cannot_be_saved_and_leaves_the_earlier_file() {
+    let path = tempfile::NamedTempFile::new().unwrap().into_temp_path();
+    std::fs::write(&path, "earlier").unwrap();
+    let closure = AnyKernel::Custom(CustomKernel::new(|a, b| a.dot(b)));
+    for kernel in [closure, AnyKernel::Quantum(crate::quantum::custom_map())] {
+        let model = Ridge::new().fit(&kernel, &uniform(2, 2, 4), &[0.0, 1.0]).unwrap();
+        assert!(matches!(model.save(&path), Err(LearnError::NotSavable(_))));
+        assert_eq!(std::fs::read(&path).unwrap(), b"earlier");
+    }
+}
+
+fn load_text(text: impl AsRef<[u8]>) -> Result<SvmModel, String> {
+    let path = tempfile::NamedTempFile::new().unwrap().into_temp_path();
+    std::fs::write(&path, text).unwrap();
+    SvmModel::load(&path).map_err(|error| error.to_string())
+}
+
+#[test]
+fn a_damaged_or_newer_file_says_so() {
+    let text = std::fs::read_to_string(fixture("svm-v1.jsonl")).unwrap();
+    let problem = |text: &str| load_text(text).unwrap_err();
+    assert!(problem(r#"{"format":"qkernel-model","version":2} anything"#).contains("version 2"));
+    assert!(problem(&text.replace("low", "lov")).contains("checksum"));
+    assert!(problem(&text[..text.len() / 2]).contains("damaged"));
+    assert!(problem("a,b\n1,2\n").contains("not a model file"));
+    assert!(problem("").contains("empty"));
+    assert!(RidgeModel::load(fixture("svm-v1.jsonl")).unwrap_err().to_string().contains("\"svm\""));
+    assert!(SvmModel::load(Path::new("no/such/file")).unwrap_err().to_string().contains("no/such"));
+    assert!(load_text(text.replace('\n', "\r\n")).is_ok());
+}
+
+#[test]
+fn no_changed_byte_goes_unnoticed() {
+    let bytes = std::fs::read(fixture("svm-v1.jsonl")).unwrap().trim_ascii().to_vec();
+    for place in (0..bytes.len()).step_by(7) {
+        let mut changed = bytes.clone();
+        changed[place] ^= 1;
+        assert!(load_text(changed).is_err(), "byte {place}");
+    }
+}
