@@ -2,8 +2,8 @@
 
 use std::fmt;
 
-use faer::{Mat, MatRef};
-use ndarray::{Array1, Array2, ArrayRef1, ArrayRef2, Axis, ShapeBuilder};
+use faer::MatRef;
+use ndarray::{Array1, Array2, ArrayRef1, ArrayRef2, Axis};
 use qkernel_runtime::with_threads;
 
 use crate::Target;
@@ -41,9 +41,9 @@ impl Eigendecomposition {
     /// # Errors
     /// If it fails [`check_gram`](crate::check_gram), or the work does not fit in memory.
     pub fn of(gram: &ArrayRef2<f64>) -> Result<Self> {
-        Self::by(gram, |matrix| {
+        Self::by(gram, |matrix, unit| {
             let operations = (matrix.nrows() as f64).powi(3) / 8.0;
-            with_threads(operations, |threads| eigenpairs(matrix, parallelism(threads)))
+            with_threads(operations, |threads| eigenpairs(matrix, unit, parallelism(threads)))
         })
     }
 
@@ -52,30 +52,29 @@ impl Eigendecomposition {
     /// It needs the feature `lapack`, and fails as [`of`](Self::of) does.
     #[cfg(feature = "lapack")]
     pub fn with_lapack(gram: &ArrayRef2<f64>) -> Result<Self> {
+        use ndarray::ShapeBuilder;
         use ndarray_linalg::{EighInto, UPLO};
 
-        Self::by(gram, |matrix| {
-            let size = matrix.nrows();
-            let (values, vectors) = Array2::from_shape_fn((size, size).f(), |index| matrix[index])
+        Self::by(gram, |matrix, unit| {
+            let (size, shape) = (matrix.nrows(), matrix.shape().f());
+            let (values, vectors) = Array2::from_shape_fn(shape, |index| matrix[index] / unit)
                 .eigh_into(UPLO::Lower)
                 .map_err(|_| crate::SpectraError::NoConvergence)?;
-            let falling = Mat::from_fn(size, size, |row, column| vectors[[row, size - 1 - column]]);
+            let falling =
+                Array2::from_shape_fn(shape, |(row, column)| vectors[[row, size - 1 - column]]);
             Ok((values.iter().rev().copied().collect(), falling))
         })
     }
 
-    /// `solver` gives falling eigenvalues and their vectors, for a matrix scaled to about 1.
+    /// `solver` gives falling eigenvalues and their vectors, for a matrix divided by a unit.
     fn by(
         gram: &ArrayRef2<f64>,
-        solver: impl FnOnce(MatRef<'_, f64>) -> Result<(Vec<f64>, Mat<f64>)>,
+        solver: impl FnOnce(MatRef<'_, f64>, f64) -> Result<(Vec<f64>, Array2<f64>)>,
     ) -> Result<Self> {
         let gram = Symmetric::new(gram)?;
         gram.ensure_room(6.0, "the eigendecomposition")?;
-        let (size, unit, entries) = (gram.size(), gram.unit(), gram.view());
-        let (values, columns) =
-            solver(Mat::from_fn(size, size, |row, column| entries[(row, column)] / unit).as_ref())?;
-        let values = values.iter().map(|value| in_range("eigenvalues", value * unit));
-        let vectors = Array2::from_shape_fn((size, size).f(), |index| columns[index]);
+        let (values, vectors) = solver(gram.view(), gram.unit())?;
+        let values = values.iter().map(|value| in_range("eigenvalues", value * gram.unit()));
         Ok(Self { values: values.collect::<Result<_>>()?, vectors })
     }
 

@@ -7,7 +7,7 @@ use pulp::{Arch, Simd, WithSimd};
 use qkernel_spectra::Level;
 
 /// Newton's method converges quadratically, so the step after one this small would be rounding.
-const LAST_STEP: f64 = 1e-8;
+const LAST_STEP: f64 = 1e-7;
 
 /// After this many steps only bisection is used, which halves ln κ's bracket to rounding in 64.
 const NEWTON_STEPS: usize = 24;
@@ -20,7 +20,8 @@ pub(crate) struct Replica {
     powers: Vec<f64>,
     /// The number of modes before each level, and at the end the rank.
     counts: Vec<f64>,
-    trace: f64,
+    /// The trace of each level and those after it, and at the end 0.
+    tails: Vec<f64>,
     ridge: f64,
     unit: f64,
 }
@@ -46,13 +47,16 @@ impl Replica {
         let largest = eigenvalues.first().copied().unwrap_or(0.0);
         let unit = trace.max(largest).max(ridge).clamp(f64::MIN_POSITIVE, f64::MAX);
         eigenvalues.iter_mut().chain(&mut traces).for_each(|value| *value /= unit);
-        let mut counts = vec![0.0];
+        let mut counts = Vec::with_capacity(traces.len() + 1);
+        counts.push(0.0);
         for multiplicity in &mut multiplicities {
             counts.push(counts[counts.len() - 1] + *multiplicity);
             *multiplicity = multiplicity.min(f64::MAX);
         }
-        let (trace, ridge) = ((trace / unit).min(1.0), ridge / unit);
-        Self { eigenvalues, multiplicities, traces, powers, counts, trace, ridge, unit }
+        let mut tails = vec![0.0; counts.len()];
+        (0..traces.len()).rev().for_each(|index| tails[index] = tails[index + 1] + traces[index]);
+        let ridge = ridge / unit;
+        Self { eigenvalues, multiplicities, traces, powers, counts, tails, ridge, unit }
     }
 
     pub fn solve(&self, samples: f64) -> Solution {
@@ -63,8 +67,8 @@ impl Replica {
             return Solution { kappa: 0.0, gamma, slack, ridge_share: slack, bias: 0.0 };
         }
         let kappa = self.kappa(samples);
-        let sums = |weights| weighted_sums(&self.eigenvalues, weights, samples, kappa);
-        let (by_trace, by_power) = (sums(&self.traces), sums(&self.powers));
+        let [by_trace, by_power] =
+            weighted_sums(&self.eigenvalues, [&self.traces, &self.powers], samples, kappa);
         Solution {
             kappa: kappa * self.unit,
             gamma: by_trace.learned.min(1.0),
@@ -77,8 +81,10 @@ impl Replica {
     /// The root, by Newton's method in ln κ inside a bracket that bisection falls back on.
     fn kappa(&self, samples: f64) -> f64 {
         let mut low = self.ridge.max(f64::MIN_POSITIVE);
-        let mut high = low.max(self.ridge + self.trace);
-        let mut kappa = high;
+        let mut high = low.max(self.ridge + self.tails[0]);
+        // About P/2 modes are learned, and the rest act as a ridge.
+        let learned = self.counts.partition_point(|&count| count <= samples / 2.0) - 1;
+        let mut kappa = (self.ridge + self.tails[learned]).clamp(low, high);
         for iteration in 0..NEWTON_STEPS + 64 {
             let step = if samples > 0.0 { self.newton_step(samples, kappa) } else { 0.0 };
             let proposal = kappa * step.exp();
@@ -86,9 +92,13 @@ impl Replica {
                 return proposal.clamp(low, high);
             }
             *(if step > 0.0 { &mut low } else { &mut high }) = kappa;
-            // The root can be the ridge to rounding, so a step just past the bracket is kept.
-            let trusted = iteration < NEWTON_STEPS && 0.5 * low < proposal && proposal < high;
-            kappa = if trusted { proposal.max(low) } else { low.sqrt() * high.sqrt() };
+            // The root can be an end of the bracket to rounding, so a step just past one is kept.
+            let trusted = iteration < NEWTON_STEPS && 0.5 * low < proposal && proposal < 2.0 * high;
+            kappa = if trusted {
+                proposal.clamp(low, high)
+            } else {
+                (low.sqrt() * high.sqrt()).clamp(low, high)
+            };
         }
         kappa
     }
@@ -104,8 +114,8 @@ impl Replica {
             return f64::INFINITY;
         }
         let (large, small) = self.eigenvalues.split_at(split);
-        let large = weighted_sums(large, &self.multiplicities[..split], samples, kappa);
-        let small = weighted_sums(small, &self.traces[split..], samples, kappa);
+        let [large] = weighted_sums(large, [&self.multiplicities[..split]], samples, kappa);
+        let [small] = weighted_sums(small, [&self.traces[split..]], samples, kappa);
         let excess = surplus.max(0.0) / samples + self.ridge / kappa + small.total();
         let shortfall = (-surplus).max(0.0) / samples + kappa * large.total() / samples;
         let slope = (self.ridge / kappa + small.unlearned) / excess
@@ -127,35 +137,50 @@ impl Sums {
     }
 }
 
-fn weighted_sums(eigenvalues: &[f64], weights: &[f64], samples: f64, kappa: f64) -> Sums {
-    struct Pass<'a>(&'a [f64], &'a [f64], f64, f64);
+/// The sums for each list of `weights`, which share the divisions.
+fn weighted_sums<const N: usize>(
+    eigenvalues: &[f64],
+    weights: [&[f64]; N],
+    samples: f64,
+    kappa: f64,
+) -> [Sums; N] {
+    Arch::new().dispatch(Pass { eigenvalues, weights, samples, kappa })
+}
 
-    impl WithSimd for Pass<'_> {
-        type Output = Sums;
+struct Pass<'a, const N: usize> {
+    eigenvalues: &'a [f64],
+    weights: [&'a [f64]; N],
+    samples: f64,
+    kappa: f64,
+}
 
-        #[inline(always)]
-        fn with_simd<S: Simd>(self, simd: S) -> Sums {
-            let (eigenvalues, last_eigenvalues) = S::as_simd_f64s(self.0);
-            let (weights, last_weights) = S::as_simd_f64s(self.1);
-            let last =
-                (simd.partial_load_f64s(last_eigenvalues), simd.partial_load_f64s(last_weights));
-            let [samples, kappa, one] = [self.2, self.3, 1.0].map(|x| simd.splat_f64s(x));
-            let [mut learned, mut unlearned] = [simd.splat_f64s(0.0); 2];
-            for index in 0..=eigenvalues.len() {
-                let (eigenvalue, weight) =
-                    if index < weights.len() { (eigenvalues[index], weights[index]) } else { last };
-                let signal = simd.mul_f64s(samples, eigenvalue);
-                let inverse = simd.div_f64s(one, simd.add_f64s(signal, kappa));
-                let term = simd.mul_f64s(weight, inverse);
-                learned = simd.mul_add_e_f64s(term, simd.mul_f64s(signal, inverse), learned);
-                unlearned = simd.mul_add_e_f64s(term, simd.mul_f64s(kappa, inverse), unlearned);
-            }
-            Sums {
-                learned: simd.reduce_sum_f64s(learned),
-                unlearned: simd.reduce_sum_f64s(unlearned),
+impl<const N: usize> WithSimd for Pass<'_, N> {
+    type Output = [Sums; N];
+
+    #[inline(always)]
+    fn with_simd<S: Simd>(self, simd: S) -> [Sums; N] {
+        let (samples, kappa) = (simd.splat_f64s(self.samples), simd.splat_f64s(self.kappa));
+        let (eigenvalues, weights) =
+            (S::as_simd_f64s(self.eigenvalues), self.weights.map(S::as_simd_f64s));
+        let mut sums = [[simd.splat_f64s(0.0); 2]; N];
+        for index in 0..=eigenvalues.0.len() {
+            let signal = simd.mul_f64s(samples, load(simd, eigenvalues, index));
+            let inverse = simd.div_f64s(simd.splat_f64s(1.0), simd.add_f64s(signal, kappa));
+            for ([learned, unlearned], &weights) in sums.iter_mut().zip(&weights) {
+                let term = simd.mul_f64s(load(simd, weights, index), inverse);
+                *learned = simd.mul_add_e_f64s(term, simd.mul_f64s(signal, inverse), *learned);
+                *unlearned = simd.mul_add_e_f64s(term, simd.mul_f64s(kappa, inverse), *unlearned);
             }
         }
+        sums.map(|[learned, unlearned]| Sums {
+            learned: simd.reduce_sum_f64s(learned),
+            unlearned: simd.reduce_sum_f64s(unlearned),
+        })
     }
+}
 
-    Arch::new().dispatch(Pass(eigenvalues, weights, samples, kappa))
+/// One of the `whole` vectors, or after them the `rest`, padded with zeros.
+#[inline(always)]
+fn load<S: Simd>(simd: S, (whole, rest): (&[S::f64s], &[f64]), index: usize) -> S::f64s {
+    if index < whole.len() { whole[index] } else { simd.partial_load_f64s(rest) }
 }

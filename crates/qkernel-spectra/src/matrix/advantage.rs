@@ -104,7 +104,7 @@ impl Regularised {
         // A ridge can hide a negative eigenvalue, and a failure can be due to one.
         let in_doubt = factor.is_none() || ridge > 0.0;
         if in_doubt && cholesky(gram.as_ref(), least_pivot, par).is_none() {
-            round_to_semidefinite(&mut eigenpairs(gram.as_ref(), par)?.0)?;
+            round_to_semidefinite(&mut eigenpairs(gram.as_ref(), 1.0, par)?.0)?;
         }
         Ok(Self { factor: factor.ok_or(SpectraError::Singular { ridge })?, gram, ridge })
     }
@@ -134,10 +134,7 @@ fn square_root(gram: Mat<f64>, par: Par) -> Result<Mat<f64>> {
     if let Some(factor) = cholesky(gram.as_ref(), 0.0, par) {
         return Ok(factor);
     }
-    let (mut values, mut vectors) = eigenpairs(gram.as_ref(), par)?;
+    let (mut values, vectors) = eigenpairs(gram.as_ref(), 1.0, par)?;
     round_to_semidefinite(&mut values)?;
-    for (index, value) in values.iter().enumerate() {
-        vectors.col_as_slice_mut(index).iter_mut().for_each(|entry| *entry *= value.sqrt());
-    }
-    Ok(vectors)
+    Ok(Mat::from_fn(gram.nrows(), gram.ncols(), |i, j| vectors[[i, j]] * values[j].sqrt()))
 }

@@ -4,7 +4,7 @@ use ndarray::{ArrayRef1, ArrayRef2, Axis, aview1};
 
 use super::{Symmetric, check_targets};
 use crate::error::{Result, same_count};
-use crate::solver::reflector::dot;
+use crate::solver::simd::inner_product;
 
 /// The centred alignment ⟨HAH, HBH⟩/(‖HAH‖‖HBH‖), with H = I − 11ᵀ/M and Frobenius norms.
 ///
@@ -49,7 +49,7 @@ fn cosine(matrix: &Symmetric<'_>, other: &(dyn Fn(usize, &mut [f64]) + Sync)) ->
         let (a, b) = scratch[..2 * (index + 1)].split_at_mut(index + 1);
         centre(matrix, &offsets, index, a);
         other(index, b);
-        [(&*a, &*b), (a, a), (b, b)].map(|(x, y)| 2.0 * dot(x, y) - x[index] * y[index])
+        [(&*a, &*b), (a, a), (b, b)].map(|(x, y)| 2.0 * inner_product(x, y) - x[index] * y[index])
     });
     let [ab, aa, bb] = [0, 1, 2].map(|part| rows.iter().map(|row| row[part]).sum::<f64>());
     // Centring a constant matrix leaves rounding, whose direction means nothing.

@@ -6,7 +6,7 @@ use ndarray::ArrayRef2;
 
 use super::Symmetric;
 use crate::error::{Result, in_range, require};
-use crate::solver::reflector::dot;
+use crate::solver::simd::inner_product;
 
 /// Statistics of a Gram matrix's entries, which show whether the kernel has concentrated.
 ///
@@ -53,7 +53,7 @@ impl Concentration {
             scaled.iter_mut().zip(row).for_each(|(scaled, entry)| *scaled = entry * unit.recip());
             let mean = ndarray::aview1(scaled).sum() / count;
             scaled.iter_mut().for_each(|entry| *entry -= mean);
-            (index as f64, mean, dot(scaled, scaled))
+            (index as f64, mean, inner_product(scaled, scaled))
         });
         let pairs = size * (size - 1.0) / 2.0;
         let mean = rows.iter().map(|(count, mean, _)| count * mean).sum::<f64>() / pairs;

@@ -8,8 +8,8 @@ use qkernel_runtime::{Control, with_threads};
 
 use super::Symmetric;
 use crate::error::{Result, in_range};
-use crate::solver::Reduction;
 use crate::solver::dense::{parallelism, product};
+use crate::solver::{Reduction, pages};
 use crate::spectrum::rounding_noise;
 use crate::{Eigendecomposition, SpectraError};
 
@@ -173,7 +173,7 @@ fn negative_part(values: &[f64]) -> Vec<f64> {
 /// Maps the entries of one triangle, and mirrors them.
 fn mirrored(matrix: &Symmetric<'_>, map: impl Fn(usize, usize, f64) -> f64) -> Array2<f64> {
     let size = matrix.size();
-    let mut entries = vec![0.0; size * size];
+    let mut entries = pages::zeros(size * size);
     for (index, row) in entries.chunks_exact_mut(size).enumerate() {
         for (column, (entry, &old)) in row[..=index].iter_mut().zip(matrix.row(index)).enumerate() {
             *entry = map(index, column, old);

@@ -8,6 +8,7 @@ use qkernel_runtime::{ensure_fits, with_threads};
 
 use crate::SpectraError;
 use crate::error::{Result, all_finite, in_range, same_count};
+use crate::solver::simd::vectorised;
 
 /// Relative faults up to this are rounding. It admits a matrix that was kept in single precision.
 pub(crate) const ROUNDING: f64 = 1e-7;
@@ -132,7 +133,7 @@ impl<'a> Symmetric<'a> {
 ///
 /// Both are the bits of a magnitude, which order as the numbers do, with NaN above them all.
 fn survey_strip(entries: &[f64], size: usize, first: usize) -> [u64; 2] {
-    pulp::Arch::new().dispatch(
+    vectorised(
         #[inline(always)]
         || {
             let (mut largest, mut asymmetry) = (0, 0);

@@ -3,7 +3,10 @@
 //! A reflector clears one column of the band and fills in the block below. The next clears the
 //! first column of that block, and so on down the diagonal.
 
-use super::reflector::{self, add_multiple, dot};
+use pulp::{Simd, WithSimd};
+
+use super::simd::{add_multiple, dot};
+use super::{pages, reflector};
 
 /// The number of subdiagonals. Wider bands speed the matrix products and slow the chase.
 pub const WIDTH: usize = 32;
@@ -21,13 +24,13 @@ pub struct Band {
 
 /// The reflectors of the chase, in the order of their use.
 pub struct Chase {
-    reflectors: Vec<Column>,
+    reflectors: Vec<f64>,
     size: usize,
 }
 
 impl Band {
     pub fn zeros(size: usize) -> Self {
-        Self { entries: vec![0.0; (size + WIDTH + 1) * (STRIDE + 1)], size }
+        Self { entries: vec![0.0; (size + WIDTH + 2) * (STRIDE + 1)], size }
     }
 
     /// Sets an entry and its mirror image.
@@ -36,84 +39,93 @@ impl Band {
         self.entries[position(column, row)] = value;
     }
 
-    /// The diagonal and subdiagonal of a similar tridiagonal matrix, and the way there.
-    pub fn tridiagonalise(mut self) -> (Vec<f64>, Vec<f64>, Chase) {
-        let size = self.size;
-        let mut reflectors = Vec::with_capacity(size * (size / WIDTH + 3) / 2);
-        pulp::Arch::new().dispatch(
-            #[inline(always)]
-            || {
-                for (first, is_top) in blocks(size) {
-                    let cleared = if is_top { first - 1 } else { first - WIDTH };
-                    if !is_top {
-                        self.reflect_rows(first, cleared, &reflectors[reflectors.len() - 1]);
-                    }
-                    let mut v = std::mem::take(self.column(first, cleared));
-                    self.column(first, cleared)[0] = reflector::make(&mut v);
-                    for column in cleared + 1..first {
-                        reflector::apply(&v, self.column(first, column));
-                    }
-                    self.reflect_both_sides(first, &v);
-                    reflectors.push(v);
-                }
-            },
-        );
-        let diagonal = |below| (below..size).map(move |row| position(row, row - below));
-        let entries = |below| diagonal(below).map(|index| self.entries[index]).collect();
-        (entries(0), entries(1), Chase { reflectors, size })
-    }
-
     #[inline(always)]
     fn column(&mut self, row: usize, column: usize) -> &mut Column {
         self.entries[position(row, column)..].first_chunk_mut().expect("the band is padded")
     }
 
-    /// The block at `row` and `first`, times `v`.
+    /// The columns of the square block whose corner is at `row` and `column`.
     #[inline(always)]
-    fn times(&mut self, row: usize, first: usize, v: &Column) -> Column {
+    fn block(&mut self, row: usize, column: usize) -> impl Iterator<Item = &mut [f64]> {
+        let columns = self.entries[position(row, column)..].as_chunks_mut::<STRIDE>().0;
+        columns[..WIDTH].iter_mut().map(|column| &mut column[..WIDTH])
+    }
+
+    /// That block times `v`.
+    #[inline(always)]
+    fn times<S: Simd>(&mut self, simd: S, row: usize, column: usize, v: &Column) -> Column {
         let mut image = [0.0; WIDTH];
-        for (column, &factor) in (first..).zip(v) {
-            add_multiple(&mut image, factor, self.column(row, column));
+        for (column, &factor) in self.block(row, column).zip(v) {
+            add_multiple(simd, &mut image, factor, column);
         }
         image
     }
 
     #[inline(always)]
-    fn reflect_rows(&mut self, row: usize, first: usize, v: &Column) {
-        let image = self.times(row, first, v);
-        for (column, factor) in (first..).zip(v) {
-            add_multiple(self.column(row, column), -factor, &image);
+    fn reflect_rows<S: Simd>(&mut self, simd: S, row: usize, column: usize, v: &Column) {
+        let image = self.times(simd, row, column, v);
+        for (column, factor) in self.block(row, column).zip(v) {
+            add_multiple(simd, column, -factor, &image);
         }
     }
 
     #[inline(always)]
-    fn reflect_both_sides(&mut self, first: usize, v: &Column) {
+    fn reflect_both_sides<S: Simd>(&mut self, simd: S, first: usize, v: &Column) {
         // Blocks move down by one in each sweep, so only the last column's upper part is stale.
-        let last = first + WIDTH - 1;
-        for row in first..last {
-            self.entries[position(row, last)] = self.entries[position(last, row)];
+        let mut last_row = [0.0; WIDTH];
+        for (entry, column) in last_row.iter_mut().zip(self.block(first, first)) {
+            *entry = column[WIDTH - 1];
         }
-        let mut w = self.times(first, first, v);
-        let half = 0.5 * dot(v, &w);
-        add_multiple(&mut w, -half, v);
-        for index in 0..WIDTH {
-            let column = self.column(first, first + index);
-            for row in 0..WIDTH {
-                column[row] -= v[row] * w[index] + w[row] * v[index];
+        *self.column(first, first + WIDTH - 1) = last_row;
+        let mut w = self.times(simd, first, first, v);
+        let half = 0.5 * dot(simd, v, &w);
+        add_multiple(simd, &mut w, -half, v);
+        for (column, (along_v, along_w)) in self.block(first, first).zip(w.iter().zip(v)) {
+            add_multiple(simd, column, -along_v, v);
+            add_multiple(simd, column, -along_w, &w);
+        }
+    }
+}
+
+/// Dispatching a band runs the chase. It gives the diagonal, the subdiagonal and the way there.
+impl WithSimd for Band {
+    type Output = (Vec<f64>, Vec<f64>, Chase);
+
+    #[inline(always)]
+    fn with_simd<S: Simd>(mut self, simd: S) -> Self::Output {
+        let size = self.size;
+        let mut reflectors = pages::zeros(WIDTH * blocks(size).count());
+        let mut v = [0.0; WIDTH];
+        for ((first, is_top), kept) in blocks(size).zip(reflectors.as_chunks_mut().0) {
+            let cleared = if is_top { first - 1 } else { first - WIDTH };
+            if !is_top {
+                self.reflect_rows(simd, first, cleared, &v);
             }
+            v = std::mem::take(self.column(first, cleared));
+            self.column(first, cleared)[0] = reflector::make(simd, &mut v);
+            if !is_top {
+                for column in self.block(first, cleared).skip(1) {
+                    reflector::apply(simd, &v, column);
+                }
+            }
+            self.reflect_both_sides(simd, first, &v);
+            *kept = v;
         }
+        let diagonal = |below| (below..size).map(move |row| position(row, row - below));
+        let entries = |below| diagonal(below).map(|index| self.entries[index]).collect();
+        (entries(0), entries(1), Chase { reflectors, size })
     }
 }
 
 impl Chase {
     /// Takes `vectors`, laid end to end, from the band's basis to the tridiagonal matrix's.
     #[inline(always)]
-    pub fn apply(&self, vectors: &mut [f64]) {
-        for ((first, _), v) in blocks(self.size).zip(&self.reflectors) {
+    pub fn apply<S: Simd>(&self, simd: S, vectors: &mut [f64]) {
+        for ((first, _), v) in blocks(self.size).zip(self.reflectors.as_chunks::<WIDTH>().0) {
             for vector in vectors.chunks_exact_mut(self.size) {
                 match vector[first..].first_chunk_mut::<WIDTH>() {
-                    Some(whole) => reflector::apply(v, whole),
-                    None => reflector::apply(&v[..self.size - first], &mut vector[first..]),
+                    Some(whole) => reflector::apply(simd, v, whole),
+                    None => reflector::apply(simd, &v[..self.size - first], &mut vector[first..]),
                 }
             }
         }

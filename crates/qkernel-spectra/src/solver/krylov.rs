@@ -5,7 +5,7 @@ use faer::{Accum, Mat, MatMut, MatRef, Par};
 use rand::{RngExt, SeedableRng};
 use rand_chacha::ChaCha8Rng;
 
-use super::dense::{eigenpairs, product};
+use super::dense::{eigenpairs, product, view};
 use crate::error::Result;
 
 /// A residual below this share of its eigenvalue bounds the error, which is near its square.
@@ -45,8 +45,9 @@ pub fn largest(
             continue;
         }
         next_check = total + total / 6;
-        let (mut values, vectors) = eigenpairs(projected.as_ref(), par)?;
-        let residuals = product(block.as_ref(), vectors.submatrix(known, 0, width, count), par);
+        let (mut values, vectors) = eigenpairs(projected.as_ref(), 1.0, par)?;
+        let residuals =
+            product(block.as_ref(), view(&vectors).submatrix(known, 0, width, count), par);
         let noise = 16.0 * f64::EPSILON * values[0].max(-values[total - 1]);
         let settled = |i: usize| residuals.col(i).norm_l2() <= noise.max(RESIDUAL * values[i]);
         if total == size || (0..count).all(settled) {

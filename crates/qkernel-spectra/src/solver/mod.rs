@@ -6,9 +6,11 @@
 mod band;
 pub mod dense;
 pub mod krylov;
+pub mod pages;
 mod panels;
 mod reduction;
-pub mod reflector;
+mod reflector;
+pub mod simd;
 pub mod triangle;
 mod tridiagonal;
 

@@ -7,11 +7,14 @@ use std::ops::Range;
 
 use faer::linalg::matmul::matmul;
 use faer::{Accum, Mat, MatMut, MatRef, Par};
+use pulp::{Arch, Simd, WithSimd};
 use qkernel_runtime::{Control, Stopped, Threads};
 
 use super::band::{Band, WIDTH};
 use super::dense::product;
+use super::pages;
 use super::reflector::{self, NEGLIGIBLE};
+use super::simd::add_multiple;
 use crate::matrix::Symmetric;
 
 /// Threads take strips of this many rows or columns. It is a multiple of the band's width.
@@ -37,10 +40,7 @@ impl Panels {
         let task = control.task("Spectrum", (size as f64).powi(3));
         for first in (0..size).step_by(WIDTH) {
             task.advance((3 * WIDTH) as f64 * ((size - first) as f64).powi(2))?;
-            pulp::Arch::new().dispatch(
-                #[inline(always)]
-                || panels.factor(first, &mut band),
-            );
+            Arch::new().dispatch(Factor { panels: &mut panels, first, band: &mut band });
             if first + WIDTH < size {
                 panels.update_rest(first, threads);
             }
@@ -51,10 +51,10 @@ impl Panels {
 
     /// Takes `vectors`, laid end to end, from the matrix's basis to the band's.
     #[inline(always)]
-    pub fn apply(&self, vectors: &mut [f64]) {
+    pub fn apply<S: Simd>(&self, simd: S, vectors: &mut [f64]) {
         for (top, column) in (WIDTH..self.size).zip(self.entries.chunks_exact(self.stride)) {
             for vector in vectors.chunks_exact_mut(self.size) {
-                reflector::apply(&column[top..self.size], &mut vector[top..]);
+                reflector::apply(simd, &column[top..self.size], &mut vector[top..]);
             }
         }
     }
@@ -63,7 +63,7 @@ impl Panels {
         let (size, scale) = (matrix.size(), matrix.unit().recip());
         // An odd number of cache lines keeps neighbouring columns in different cache sets.
         let stride = size.next_multiple_of(8) | 8;
-        let mut entries = vec![0.0; stride * size];
+        let mut entries = pages::zeros(stride * size);
         let strips = entries.chunks_mut(STRIP * stride).zip((0..size).step_by(STRIP));
         threads.for_each(strips, |(strip, first)| {
             for (column, index) in strip.chunks_exact_mut(stride).zip(first..) {
@@ -77,7 +77,7 @@ impl Panels {
 
     /// Moves the panel at column `first` into `band`, and leaves its reflectors in its place.
     #[inline(always)]
-    fn factor(&mut self, first: usize, band: &mut Band) {
+    fn factor<S: Simd>(&mut self, simd: S, first: usize, band: &mut Band) {
         let (size, stride) = (self.size, self.stride);
         let end = size.min(first + WIDTH);
         for index in first..end {
@@ -87,9 +87,9 @@ impl Panels {
             column[end..top].fill(0.0);
             if top < size {
                 let v = &mut column[top..size];
-                band.set(top, index, reflector::make(v));
+                band.set(top, index, reflector::make(simd, v));
                 for column in later.chunks_exact_mut(stride) {
-                    reflector::apply(v, &mut column[top..size]);
+                    reflector::apply(simd, v, &mut column[top..size]);
                 }
             }
         }
@@ -104,7 +104,8 @@ impl Panels {
         let (panel, matrix) =
             whole.submatrix_mut(start, first, rest, WIDTH + rest).split_at_col_mut(WIDTH);
         let v = panel.as_ref();
-        let u = product(v, triangular_factor(v).as_ref(), Par::Seq);
+        let t = Arch::new().dispatch(TriangularFactor(product(v.transpose(), v, Par::Seq)));
+        let u = product(v, MatRef::from_column_major_array(&t), Par::Seq);
         let strips: Vec<_> = (start / STRIP..size.div_ceil(STRIP))
             .map(|strip| (strip * STRIP).max(start) - start..size.min((strip + 1) * STRIP) - start)
             .collect();
@@ -133,19 +134,40 @@ impl Panels {
     }
 }
 
-/// The upper triangular T for which the product of the reflectors in `v` is I − VTVᵀ.
-fn triangular_factor(v: MatRef<'_, f64>) -> Mat<f64> {
-    let overlaps = product(v.transpose(), v, Par::Seq);
-    let mut columns = [[0.0; WIDTH]; WIDTH];
-    for index in 0..WIDTH {
-        let mut column = [0.0; WIDTH];
-        for (earlier, overlap) in columns[..index].iter().zip(overlaps.col_as_slice(index)) {
-            reflector::add_multiple(&mut column, -overlap, earlier);
-        }
-        column[index] = 1.0;
-        columns[index] = column;
+struct Factor<'a> {
+    panels: &'a mut Panels,
+    first: usize,
+    band: &'a mut Band,
+}
+
+impl WithSimd for Factor<'_> {
+    type Output = ();
+
+    #[inline(always)]
+    fn with_simd<S: Simd>(self, simd: S) {
+        self.panels.factor(simd, self.first, self.band);
     }
-    Mat::from_fn(WIDTH, WIDTH, |row, column| columns[column][row])
+}
+
+/// From VᵀV, the columns of the triangular T for which the reflectors' product is I − VTVᵀ.
+struct TriangularFactor(Mat<f64>);
+
+impl WithSimd for TriangularFactor {
+    type Output = [[f64; WIDTH]; WIDTH];
+
+    #[inline(always)]
+    fn with_simd<S: Simd>(self, simd: S) -> Self::Output {
+        let mut columns = [[0.0; WIDTH]; WIDTH];
+        for index in 0..WIDTH {
+            let mut column = [0.0; WIDTH];
+            for (earlier, overlap) in columns[..index].iter().zip(self.0.col_as_slice(index)) {
+                add_multiple(simd, &mut column, -overlap, earlier);
+            }
+            columns[index] = column;
+            columns[index][index] = 1.0;
+        }
+        columns
+    }
 }
 
 /// Cuts `matrix` into the consecutive `strips` of rows.

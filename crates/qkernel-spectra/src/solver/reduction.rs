@@ -1,6 +1,7 @@
 //! Eigenvalues, and coordinates along the eigenvectors, without the eigenvectors.
 
 use ndarray::{Array2, ArrayRef2};
+use pulp::{Arch, Simd, WithSimd};
 use qkernel_runtime::{Control, with_threads};
 
 use super::band::Chase;
@@ -30,7 +31,7 @@ impl Reduction {
         let operations = (matrix.size() as f64).powi(3) / 30.0;
         let (band, panels) =
             with_threads(operations, |threads| Panels::reduce(matrix, threads, control))?;
-        let (diagonal, subdiagonal, chase) = band.tridiagonalise();
+        let (diagonal, subdiagonal, chase) = Arch::new().dispatch(band);
         let values = tridiagonal::eigenvalues(&diagonal, &subdiagonal, &mut ())?;
         let mut order: Vec<usize> = (0..values.len()).collect();
         order.sort_by(|&a, &b| values[b].total_cmp(&values[a]));
@@ -45,18 +46,7 @@ impl Reduction {
         let mut columns: Vec<f64> = vectors.t().iter().copied().collect();
         with_threads((size * size) as f64 * (count / GROUP) as f64, |threads| {
             threads.try_map(columns.chunks_mut(GROUP * size), |group| {
-                pulp::Arch::new().dispatch(
-                    #[inline(always)]
-                    || {
-                        self.panels.apply(group);
-                        self.chase.apply(group);
-                        if count == 1 {
-                            self.rotate::<1>(group)
-                        } else {
-                            self.rotate::<GROUP>(group)
-                        }
-                    },
-                )
+                Arch::new().dispatch(Group { reduction: self, vectors: group })
             })
         })?;
         Ok(Array2::from_shape_fn((size, count), |(row, column)| {
@@ -73,5 +63,27 @@ impl Reduction {
         tridiagonal::eigenvalues(&self.diagonal, &self.subdiagonal, &mut rows)?;
         vectors.iter_mut().enumerate().for_each(|(i, entry)| *entry = rows[i % size][i / size]);
         Ok(())
+    }
+}
+
+/// Up to `GROUP` vectors, laid end to end, to be replaced by their coordinates.
+struct Group<'a> {
+    reduction: &'a Reduction,
+    vectors: &'a mut [f64],
+}
+
+impl WithSimd for Group<'_> {
+    type Output = Result<()>;
+
+    #[inline(always)]
+    fn with_simd<S: Simd>(self, simd: S) -> Result<()> {
+        let Self { reduction, vectors } = self;
+        reduction.panels.apply(simd, vectors);
+        reduction.chase.apply(simd, vectors);
+        if vectors.len() == reduction.order.len() {
+            reduction.rotate::<1>(vectors)
+        } else {
+            reduction.rotate::<GROUP>(vectors)
+        }
     }
 }

@@ -1,49 +1,32 @@
 //! Householder reflectors, kept as the v of I − vvᵀ.
-//!
-//! These are inlined into callers that `pulp` compiles for each instruction set.
+
+use pulp::Simd;
+
+use super::simd::{add_multiple, dot};
 
 /// Against a matrix scaled to 1 this is nothing, and dropping it avoids slow subnormal numbers.
 pub const NEGLIGIBLE: f64 = 1e-60;
 
-const LANES: usize = 8;
-
-#[inline(always)]
-pub fn dot(left: &[f64], right: &[f64]) -> f64 {
-    let ((left, left_rest), (right, right_rest)) =
-        (left.as_chunks::<LANES>(), right.as_chunks::<LANES>());
-    let mut sums = [0.0; LANES];
-    for (left, right) in left.iter().zip(right) {
-        sums = std::array::from_fn(|lane| sums[lane] + left[lane] * right[lane]);
-    }
-    let halves: [f64; 4] = std::array::from_fn(|lane| sums[lane] + sums[lane + 4]);
-    let sum = (halves[0] + halves[2]) + (halves[1] + halves[3]);
-    left_rest.iter().zip(right_rest).fold(sum, |sum, (a, b)| sum + a * b)
-}
-
-/// `sum` += `factor`·`vector`.
-#[inline(always)]
-pub fn add_multiple(sum: &mut [f64], factor: f64, vector: &[f64]) {
-    for (sum, entry) in sum.iter_mut().zip(vector) {
-        *sum += factor * entry;
-    }
-}
-
 /// Turns `x` into the reflector that maps it onto its first axis, and returns where it lands.
 #[inline(always)]
-pub fn make(x: &mut [f64]) -> f64 {
-    let (first, squares) = (x[0], dot(x, x));
+pub fn make<S: Simd>(simd: S, x: &mut [f64]) -> f64 {
+    let (first, squares) = (x[0], dot(simd, x, x));
     if squares < NEGLIGIBLE * NEGLIGIBLE {
         x.fill(0.0);
         return first;
     }
     let image = -squares.sqrt().copysign(first);
     let scale = (squares - first * image).sqrt().recip();
-    x.iter_mut().for_each(|entry| *entry *= scale);
-    x[0] = (first - image) * scale;
+    x[0] = first - image;
+    let (whole, rest) = S::as_mut_simd_f64s(x);
+    for entries in whole {
+        *entries = simd.mul_f64s(*entries, simd.splat_f64s(scale));
+    }
+    rest.iter_mut().for_each(|entry| *entry *= scale);
     image
 }
 
 #[inline(always)]
-pub fn apply(reflector: &[f64], vector: &mut [f64]) {
-    add_multiple(vector, -dot(reflector, vector), reflector);
+pub fn apply<S: Simd>(simd: S, reflector: &[f64], vector: &mut [f64]) {
+    add_multiple(simd, vector, -dot(simd, reflector, vector), reflector);
 }

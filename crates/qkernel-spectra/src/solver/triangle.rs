@@ -6,7 +6,7 @@ use faer::{Mat, MatRef};
 use pulp::{Arch, Simd, WithSimd};
 use qkernel_runtime::Threads;
 
-use super::reflector::dot;
+use super::simd::dot;
 use crate::matrix::Symmetric;
 
 /// Rows that share each load of the vectors.
@@ -51,7 +51,7 @@ impl WithSimd for Part<'_> {
                     std::array::from_fn(|i| if first + i < end { x[first + i] } else { 0.0 });
                 let sums = both_ways(simd, lines, weights, &x[..whole], &mut y[..whole]);
                 for (row, (line, sum)) in (first..end).zip(lines.into_iter().zip(sums)) {
-                    y[row] += sum + dot(&line[whole..=row], &x[whole..=row]);
+                    y[row] += sum + dot(simd, &line[whole..=row], &x[whole..=row]);
                     (whole..row).for_each(|index| y[index] += line[index] * x[row]);
                 }
             }

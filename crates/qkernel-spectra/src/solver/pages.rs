@@ -1,0 +1,18 @@
+//! Large zeroed buffers.
+
+/// `count` zeros. Linux is asked for huge pages, which spares a page fault every 4 KiB.
+pub fn zeros(count: usize) -> Vec<f64> {
+    let mut buffer = vec![0.0; count];
+    #[cfg(target_os = "linux")]
+    {
+        const HUGE_PAGE: usize = 2 << 20;
+        let unaligned = buffer.as_ptr().align_offset(HUGE_PAGE).min(count);
+        let aligned = &mut buffer[unaligned..];
+        let bytes = size_of_val(aligned) / HUGE_PAGE * HUGE_PAGE;
+        if bytes > 0 {
+            // SAFETY: these pages belong to `buffer`, and the advice leaves their content alone.
+            unsafe { libc::madvise(aligned.as_mut_ptr().cast(), bytes, libc::MADV_HUGEPAGE) };
+        }
+    }
+    buffer
+}
