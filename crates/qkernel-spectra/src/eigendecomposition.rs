@@ -2,21 +2,23 @@
 
 use std::fmt;
 
-use faer::MatRef;
 use ndarray::{Array1, Array2, ArrayRef1, ArrayRef2, Axis};
 use qkernel_runtime::with_threads;
 
 use crate::Target;
-use crate::error::{Result, in_range};
+use crate::error::Result;
 use crate::matrix::{Symmetric, check_targets};
-use crate::solver::dense::{eigenpairs, parallelism};
+use crate::solver::eigenpairs;
 use crate::spectrum::{round_to_semidefinite, sampled_target};
 use crate::text::Leading;
+
+/// The work takes as much memory as this many matrices.
+const COPIES: f64 = 4.0;
 
 /// K = U diag(t) Uᵀ for a symmetric matrix K, which need not be semidefinite.
 ///
 /// These are the eigenvalues of K itself. [`Spectrum`](crate::Spectrum) gives those of K/M, and is
-/// several times faster because it forms no eigenvectors.
+/// about twice as fast because it forms no eigenvectors.
 ///
 /// ```
 /// use ndarray::array;
@@ -41,10 +43,12 @@ impl Eigendecomposition {
     /// # Errors
     /// If it fails [`check_gram`](crate::check_gram), or the work does not fit in memory.
     pub fn of(gram: &ArrayRef2<f64>) -> Result<Self> {
-        Self::by(gram, |matrix, unit| {
-            let operations = (matrix.nrows() as f64).powi(3) / 8.0;
-            with_threads(operations, |threads| eigenpairs(matrix, unit, parallelism(threads)))
-        })
+        let gram = Symmetric::new(gram)?;
+        gram.ensure_room(COPIES, "the eigendecomposition")?;
+        let (values, vectors) = with_threads((gram.size() as f64).powi(3) / 2.0, |threads| {
+            eigenpairs(gram.view(), gram.unit(), threads)
+        })?;
+        Ok(Self { values: values.into(), vectors })
     }
 
     /// Decomposes `gram` with the system's LAPACK (`dsyev`), as a slower second opinion.
@@ -52,30 +56,19 @@ impl Eigendecomposition {
     /// It needs the feature `lapack`, and fails as [`of`](Self::of) does.
     #[cfg(feature = "lapack")]
     pub fn with_lapack(gram: &ArrayRef2<f64>) -> Result<Self> {
-        use ndarray::ShapeBuilder;
+        use ndarray::{ShapeBuilder, s};
         use ndarray_linalg::{EighInto, UPLO};
 
-        Self::by(gram, |matrix, unit| {
-            let (size, shape) = (matrix.nrows(), matrix.shape().f());
-            let (values, vectors) = Array2::from_shape_fn(shape, |index| matrix[index] / unit)
-                .eigh_into(UPLO::Lower)
-                .map_err(|_| crate::SpectraError::NoConvergence)?;
-            let falling =
-                Array2::from_shape_fn(shape, |(row, column)| vectors[[row, size - 1 - column]]);
-            Ok((values.iter().rev().copied().collect(), falling))
-        })
-    }
-
-    /// `solver` gives falling eigenvalues and their vectors, for a matrix divided by a unit.
-    fn by(
-        gram: &ArrayRef2<f64>,
-        solver: impl FnOnce(MatRef<'_, f64>, f64) -> Result<(Vec<f64>, Array2<f64>)>,
-    ) -> Result<Self> {
         let gram = Symmetric::new(gram)?;
-        gram.ensure_room(6.0, "the eigendecomposition")?;
-        let (values, vectors) = solver(gram.view(), gram.unit())?;
-        let values = values.iter().map(|value| in_range("eigenvalues", value * gram.unit()));
-        Ok(Self { values: values.collect::<Result<_>>()?, vectors })
+        gram.ensure_room(COPIES, "the eigendecomposition")?;
+        let (size, shape) = (gram.size(), gram.view().shape().f());
+        let (rising, vectors) = Array2::from_shape_fn(shape, |index| gram.view()[index])
+            .eigh_into(UPLO::Lower)
+            .map_err(|_| crate::SpectraError::NoConvergence)?;
+        crate::error::in_range("eigenvalues", rising[0].abs().max(rising[size - 1]))?;
+        let vectors =
+            Array2::from_shape_fn(shape, |(row, column)| vectors[[row, size - 1 - column]]);
+        Ok(Self { values: rising.slice(s![..;-1]).iter().copied().collect(), vectors })
     }
 
     /// The eigenvalues t, falling.

@@ -9,7 +9,7 @@ use qkernel_runtime::{Control, with_threads};
 
 use crate::error::{Result, in_range, require};
 use crate::matrix::{ROUNDING, Symmetric, check_targets};
-use crate::solver::dense::parallelism;
+
 use crate::solver::{Reduction, krylov, triangle};
 use crate::text::Leading;
 use crate::{SpectraError, Target, dimension};
@@ -48,7 +48,8 @@ impl Spectrum {
 
     /// As [`of`](Self::of), but reports progress to `control` and stops when it says so.
     pub fn with_control(gram: &ArrayRef2<f64>, control: &Control) -> Result<Self> {
-        let (mut values, reduction) = Reduction::new(&Symmetric::new(gram)?, control)?;
+        let reduction = Reduction::of(&Symmetric::new(gram)?, control)?;
+        let mut values = reduction.eigenvalues()?;
         round_to_semidefinite(&mut values)?;
         let eigenvalues = Array1::from(values) / gram.nrows() as f64;
         Ok(Self { eigenvalues, reduction: Arc::new(reduction) })
@@ -139,14 +140,14 @@ pub fn largest_eigenvalues(gram: &ArrayRef2<f64>, count: usize) -> Result<Array1
         )?;
         let found = with_threads(8.0 * (size * size * count) as f64, |threads| {
             let operator = |vectors: MatRef<'_, f64>| triangle::product(&matrix, vectors, threads);
-            krylov::largest(size, count, patience, &operator, parallelism(threads))
+            krylov::largest(size, count, patience, &operator, threads)
         })?;
         if let Some(values) = found {
             let scale = matrix.unit() / size as f64;
             return values.iter().map(|value| in_range("eigenvalues", value * scale)).collect();
         }
     }
-    Ok(Reduction::new(&matrix, &Control::new())?.0[..count]
+    Ok(Reduction::of(&matrix, &Control::new())?.eigenvalues()?[..count]
         .iter()
         .map(|value| value / size as f64)
         .collect())

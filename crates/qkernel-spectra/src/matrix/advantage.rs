@@ -2,13 +2,13 @@
 
 use faer::{Mat, MatMut, MatRef, Par};
 use ndarray::{ArrayRef1, ArrayRef2, Axis};
-use qkernel_runtime::with_threads;
+use qkernel_runtime::{Threads, with_threads};
 
 use super::{Symmetric, check_targets};
 use crate::SpectraError;
 use crate::error::{Result, in_range, non_negative, require, same_count};
-use crate::solver::dense::{cholesky, cholesky_solve, eigenpairs, parallelism, product};
-use crate::solver::krylov;
+use crate::solver::dense::{cholesky, cholesky_solve, parallelism, product};
+use crate::solver::{eigenpairs, krylov};
 use crate::spectrum::round_to_semidefinite;
 
 /// The geometric difference g(K₁‖K₂) of Huang et al. (2021), from `classical` K₁ to `quantum` K₂.
@@ -42,14 +42,14 @@ pub fn geometric_difference(
     classical.ensure_room(7.0, "the geometric difference")?;
     with_threads((size as f64).powi(3), |threads| {
         let par = parallelism(threads);
-        let classical = Regularised::new(&classical, ridge, par)?;
-        let root = square_root(normalised(&quantum)?, par)?;
+        let classical = Regularised::new(&classical, ridge, threads)?;
+        let root = square_root(normalised(&quantum)?, threads)?;
         let operator = |vectors: MatRef<'_, f64>| {
             let mut image = product(root.as_ref(), vectors, par);
             classical.apply(image.as_mut(), par);
             product(root.transpose(), image.as_ref(), par)
         };
-        let largest = krylov::largest(size, 1, size, &operator, par)?;
+        let largest = krylov::largest(size, 1, size, &operator, threads)?;
         Ok(largest.ok_or(SpectraError::NoConvergence)?[0].max(0.0).sqrt())
     })
 }
@@ -80,7 +80,7 @@ pub fn model_complexity(gram: &ArrayRef2<f64>, y: &ArrayRef1<f64>, ridge: f64) -
     with_threads((gram.size() as f64).powi(3) / 3.0, |threads| {
         let par = parallelism(threads);
         let mut image = Mat::from_fn(y.len(), 1, |row, _| y[row]);
-        Regularised::new(&gram, ridge, par)?.apply(image.as_mut(), par);
+        Regularised::new(&gram, ridge, threads)?.apply(image.as_mut(), par);
         let complexity = y.iter().zip(image.col_as_slice(0)).map(|(a, b)| a * b).sum();
         Ok(in_range("model complexity", complexity)?.max(0.0))
     })
@@ -94,7 +94,8 @@ struct Regularised {
 }
 
 impl Regularised {
-    fn new(gram: &Symmetric<'_>, ridge: f64, par: Par) -> Result<Self> {
+    fn new(gram: &Symmetric<'_>, ridge: f64, threads: Threads) -> Result<Self> {
+        let par = parallelism(threads);
         non_negative("the ridge", ridge)?;
         let gram = normalised(gram)?;
         // A pivot this small is rounding, and its inverse would be noise.
@@ -104,7 +105,7 @@ impl Regularised {
         // A ridge can hide a negative eigenvalue, and a failure can be due to one.
         let in_doubt = factor.is_none() || ridge > 0.0;
         if in_doubt && cholesky(gram.as_ref(), least_pivot, par).is_none() {
-            round_to_semidefinite(&mut eigenpairs(gram.as_ref(), 1.0, par)?.0)?;
+            round_to_semidefinite(&mut eigenpairs(gram.as_ref(), 1.0, threads)?.0)?;
         }
         Ok(Self { factor: factor.ok_or(SpectraError::Singular { ridge })?, gram, ridge })
     }
@@ -130,11 +131,11 @@ fn normalised(gram: &Symmetric<'_>) -> Result<Mat<f64>> {
 }
 
 /// A matrix G with GGᵀ = `gram`.
-fn square_root(gram: Mat<f64>, par: Par) -> Result<Mat<f64>> {
-    if let Some(factor) = cholesky(gram.as_ref(), 0.0, par) {
+fn square_root(gram: Mat<f64>, threads: Threads) -> Result<Mat<f64>> {
+    if let Some(factor) = cholesky(gram.as_ref(), 0.0, parallelism(threads)) {
         return Ok(factor);
     }
-    let (mut values, vectors) = eigenpairs(gram.as_ref(), 1.0, par)?;
+    let (mut values, vectors) = eigenpairs(gram.as_ref(), 1.0, threads)?;
     round_to_semidefinite(&mut values)?;
     Ok(Mat::from_fn(gram.nrows(), gram.ncols(), |i, j| vectors[[i, j]] * values[j].sqrt()))
 }

@@ -77,7 +77,8 @@ impl Repair {
                 (negative, mirrored(&matrix, |row, column, entry| entry + lift[(column, row)]))
             }
             Method::Shift => {
-                let negative = negative_part(&Reduction::new(&matrix, &Control::new())?.0);
+                let negative =
+                    negative_part(&Reduction::of(&matrix, &Control::new())?.eigenvalues()?);
                 let shift = negative.last().map_or(0.0, |smallest| -smallest);
                 let lift = |row, column, entry| if row == column { entry + shift } else { entry };
                 (negative, mirrored(&matrix, lift))

@@ -118,6 +118,13 @@ impl WithSimd for Band {
 }
 
 impl Chase {
+    /// The reflectors of each sweep. That at depth k of sweep s starts at row 1 + s + k·`WIDTH`.
+    pub fn sweeps(&self) -> Vec<&[Column]> {
+        let mut rest = self.reflectors.as_chunks().0;
+        let lengths = (1..self.size - 1).map(|top| (self.size - top).div_ceil(WIDTH));
+        lengths.filter_map(|length| rest.split_off(..length)).collect()
+    }
+
     /// Takes `vectors`, laid end to end, from the band's basis to the tridiagonal matrix's.
     #[inline(always)]
     pub fn apply<S: Simd>(&self, simd: S, vectors: &mut [f64]) {

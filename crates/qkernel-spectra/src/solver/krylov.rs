@@ -2,10 +2,12 @@
 
 use faer::linalg::matmul::matmul;
 use faer::{Accum, Mat, MatMut, MatRef, Par};
+use qkernel_runtime::Threads;
 use rand::{RngExt, SeedableRng};
 use rand_chacha::ChaCha8Rng;
 
-use super::dense::{eigenpairs, product, view};
+use super::dense::{product, view};
+use super::eigenpairs;
 use crate::error::Result;
 
 /// A residual below this share of its eigenvalue bounds the error, which is near its square.
@@ -22,7 +24,7 @@ pub fn largest(
     count: usize,
     patience: usize,
     operator: &Operator<'_>,
-    par: Par,
+    threads: Threads,
 ) -> Result<Option<Vec<f64>>> {
     let mut random = ChaCha8Rng::seed_from_u64(0);
     let mut basis = Mat::zeros(size, 0);
@@ -45,9 +47,10 @@ pub fn largest(
             continue;
         }
         next_check = total + total / 6;
-        let (mut values, vectors) = eigenpairs(projected.as_ref(), 1.0, par)?;
+        let (mut values, vectors) =
+            eigenpairs(projected.as_ref(), projected.norm_max().max(f64::MIN_POSITIVE), threads)?;
         let residuals =
-            product(block.as_ref(), view(&vectors).submatrix(known, 0, width, count), par);
+            product(block.as_ref(), view(&vectors).submatrix(known, 0, width, count), Par::Seq);
         let noise = 16.0 * f64::EPSILON * values[0].max(-values[total - 1]);
         let settled = |i: usize| residuals.col(i).norm_l2() <= noise.max(RESIDUAL * values[i]);
         if total == size || (0..count).all(settled) {

@@ -1,17 +1,22 @@
 //! Symmetric eigenproblems.
 //!
-//! Without eigenvectors, a matrix goes to a band by matrix products ([`panels`]), to a tridiagonal
-//! matrix within the cache ([`band`]), and to its eigenvalues by rotations ([`tridiagonal`]).
+//! A matrix goes to a band by matrix products ([`panels`]), and to a tridiagonal matrix within the
+//! cache ([`band`]). From there rotations give the eigenvalues and a target's coordinates
+//! ([`tridiagonal`]), or the eigenvectors are found ([`divide`]) and taken back ([`unchase`]).
+//! The largest few eigenvalues need none of this ([`krylov`]).
 
 mod band;
 pub mod dense;
+mod divide;
 pub mod krylov;
 pub mod pages;
 mod panels;
 mod reduction;
 mod reflector;
+mod secular;
 pub mod simd;
 pub mod triangle;
 mod tridiagonal;
+mod unchase;
 
-pub use reduction::Reduction;
+pub use reduction::{Reduction, eigenpairs};

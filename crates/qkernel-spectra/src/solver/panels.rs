@@ -6,16 +6,15 @@
 use std::ops::Range;
 
 use faer::linalg::matmul::matmul;
+use faer::linalg::triangular_solve::solve_unit_lower_triangular_in_place;
 use faer::{Accum, Mat, MatMut, MatRef, Par};
 use pulp::{Arch, Simd, WithSimd};
 use qkernel_runtime::{Control, Stopped, Threads};
 
 use super::band::{Band, WIDTH};
-use super::dense::product;
+use super::dense::{parallelism, product};
 use super::pages;
 use super::reflector::{self, NEGLIGIBLE};
-use super::simd::add_multiple;
-use crate::matrix::Symmetric;
 
 /// Threads take strips of this many rows or columns. It is a multiple of the band's width.
 const STRIP: usize = 3 * WIDTH;
@@ -28,13 +27,14 @@ pub struct Panels {
 }
 
 impl Panels {
-    /// A band similar to `matrix`/`matrix.unit()`, and the way there.
+    /// A band similar to `matrix`/`unit`, and the way there.
     pub fn reduce(
-        matrix: &Symmetric<'_>,
+        matrix: MatRef<'_, f64>,
+        unit: f64,
         threads: Threads,
         control: &Control,
     ) -> Result<(Band, Self), Stopped> {
-        let mut panels = Self::copy(matrix, threads);
+        let mut panels = Self::copy(matrix, unit, threads);
         let size = panels.size;
         let mut band = Band::zeros(size);
         let task = control.task("Spectrum", (size as f64).powi(3));
@@ -59,17 +59,47 @@ impl Panels {
         }
     }
 
-    fn copy(matrix: &Symmetric<'_>, threads: Threads) -> Self {
-        let (size, scale) = (matrix.size(), matrix.unit().recip());
+    /// Takes the columns of `vectors` from the band's basis back to the matrix's.
+    pub fn undo(&self, mut vectors: MatMut<'_, f64>, threads: Threads) {
+        let (size, par) = (self.size, parallelism(threads));
+        for top in (WIDTH..size).step_by(STRIP).rev() {
+            let mut v = Mat::zeros(size - top, STRIP.min(size - top));
+            let columns = self.entries.chunks_exact(self.stride).skip(top - WIDTH);
+            for (index, column) in (0..v.ncols()).zip(columns) {
+                v.col_as_slice_mut(index)[index..].copy_from_slice(&column[top + index..size]);
+            }
+            let rows = vectors.as_mut().get_mut(top.., ..);
+            let along = product(v.as_ref().transpose().to_owned().as_ref(), rows.as_ref(), par);
+            matmul(
+                rows,
+                Accum::Add,
+                times_factor(v.as_ref(), par).as_ref(),
+                along.as_ref(),
+                -1.0,
+                par,
+            );
+        }
+    }
+
+    fn copy(matrix: MatRef<'_, f64>, unit: f64, threads: Threads) -> Self {
+        let (size, scale) = (matrix.nrows(), unit.recip());
+        let scaled =
+            |value: &f64| if (value * scale).abs() < NEGLIGIBLE { 0.0 } else { value * scale };
         // An odd number of cache lines keeps neighbouring columns in different cache sets.
         let stride = size.next_multiple_of(8) | 8;
         let mut entries = pages::zeros(stride * size);
         let strips = entries.chunks_mut(STRIP * stride).zip((0..size).step_by(STRIP));
         threads.for_each(strips, |(strip, first)| {
             for (column, index) in strip.chunks_exact_mut(stride).zip(first..) {
-                for (entry, value) in column[first..].iter_mut().zip(&matrix.row(index)[first..]) {
-                    *entry = if (value * scale).abs() < NEGLIGIBLE { 0.0 } else { value * scale };
-                }
+                let (above, below) = (matrix.get(index, first..index), matrix.get(index.., index));
+                column[first..]
+                    .iter_mut()
+                    .zip(above.iter())
+                    .for_each(|(entry, value)| *entry = scaled(value));
+                column[index..]
+                    .iter_mut()
+                    .zip(below.iter())
+                    .for_each(|(entry, value)| *entry = scaled(value));
             }
         });
         Self { entries, size, stride }
@@ -104,8 +134,7 @@ impl Panels {
         let (panel, matrix) =
             whole.submatrix_mut(start, first, rest, WIDTH + rest).split_at_col_mut(WIDTH);
         let v = panel.as_ref();
-        let t = Arch::new().dispatch(TriangularFactor(product(v.transpose(), v, Par::Seq)));
-        let u = product(v, MatRef::from_column_major_array(&t), Par::Seq);
+        let u = times_factor(v, Par::Seq);
         let strips: Vec<_> = (start / STRIP..size.div_ceil(STRIP))
             .map(|strip| (strip * STRIP).max(start) - start..size.min((strip + 1) * STRIP) - start)
             .collect();
@@ -149,25 +178,14 @@ impl WithSimd for Factor<'_> {
     }
 }
 
-/// From VᵀV, the columns of the triangular T for which the reflectors' product is I − VTVᵀ.
-struct TriangularFactor(Mat<f64>);
-
-impl WithSimd for TriangularFactor {
-    type Output = [[f64; WIDTH]; WIDTH];
-
-    #[inline(always)]
-    fn with_simd<S: Simd>(self, simd: S) -> Self::Output {
-        let mut columns = [[0.0; WIDTH]; WIDTH];
-        for index in 0..WIDTH {
-            let mut column = [0.0; WIDTH];
-            for (earlier, overlap) in columns[..index].iter().zip(self.0.col_as_slice(index)) {
-                add_multiple(simd, &mut column, -overlap, earlier);
-            }
-            columns[index] = column;
-            columns[index][index] = 1.0;
-        }
-        columns
-    }
+/// VT, for the triangular T that makes the product of the reflectors in `v` equal to I − VTVᵀ.
+///
+/// The inverse of T is the identity plus the part of VᵀV above the diagonal.
+fn times_factor(v: MatRef<'_, f64>, par: Par) -> Mat<f64> {
+    let mut result = v.to_owned();
+    let overlaps = product(v.transpose(), v, par);
+    solve_unit_lower_triangular_in_place(overlaps.as_ref(), result.as_mut().transpose_mut(), par);
+    result
 }
 
 /// Cuts `matrix` into the consecutive `strips` of rows.

@@ -39,12 +39,21 @@ impl<const N: usize> Passengers for Vec<[f64; N]> {
     }
 }
 
+/// A coupling this small is rounding, and may be dropped.
+pub fn negligible(diagonal: &[f64], subdiagonal: &[f64]) -> f64 {
+    let largest = diagonal.iter().chain(subdiagonal).fold(0.0, |max, entry| entry.abs().max(max));
+    f64::EPSILON * largest
+}
+
 /// The eigenvalues, in an order that depends only on the matrix, with `passengers` taken to the
 /// eigenvectors' basis.
+///
+/// `negligible` is that of a matrix scaled to about 1, which bounds how fast the pivots can shrink.
 #[inline(always)]
 pub fn eigenvalues(
     diagonal: &[f64],
     subdiagonal: &[f64],
+    negligible: f64,
     passengers: &mut impl Passengers,
 ) -> Result<Vec<f64>> {
     // Only squares are kept, so first choose the basis in which the subdiagonal is positive.
@@ -57,8 +66,7 @@ pub fn eigenvalues(
     }
     let mut values = diagonal.to_vec();
     let mut squares: Vec<f64> = subdiagonal.iter().map(|entry| entry * entry).collect();
-    let largest = diagonal.iter().chain(subdiagonal).fold(0.0, |max, entry| entry.abs().max(max));
-    let negligible = (f64::EPSILON * largest).powi(2);
+    let negligible = negligible * negligible;
 
     let mut last = values.len() - 1;
     for _ in 0..SWEEPS_PER_EIGENVALUE * values.len() {
