@@ -47,7 +47,8 @@ impl<'a> Model<'a> {
         // Zero eigenvalues need the limit of a vanishing ridge, which this reaches to rounding.
         let smallest = spanned.last().map_or(1.0, |(level, _)| level.eigenvalue());
         let vanishing = (smallest * f64::EPSILON.powi(2)).max(f64::MIN_POSITIVE);
-        let shift = if ridge > 0.0 { ridge / size as f64 } else { 0.0 }.max(vanishing);
+        let singular = target.levels()[size - 1].eigenvalue() == 0.0;
+        let shift = (ridge / size as f64).max(if singular { vanishing } else { 0.0 });
         let shifted = levels.map(|(level, w)| (Level::new(level.eigenvalue() + shift, 1.0), w));
         let (replica, held_out) = (Replica::new(shifted, 0.0), Some(HeldOut { size, shift }));
         Ok(Self { target, replica, ridge, noise, floor: 0.0, held_out })
@@ -67,11 +68,11 @@ impl<'a> Model<'a> {
         let Solution { mut kappa, mut gamma, slack, mut ridge_share, bias } =
             self.solve(samples)?;
         let mut test_error = amplified(bias + self.floor + self.noise * gamma, slack);
-        if let Some(HeldOut { size, .. }) = self.held_out {
+        if let Some(HeldOut { size, shift }) = self.held_out {
             let unseen = size as f64 - samples;
             test_error *= size as f64 / unseen;
             kappa *= size as f64 / unseen;
-            ridge_share = (self.ridge / kappa).min(1.0);
+            ridge_share = (shift * size as f64 / kappa).min(1.0);
             // 1 − γ is ∂λ/∂κ, taken for the κ of the held-out points.
             gamma = (1.0 - slack * unseen / (unseen - samples * slack)).clamp(0.0, 1.0);
         }

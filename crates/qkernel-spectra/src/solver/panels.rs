@@ -13,7 +13,7 @@ use qkernel_runtime::{Control, Stopped, Threads};
 
 use super::band::{Band, WIDTH};
 use super::dense::{parallelism, product};
-use super::pages;
+use super::pages::Aligned;
 use super::reflector::{self, NEGLIGIBLE};
 
 /// Threads take strips of this many rows or columns. It is a multiple of the band's width.
@@ -21,7 +21,7 @@ const STRIP: usize = 3 * WIDTH;
 
 /// A matrix whose column j holds, from row j + `WIDTH` on, the reflector that cleared it.
 pub struct Panels {
-    entries: Vec<f64>,
+    entries: Aligned,
     size: usize,
     stride: usize,
 }
@@ -87,7 +87,7 @@ impl Panels {
             |value: &f64| if (value * scale).abs() < NEGLIGIBLE { 0.0 } else { value * scale };
         // An odd number of cache lines keeps neighbouring columns in different cache sets.
         let stride = size.next_multiple_of(8) | 8;
-        let mut entries = pages::zeros(stride * size);
+        let mut entries = Aligned::zeros(stride * size);
         let strips = entries.chunks_mut(STRIP * stride).zip((0..size).step_by(STRIP));
         threads.for_each(strips, |(strip, first)| {
             for (column, index) in strip.chunks_exact_mut(stride).zip(first..) {

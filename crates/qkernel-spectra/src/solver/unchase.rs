@@ -14,6 +14,11 @@ const REGISTERS: usize = 4;
 /// This many sweeps go down the rows together, while those are in the first-level cache.
 const SWEEPS: usize = 32;
 
+/// One entry of each vector. `pulp` does not align its types, and a split store costs double.
+#[derive(Clone, Copy)]
+#[repr(align(64))]
+struct Row<V>([V; REGISTERS]);
+
 /// Writes the images of `vectors`, end to end, to `images`.
 pub struct Unchase<'a> {
     pub chase: &'a Chase,
@@ -29,10 +34,10 @@ impl WithSimd for Unchase<'_> {
         let Self { chase, vectors, images } = self;
         let size = vectors[0].len();
         let lanes = REGISTERS * size_of::<S::f64s>() / size_of::<f64>();
-        let zeros = [simd.splat_f64s(0.0); REGISTERS];
+        let zeros = Row([simd.splat_f64s(0.0); REGISTERS]);
         let mut tiles = vec![vec![zeros; size + WIDTH + 1]; vectors.len().div_ceil(lanes)];
         for (tile, vectors) in tiles.iter_mut().zip(vectors.chunks(lanes)) {
-            for (index, row) in tile[..size].iter_mut().enumerate() {
+            for (index, Row(row)) in tile[..size].iter_mut().enumerate() {
                 let row: &mut [f64] = bytemuck::cast_slice_mut(row);
                 row.iter_mut().zip(vectors).for_each(|(entry, vector)| *entry = vector[index]);
             }
@@ -60,7 +65,7 @@ impl WithSimd for Unchase<'_> {
         for (tile, images) in tiles.iter().zip(images.chunks_mut(lanes * size)) {
             for (first, rows) in (0..).step_by(8).zip(tile[..size].chunks(8)) {
                 for (lane, image) in images.chunks_exact_mut(size).enumerate() {
-                    for (entry, row) in image[first..].iter_mut().zip(rows) {
+                    for (entry, Row(row)) in image[first..].iter_mut().zip(rows) {
                         *entry = bytemuck::cast_slice::<_, f64>(row)[lane];
                     }
                 }
@@ -75,13 +80,13 @@ fn reflect_twice<S: Simd>(
     simd: S,
     later: &[f64; WIDTH],
     earlier: &[f64; WIDTH],
-    rows: &mut [[S::f64s; REGISTERS]],
+    rows: &mut [Row<S::f64s>],
 ) {
     let (mut a, mut b) = ([0.0; WIDTH + 1], [0.0; WIDTH + 1]);
     a[1..].copy_from_slice(later);
     b[..WIDTH].copy_from_slice(earlier);
     let [mut along_a, mut along_b] = [[simd.splat_f64s(0.0); REGISTERS]; 2];
-    for ((row, &a), &b) in rows.iter().zip(&a).zip(&b) {
+    for ((Row(row), &a), &b) in rows.iter().zip(&a).zip(&b) {
         for i in 0..REGISTERS {
             along_a[i] = simd.mul_add_e_f64s(simd.splat_f64s(a), row[i], along_a[i]);
             along_b[i] = simd.mul_add_e_f64s(simd.splat_f64s(b), row[i], along_b[i]);
@@ -91,7 +96,7 @@ fn reflect_twice<S: Simd>(
     for i in 0..REGISTERS {
         along_b[i] = simd.negate_mul_add_e_f64s(overlap, along_a[i], along_b[i]);
     }
-    for ((row, &a), &b) in rows.iter_mut().zip(&a).zip(&b) {
+    for ((Row(row), &a), &b) in rows.iter_mut().zip(&a).zip(&b) {
         for i in 0..REGISTERS {
             let once = simd.negate_mul_add_e_f64s(simd.splat_f64s(a), along_a[i], row[i]);
             row[i] = simd.negate_mul_add_e_f64s(simd.splat_f64s(b), along_b[i], once);
