@@ -5,12 +5,19 @@ use std::fmt;
 use std::sync::Arc;
 
 use ndarray::{Array2, ArrayRef2};
-use qkernel_runtime::Control;
+use qkernel_runtime::{Control, Threads};
 use qkernel_sim::{BiasedKernel, FeatureMap, ProjectedKernel};
 use serde::{Deserialize, Serialize};
 
 use super::{CustomKernel, Kernel, Linear, Polynomial, Precomputed, Rbf};
 use crate::error::Result;
+
+/// Fewer qubits than this are cheap at any bandwidth.
+const WIDE: usize = 16;
+
+/// Estimated seconds of one core, for each row and each entry, that barely entangled maps stay below.
+const COSTLY_ROW: f64 = 2.5e-5;
+const COSTLY_ENTRY: f64 = 1e-7;
 
 /// The kernel that a model holds. Match on it to get a tuned feature map back.
 #[derive(Clone, Debug, Serialize, Deserialize)]
@@ -64,6 +71,22 @@ impl AnyKernel {
 
     pub(crate) fn has_bandwidth(&self) -> bool {
         !matches!(self, Self::Linear | Self::Precomputed)
+    }
+
+    /// Whether this is a circuit so wide and so entangling that a larger bandwidth costs far more.
+    /// It should be asked at a small one, where planning is quick.
+    pub(crate) fn is_costly(&self, x: &ArrayRef2<f64>, control: &Control) -> Result<bool> {
+        let (map, job) = match self {
+            Self::Quantum(map) => (map, map.job(x)),
+            Self::Projected(kernel) => (kernel.map(), kernel.job(x)),
+            Self::Biased(kernel) => (kernel.map(), kernel.job(x)),
+            _ => return Ok(false),
+        };
+        if map.qubits()? < WIDE {
+            return Ok(false);
+        }
+        let work = job.control(control).plan()?.seconds * Threads::available() as f64;
+        Ok(work / x.nrows() as f64 > COSTLY_ROW + COSTLY_ENTRY * x.nrows() as f64)
     }
 
     /// The same kernel with its bandwidth replaced.

@@ -23,16 +23,21 @@ const ENOUGH_TRIES: i32 = 6;
 /// …and until nearest neighbours are less alike than this, so that no fine pattern is missed.
 const RESOLVED: f64 = 0.9;
 
+/// A wide, entangling circuit takes several times longer with each rung. Beyond this spread it gets
+/// another only if the last one gained [`CLEAR_GAIN`] standard errors.
+const AFFORDABLE_SPREAD: f64 = 0.12;
+const CLEAR_GAIN: f64 = 0.5;
+
 /// The most rungs that the search moves in one direction.
 const REACH: i32 = 15;
 
-/// Calls `evaluate`, which gives a merit, for a run of bandwidths whose best is not at an end if
-/// that can be helped. Returns the bandwidth that it would not try, and why, if there is one.
+/// Calls `evaluate`, which gives a merit and its standard error, for a run of bandwidths whose best
+/// is not at an end if that can be helped. Returns the one that it would not try, if any, and why.
 pub(super) fn sweep(
     kernel: &AnyKernel,
     x: &ArrayRef2<f64>,
     control: &Control,
-    evaluate: &mut dyn FnMut(f64) -> Result<f64>,
+    evaluate: &mut dyn FnMut(f64) -> Result<(f64, f64)>,
 ) -> Result<Option<(f64, String)>> {
     let radius = x.var_axis(Axis(0), 0.0).sum().sqrt();
     let guess = if radius.is_normal() { 0.1 / radius } else { 1.0 };
@@ -41,15 +46,20 @@ pub(super) fn sweep(
     let look = |rung| probe.look(&kernel.at(ladder.value(rung)), control);
     let (first, first_look) = first_rung(*ladder.start.start(), &look)?;
 
-    let first_merit = evaluate(ladder.value(first))?;
+    let costly = kernel.at(ladder.value(first)).is_costly(x, control)?;
+    let (first_merit, _) = evaluate(ladder.value(first))?;
     let (mut best, mut rising, mut last, mut skipped) = (first_merit, true, first_look, None);
-    let (mut first_is_best, mut resolving) = (true, true);
+    let (mut first_is_best, mut resolving, mut clear) = (true, true, true);
     for rung in first + 1..first + REACH {
         let coarse = last.spread < ENOUGH_SPREAD && rung - first < ENOUGH_TRIES;
         if !(rising || coarse || resolving && last.neighbours > RESOLVED) {
             break;
         }
         let bandwidth = ladder.value(rung);
+        if costly && last.spread > AFFORDABLE_SPREAD && !clear {
+            skipped = Some((bandwidth, "it is costly, and the score has levelled off".to_owned()));
+            break;
+        }
         let attempt = look(rung).and_then(|look| {
             // Some kernels, such as polynomials, level off before they tell neighbours apart.
             resolving = 1.0 - look.neighbours > 1.5 * (1.0 - last.neighbours);
@@ -57,7 +67,8 @@ pub(super) fn sweep(
             (!look.is_identity()).then(|| evaluate(bandwidth)).transpose()
         });
         let reason = match attempt {
-            Ok(Some(merit)) => {
+            Ok(Some((merit, error))) => {
+                clear = merit > best + CLEAR_GAIN * error;
                 first_is_best &= merit < first_merit;
                 rising = merit > best;
                 best = best.max(merit);
@@ -75,7 +86,7 @@ pub(super) fn sweep(
         if !first_is_best || look(rung)?.spread < LEAST_SPREAD {
             break;
         }
-        let merit = evaluate(ladder.value(rung))?;
+        let (merit, _) = evaluate(ladder.value(rung))?;
         first_is_best = merit > best;
         best = best.max(merit);
     }

@@ -131,7 +131,8 @@ impl Search {
         let mut evaluate = |bandwidth: f64| {
             let training = Training::new(self.kernel.at(bandwidth), x, control)?;
             let trials = score(bandwidth, &training.gram)?;
-            let merit = best_of(&trials, metric).map_or(f64::MIN, |best| metric.merit(best.score));
+            let best = best_of(&trials, metric).expect("no grid is empty");
+            let merit = (metric.merit(best.score), best.standard_error);
             table.trials.extend(trials);
             table.trials.sort_by(|a, b| a.bandwidth.total_cmp(&b.bandwidth));
             let place = if table.best().bandwidth == bandwidth { 0 } else { kept.len() };

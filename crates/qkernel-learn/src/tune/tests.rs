@@ -3,6 +3,7 @@ use std::sync::{Arc, Mutex};
 use approx::assert_abs_diff_eq;
 use ndarray::{Array1, Array2, Axis, array};
 use qkernel_data::Split;
+use qkernel_sim::FeatureMap;
 
 use super::*;
 use crate::testing::{clusters, message, uniform};
@@ -96,7 +97,7 @@ fn the_identity_is_not_computed() {
     let (x, control, mut tried) = (uniform(200, 30, 6), Control::new(), Vec::new());
     let mut evaluate = |bandwidth| {
         tried.push(bandwidth);
-        Ok(bandwidth)
+        Ok((bandwidth, 0.0))
     };
     let skipped = bandwidths::sweep(&AnyKernel::Rbf(Rbf::new()), &x, &control, &mut evaluate);
     let (bandwidth, reason) = skipped.unwrap().unwrap();
@@ -106,6 +107,21 @@ fn the_identity_is_not_computed() {
         others.fold_axis(Axis(1), 0.0, |top, entry| entry.max(*top)).mean().unwrap()
     };
     assert!(nearest(bandwidth) < 0.05 && nearest(tried[tried.len() - 1]) > 0.02);
+}
+
+#[test]
+fn only_a_costly_kernel_stops_where_its_score_levels_off() {
+    let (x, control) = (uniform(40, 20, 6), Control::new());
+    let sweep = |map: FeatureMap| {
+        let mut merit = 0.0;
+        let mut creep = |_| {
+            merit += 1e-3;
+            Ok((merit, 0.1))
+        };
+        bandwidths::sweep(&AnyKernel::Quantum(map), &x, &control, &mut creep).unwrap().unwrap().1
+    };
+    assert!(sweep(FeatureMap::iqp(20)).contains("levelled off"));
+    assert!(sweep(FeatureMap::rx(20)).contains("identity"));
 }
 
 #[test]
