@@ -1,5 +1,78 @@
+use qkernel::ndarray::Array3;
+use qkernel::prelude::*;
+use qkernel::sim::InstructionSet;
+
 use crate::{Exchange, Result};
 
-pub fn run(job: &str, _: &Exchange) -> Result {
-    Err(format!("unknown job {job}").into())
+pub fn run(job: &str, exchange: &Exchange) -> Result {
+    if job == "fashion" {
+        let (train, test) = exchange.time(|| datasets::fashion_mnist(exchange.setting("features")?).map_err(Box::<dyn std::error::Error>::from))?;
+        return exchange.output("x", &ndarray::concatenate![Axis(0), train.x, test.x]);
+    }
+    if job == "ladder" {
+        let circuit = ladder(&exchange.input("angles")?);
+        return exchange.output("result", &exchange.time(|| circuit.state())?.amplitudes()?);
+    }
+    let x: Array2<f64> = exchange.input("x")?;
+    let map = map(exchange, x.ncols())?;
+    let spread = Array2::from_shape_fn((3 * x.ncols(), 2 * x.nrows()), |(j, i)| x[[i / 2, j / 3]]);
+    let strided = exchange.setting::<Option<bool>>("strided")?.is_some();
+    let x = if strided { spread.slice(s![..;3, ..;2]).reversed_axes() } else { x.view() };
+    let gram = match job {
+        "state" => return exchange.output("result", &exchange.time(|| map.state(&x.row(0)))?.amplitudes()?),
+        "gram" => exchange.time(|| map.gram(&x))?,
+        "projected" => exchange.time(|| ProjectedKernel::new(map.clone()).gram(&x))?,
+        "block" => {
+            let (train, test) = x.split_at(Axis(0), exchange.setting("columns")?);
+            exchange.time(|| map.block(&test, &train))?
+        }
+        _ => return Err(format!("unknown job {job}").into()),
+    };
+    let corner = s![..gram.nrows().min(250), ..gram.ncols().min(250)];
+    exchange.output("result", &gram.slice(corner))
+}
+
+fn map(exchange: &Exchange, features: usize) -> Result<FeatureMap> {
+    let mut map = match exchange.setting::<String>("kind")?.as_str() {
+        "rx" => FeatureMap::rx(features),
+        "iqp" => FeatureMap::iqp(features),
+        "zz" => FeatureMap::qiskit_zz(features),
+        "custom iqp" => FeatureMap::custom(features, iqp_gate_by_gate),
+        _ => FeatureMap::evo(features).steps(exchange.setting("steps")?).initial_state(&exchange.input("start")?),
+    };
+    if let Some(gib) = exchange.setting("memory_gib")? {
+        map = map.memory_gib(gib);
+    }
+    if exchange.setting::<Option<bool>>("avx2")?.is_some() {
+        map = map.instruction_set(InstructionSet::Avx2);
+    }
+    let engine = exchange.setting::<Option<Engine>>("engine")?.unwrap_or_default();
+    Ok(map.bandwidth(exchange.setting("bandwidth")?).engine(engine))
+}
+
+/// With every Rzz spelt out as CX, Rz, CX.
+fn iqp_gate_by_gate(u: &[f64]) -> Circuit {
+    let mut circuit = Circuit::new(u.len());
+    for _ in 0..2 {
+        for (j, u) in u.iter().enumerate() {
+            circuit.h(j).rz(j, 2.0 * u);
+        }
+        for (j, k) in (0..u.len()).flat_map(|j| (j + 1..u.len()).map(move |k| (j, k))) {
+            circuit.cx(j, k).rz(k, 2.0 * u[j] * u[k]).cx(j, k);
+        }
+    }
+    circuit
+}
+
+fn ladder(angles: &Array3<f64>) -> Circuit {
+    let mut circuit = Circuit::new(angles.dim().1);
+    for layer in angles.outer_iter() {
+        for (qubit, angles) in layer.outer_iter().enumerate() {
+            circuit.ry(qubit, angles[0]).rz(qubit, angles[1]);
+        }
+        for qubit in 1..layer.nrows() {
+            circuit.cx(qubit - 1, qubit);
+        }
+    }
+    circuit
 }

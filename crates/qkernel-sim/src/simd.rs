@@ -65,10 +65,28 @@ macro_rules! vectorized {
         }
     };
     (@on $simd:ident, $body:expr) => {
-        pulp::Simd::vectorize($simd, #[inline(always)] || $body)
+        pulp::Simd::vectorize($simd, $crate::simd::once(#[inline(always)] || $body))
     };
 }
 pub(crate) use vectorized;
+
+/// Makes a closure `FnOnce` and no more. Any other kind is called through a shim, which the
+/// compiler may compile apart, without the vector instructions.
+#[inline(always)]
+pub(crate) fn once<R, F: FnOnce() -> R>(closure: F) -> F {
+    closure
+}
+
+/// Asks for the cache line of `value`, where the processor takes such hints.
+#[inline(always)]
+pub(crate) fn prefetch<T>(value: *const T) {
+    #[cfg(target_arch = "x86_64")]
+    // SAFETY: every x86-64 processor has the instruction, and it accepts any address.
+    unsafe {
+        std::arch::x86_64::_mm_prefetch::<{ std::arch::x86_64::_MM_HINT_T1 }>(value.cast());
+    }
+    let _ = value;
+}
 
 /// How many doubles one vector holds.
 pub(crate) fn lanes(arch: Arch) -> usize {

@@ -127,16 +127,32 @@ impl<'a> Writer<'a> {
         }
     }
 
-    /// The samples must be in their original order, so that all of it lands in the lower triangle.
-    pub fn add(&self, region: Region, overlap: impl Fn(usize, usize) -> Complex64) {
+    /// Partial overlaps are added, and whole ones squared. The samples must be in their original
+    /// order, so that partial ones land in the lower triangle.
+    pub fn write_overlaps(&self, region: Region, read: &dyn Fn(usize, &mut [Complex64])) {
+        let (summed, width, first) =
+            (self.planes.len() == 2, region.columns.len(), region.columns[0]);
+        let mut overlaps = vec![Complex64::ZERO; width];
+        let mut values = vec![0.0; if summed { 0 } else { region.rows.len() * width }];
         for (i, &sample) in region.rows.iter().enumerate() {
-            let (mut re, mut im) = (self.row(0, sample), self.row(1, sample));
-            let len = if region.triangle { i + 1 } else { region.columns.len() };
-            for (j, &column) in region.columns[..len].iter().enumerate() {
-                let overlap = overlap(i, j);
-                re[column] += overlap.re;
-                im[column] += overlap.im;
+            let overlaps = &mut overlaps[..if region.triangle { i + 1 } else { width }];
+            read(i, overlaps);
+            if summed {
+                let (mut re, mut im) = (self.row(0, sample), self.row(1, sample));
+                for ((re, im), overlap) in
+                    re[first..].iter_mut().zip(&mut im[first..]).zip(overlaps)
+                {
+                    (*re, *im) = (*re + overlap.re, *im + overlap.im);
+                }
+            } else {
+                values[i * width..]
+                    .iter_mut()
+                    .zip(overlaps)
+                    .for_each(|(value, z)| *value = z.norm_sqr());
             }
+        }
+        if !summed {
+            self.set(region, &values);
         }
     }
 }

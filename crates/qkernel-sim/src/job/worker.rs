@@ -218,18 +218,9 @@ impl Tile<'_, '_> {
         Ok(self.task.advance(share * self.seconds)?)
     }
 
-    pub fn add_overlaps(&self, overlap: impl Fn(usize, usize) -> Complex64) {
-        self.writer.add(self.region, overlap);
-    }
-
-    pub fn set_entries(&self, entry: impl Fn(usize, usize) -> f64) {
-        let Region { rows, columns, triangle } = self.region;
-        let mut values = vec![0.0; rows.len() * columns.len()];
-        for (i, row) in values.chunks_exact_mut(columns.len()).enumerate() {
-            let len = if triangle { i + 1 } else { row.len() };
-            row[..len].iter_mut().enumerate().for_each(|(j, value)| *value = entry(i, j));
-        }
-        self.writer.set(self.region, &values);
+    /// `read` fills in the overlaps of one row with as many columns as it is given room for.
+    pub fn write_overlaps(&self, read: &dyn Fn(usize, &mut [Complex64])) {
+        self.writer.write_overlaps(self.region, read);
     }
 
     /// Sets the entries from those of each pair of groups, which have at most eight samples.

@@ -14,10 +14,15 @@ use crate::buffer::Buffer;
 use crate::error::Result;
 use crate::simd::vectorized;
 use crate::state::Planes;
+use crate::state::reduced::inner_product;
+use crate::statevector::MIN_QUBITS;
 use product::{DEPTH, Panels, Real, add_product, add_strassen_product, width};
 
 /// With fewer panels a side, Strassen's additions cost more than they save.
 const STRASSEN_PANELS: usize = 14;
+
+/// With so few states on one side, a panel would be mostly padding, and plain sums are faster.
+pub(crate) const FEW_STATES: usize = 6;
 
 /// The most states in a panel, on any processor.
 const WIDEST: f64 = 48.0;
@@ -51,10 +56,12 @@ pub(crate) struct Overlaps {
     precision: Precision,
     packed: Buffer,
     sums: Buffer,
-    shape: Shape,
+    /// Absent after plain sums, which leave complex numbers row by row.
+    shape: Option<Shape>,
+    columns: usize,
 }
 
-#[derive(Clone, Copy, Default)]
+#[derive(Clone, Copy)]
 struct Shape {
     width: usize,
     left_panels: usize,
@@ -76,7 +83,8 @@ impl Overlaps {
             precision,
             packed: Buffer::default(),
             sums: Buffer::default(),
-            shape: Shape::default(),
+            shape: None,
+            columns: 0,
         }
     }
 
@@ -96,6 +104,10 @@ impl Overlaps {
         right: Option<&[Planes]>,
         advance: &dyn Fn(usize) -> Result<()>,
     ) -> Result<()> {
+        self.columns = right.unwrap_or(left).len();
+        if left.len().min(self.columns) <= FEW_STATES && left[0][0].len() >= 1 << MIN_QUBITS {
+            return self.plain_sums(left, right, advance);
+        }
         match self.precision {
             Precision::Double => {
                 vectorized!(self.arch, |simd| self.sum::<_, f64>(simd, left, right, advance))
@@ -106,25 +118,57 @@ impl Overlaps {
         }
     }
 
-    /// ⟨leftᵢ|rightⱼ⟩
-    #[inline(always)]
-    pub fn get(&self, i: usize, j: usize) -> Complex64 {
-        let Shape { width, right_panels, triangle, .. } = self.shape;
-        // Every width is three times a power of two, and dividing by constants is fast.
-        let split = |index: usize| {
-            let panel = (index >> width.trailing_zeros()) / 3;
-            (panel, index - panel * width)
+    /// Writes ⟨leftᵢ|rightⱼ⟩ for j = 0, 1, … into `row`.
+    pub fn read_row(&self, i: usize, row: &mut [Complex64]) {
+        let Some(shape @ Shape { width, right_panels, triangle, .. }) = self.shape else {
+            return row.copy_from_slice(
+                &bytemuck::cast_slice(&self.sums)[i * self.columns..][..row.len()],
+            );
         };
-        let place = |(i, row), (j, column)| ((i * right_panels + j) * width + column) * width + row;
-        let (at, mirrored) = (place(split(i), split(j)), place(split(j), split(i)));
-        let product = |number: usize, at: usize| self.sums[number * self.shape.len() + at];
-        if triangle {
-            let (ad, bc) = (product(0, at), product(0, mirrored));
-            Complex64::new(product(1, at) - ad - bc, ad - bc)
-        } else {
-            let (ac, bd) = (product(0, at), product(1, at));
-            Complex64::new(ac + bd, product(2, at) - ac + bd)
+        let square = |product: usize, i: usize, j: usize| {
+            &self.sums[product * shape.len() + (i * right_panels + j) * width * width..]
+                [..width * width]
+        };
+        let (panel, offset) = (i / width, i % width);
+        for (j, row) in row.chunks_mut(width).enumerate() {
+            let across = |product| {
+                square(product, panel, j).chunks_exact(width).map(|column| column[offset])
+            };
+            let both = row.iter_mut().zip(across(0).zip(across(1)));
+            if triangle {
+                for ((overlap, (ad, all)), bc) in both.zip(&square(0, j, panel)[offset * width..]) {
+                    *overlap = Complex64::new(all - ad - bc, ad - bc);
+                }
+            } else {
+                for ((overlap, (ac, bd)), mixed) in both.zip(across(2)) {
+                    *overlap = Complex64::new(ac + bd, mixed - ac + bd);
+                }
+            }
         }
+    }
+
+    fn plain_sums(
+        &mut self,
+        left: &[Planes],
+        right: Option<&[Planes]>,
+        advance: &dyn Fn(usize) -> Result<()>,
+    ) -> Result<()> {
+        const RUN: usize = 2048;
+        self.shape = None;
+        let sums: &mut [Complex64] =
+            bytemuck::cast_slice_mut(self.sums.reuse(2 * left.len() * self.columns)?);
+        sums.fill(Complex64::ZERO);
+        let len = left[0][0].len();
+        for run in (0..len).step_by(RUN).map(|start| start..len.min(start + RUN)) {
+            for (i, (x, sums)) in left.iter().zip(sums.chunks_exact_mut(self.columns)).enumerate() {
+                for (y, sum) in right.unwrap_or(&left[..=i]).iter().zip(sums) {
+                    let [x, y] = [x, y].map(|state| state.map(|plane| &plane[run.clone()]));
+                    *sum += inner_product(self.arch, x, y);
+                }
+            }
+            advance(run.len())?;
+        }
+        Ok(())
     }
 
     #[inline(always)]
@@ -143,9 +187,9 @@ impl Overlaps {
             && counts.iter().all(|&count| count >= STRASSEN_PANELS);
         let counts = counts.map(|count| if strassen { count.next_multiple_of(2) } else { count });
         let ([left_panels, right_panels], triangle) = (counts, right.is_none());
-        self.shape = Shape { width, left_panels, right_panels, triangle };
+        let shape = *self.shape.insert(Shape { width, left_panels, right_panels, triangle });
 
-        let sums = self.sums.reuse(self.shape.len() * if triangle { 2 } else { 3 })?;
+        let sums = self.sums.reuse(shape.len() * if triangle { 2 } else { 3 })?;
         sums.fill(0.0);
         let panel = DEPTH * width;
         let left_len = 6 * left_panels * panel;
@@ -167,7 +211,7 @@ impl Overlaps {
                     &[[a, c], [b, d], [ab, cd]]
                 }
             };
-            let outputs = sums.chunks_exact_mut(self.shape.len());
+            let outputs = sums.chunks_exact_mut(shape.len());
             for (number, (&operands, sums)) in products.iter().zip(outputs).enumerate() {
                 let lower = triangle && number == 1;
                 if strassen && !lower && depth == 2 * DEPTH {
@@ -200,11 +244,11 @@ fn pack<'a, S: Simd, R: Real>(
         for half in 0..depth.div_ceil(DEPTH) {
             let (first, len) = (start + half * DEPTH, (depth - half * DEPTH).min(DEPTH));
             let at = (half * count + panel) * panel_len;
-            let place = at..at + len * width;
+            let place = at..at + len.next_multiple_of(4) * width;
             for (plane, out) in
                 [&mut re[place.clone()], &mut im[place.clone()]].into_iter().enumerate()
             {
-                if members.len() < width {
+                if members.len() < width || len < DEPTH {
                     out.fill(R::from_f64(0.0));
                 }
                 for (column, state) in members.iter().enumerate() {
@@ -234,7 +278,9 @@ mod tests {
     #[test]
     fn overlaps_are_plain_sums_at_awkward_sizes() {
         let random = &mut rand_chacha::ChaCha8Rng::seed_from_u64(0);
-        for (rows, columns, len) in [(1, 1, 1), (7, 50, 2), (29, 3, 200), (349, 331, 600)] {
+        for (rows, columns, len) in
+            [(1, 1, 1), (7, 50, 2), (29, 3, 224), (4, 9, 4128), (349, 331, 608)]
+        {
             let values: Vec<f64> = (0..2 * len * (rows + columns))
                 .map(|_| random.random_range(-1.0..1.0) / (2.0 * len as f64).sqrt())
                 .collect();
@@ -252,8 +298,11 @@ mod tests {
                     for other in [Some(right), None] {
                         overlaps.compute(left, other, &|_| Ok(())).unwrap();
                         for i in (0..rows).rev().step_by(5) {
-                            for (j, &y) in other.unwrap_or(&left[..=i]).iter().enumerate() {
-                                let error = (overlaps.get(i, j) - plain(left[i], y)).norm();
+                            let partners = other.unwrap_or(&left[..=i]);
+                            let mut row = vec![Complex64::ZERO; partners.len()];
+                            overlaps.read_row(i, &mut row);
+                            for (j, (&y, found)) in partners.iter().zip(row).enumerate() {
+                                let error = (found - plain(left[i], y)).norm();
                                 assert!(
                                     error < 1e-14 + precision.error_bound() / 2.0,
                                     "{set:?} {i} {j}"

@@ -6,6 +6,8 @@
 use bytemuck::Pod;
 use pulp::Simd;
 
+use crate::simd::prefetch;
+
 /// The amplitudes in a panel. A panel then fits the first-level cache.
 pub(super) const DEPTH: usize = 128;
 
@@ -123,7 +125,7 @@ pub(super) fn add_product<S: Simd, R: Real>(
 ) {
     let width = width::<S, R>();
     for half in 0..depth.div_ceil(DEPTH) {
-        let len = (depth - half * DEPTH).min(DEPTH) * width;
+        let len = (depth - half * DEPTH).min(DEPTH).next_multiple_of(4) * width;
         for i in 0..left.count {
             for j in 0..if lower { i + 1 } else { right.count } {
                 let panels = [&left.get::<S>(i, half)[..len], &right.get::<S>(j, half)[..len]];
@@ -190,18 +192,34 @@ fn add_columns<S: Simd, R: Real, const N: usize>(
     let left = bytemuck::cast_slice::<R, R::Vector<S>>(left).as_chunks::<3>().0;
     for strip in 0..width / N {
         let mut products = [[R::from_f64(0.0).splat(simd); 3]; N];
-        for (left, right) in left.iter().zip(right.chunks_exact(width)) {
-            for (products, right) in products.iter_mut().zip(&right.as_chunks::<N>().0[strip]) {
-                let right = right.splat(simd);
-                for (product, &left) in products.iter_mut().zip(left) {
-                    *product = R::mul_add(simd, [left, right], *product);
+        let place = |square: usize| (square * width + strip * N) * width;
+        // The sums and the next right panel lie beyond the near caches. Asking for a line of each
+        // now and then has them there in time.
+        let targets =
+            [squares[0].0, squares[squares.len() - 1].0].map(|at| sums[place(at)..].as_ptr());
+        let next = right.as_ptr_range().end.wrapping_add(strip * DEPTH * N);
+        for (turn, (left, right)) in
+            left.as_chunks::<4>().0.iter().zip(right.chunks_exact(4 * width)).enumerate()
+        {
+            if 8 * turn < N * width {
+                targets.iter().for_each(|target| prefetch(target.wrapping_add(8 * turn)));
+            }
+            for line in 0..(4 * N * size_of::<R>()).div_ceil(64) {
+                prefetch(next.wrapping_add(4 * N * turn).wrapping_byte_add(64 * line));
+            }
+            for (left, right) in left.iter().zip(right.chunks_exact(width)) {
+                for (products, right) in products.iter_mut().zip(&right.as_chunks::<N>().0[strip]) {
+                    let right = right.splat(simd);
+                    for (product, &left) in products.iter_mut().zip(left) {
+                        *product = R::mul_add(simd, [left, right], *product);
+                    }
                 }
             }
         }
         let stored = products;
         let products: &[R] = bytemuck::cast_slice(stored.as_flattened());
         for &(square, sign) in squares {
-            let sums = &mut sums[(square * width + strip * N) * width..][..N * width];
+            let sums = &mut sums[place(square)..][..N * width];
             for (sum, &product) in sums.iter_mut().zip(products) {
                 *sum += sign * product.into();
             }

@@ -27,6 +27,11 @@ impl<'a, S: Simd> Vectors<'a, S> {
     }
 }
 
+/// ⟨bra|ket⟩, over a multiple of 32 amplitudes.
+pub(crate) fn inner_product(arch: Arch, bra: Planes, ket: Planes) -> Complex64 {
+    vectorized!(arch, |simd| signed_sum(simd, bra, ket, 0, 0))
+}
+
 /// ⟨bra|X^flips Z^signs|ket⟩, for masks of qubits and padded states.
 pub(super) fn pauli_overlap(
     arch: Arch,
@@ -35,29 +40,30 @@ pub(super) fn pauli_overlap(
     flips: usize,
     signs: usize,
 ) -> Complex64 {
-    #[inline(always)]
-    fn sum<S: Simd>(simd: S, bra: Planes, ket: Planes, flips: usize, signs: usize) -> Complex64 {
-        let sign = |index: usize| 1.0 - 2.0 * ((index & signs).count_ones() % 2) as f64;
-        let (bra, ket) = (Vectors::new(simd, bra), Vectors::new(simd, ket));
-        let mut sums = [Wide::zero(simd); 4];
-        for first in (0..ket.1.len()).step_by(4) {
-            for (index, sum) in (first..).zip(&mut sums) {
-                let partner = bra.get(index ^ (flips / S::F64_LANES));
-                let partner =
-                    if flips.is_multiple_of(S::F64_LANES) { partner } else { partner.flip(flips) };
-                let sign = simd.splat_f64s(sign(index * S::F64_LANES));
-                let (re, im) = (simd.mul_f64s(sign, partner.re), simd.mul_f64s(sign, partner.im));
-                *sum = sum.plus_product(Wide { simd, re, im }.conj(), ket.get(index));
-            }
+    vectorized!(arch, |simd| signed_sum(simd, bra, ket, flips, signs))
+}
+
+#[inline(always)]
+fn signed_sum<S: Simd>(simd: S, bra: Planes, ket: Planes, flips: usize, signs: usize) -> Complex64 {
+    let sign = |index: usize| 1.0 - 2.0 * ((index & signs).count_ones() % 2) as f64;
+    let (bra, ket) = (Vectors::new(simd, bra), Vectors::new(simd, ket));
+    let mut sums = [Wide::zero(simd); 4];
+    for first in (0..ket.1.len()).step_by(4) {
+        for (index, sum) in (first..).zip(&mut sums) {
+            let partner = bra.get(index ^ (flips / S::F64_LANES));
+            let partner =
+                if flips.is_multiple_of(S::F64_LANES) { partner } else { partner.flip(flips) };
+            let sign = simd.splat_f64s(sign(index * S::F64_LANES));
+            let (re, im) = (simd.mul_f64s(sign, partner.re), simd.mul_f64s(sign, partner.im));
+            *sum = sum.plus_product(Wide { simd, re, im }.conj(), ket.get(index));
         }
-        let (lane_signs, mut total) = (from_lanes::<S>(sign), Complex64::ZERO);
-        for sum in sums {
-            total.re += simd.reduce_sum_f64s(simd.mul_f64s(lane_signs, sum.re));
-            total.im += simd.reduce_sum_f64s(simd.mul_f64s(lane_signs, sum.im));
-        }
-        total
     }
-    vectorized!(arch, |simd| sum(simd, bra, ket, flips, signs))
+    let (lane_signs, mut total) = (from_lanes::<S>(sign), Complex64::ZERO);
+    for sum in sums {
+        total.re += simd.reduce_sum_f64s(simd.mul_f64s(lane_signs, sum.re));
+        total.im += simd.reduce_sum_f64s(simd.mul_f64s(lane_signs, sum.im));
+    }
+    total
 }
 
 /// ⟨X⟩, ⟨Y⟩ and ⟨Z⟩ of one qubit of a padded state, in one sweep.
@@ -120,9 +126,12 @@ pub(crate) fn density_matrix(
     let mut overlaps = Overlaps::new(arch, Precision::Double);
     overlaps.compute(&rows, None, &|_| Ok(control.check()?))?;
     let mut matrix = zeros(size * size)?;
-    for (i, j) in (0..size).flat_map(|i| (0..=i).map(move |j| (i, j))) {
-        (matrix[i * size + j], matrix[j * size + i]) =
-            (overlaps.get(i, j).conj(), overlaps.get(i, j));
+    for i in 0..size {
+        overlaps.read_row(i, &mut matrix[i * size..][..=i]);
+        for j in 0..=i {
+            let overlap = matrix[i * size + j];
+            (matrix[j * size + i], matrix[i * size + j]) = (overlap, overlap.conj());
+        }
     }
     Ok(Array2::from_shape_vec((size, size), matrix).expect("the lengths match"))
 }

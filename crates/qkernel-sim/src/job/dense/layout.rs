@@ -7,7 +7,7 @@ use super::super::{Engine, pairwise};
 use crate::Gate;
 use crate::error::Result;
 use crate::map::{Family, Measure};
-use crate::overlaps::{Overlaps, Precision};
+use crate::overlaps::{FEW_STATES, Overlaps, Precision};
 use crate::simd::seconds_for;
 use crate::state::{reduced, stored_len};
 use crate::statevector::{MIN_QUBITS, Program, workspace_bytes};
@@ -15,7 +15,7 @@ use crate::statevector::{MIN_QUBITS, Program, workspace_bytes};
 const ADVICE: &str = "try the mps engine, fewer qubits, or a larger memory budget";
 
 /// The time that the system takes to hand over a byte of fresh memory.
-const FIRST_TOUCH_SECONDS: f64 = 1.2e-10;
+const FIRST_TOUCH_SECONDS: f64 = 4e-10;
 
 /// From this many amplitudes on, threads and pieces share the amplitudes instead of the rows.
 const LONG_STATE: f64 = 4096.0;
@@ -194,10 +194,14 @@ impl Costs<'_> {
         }
         // Small tiles lose to padding and packing.
         let waste: f64 = sides.map(|side| 1.0 + 30.0 / side.min(tile) as f64).iter().product();
-        let products = if layout.precision == Precision::Single { 1.6 } else { 2.7 };
+        let products = match layout.precision {
+            _ if sides[0].min(sides[1]) <= FEW_STATES => 14.0,
+            Precision::Single => 1.6 * waste,
+            Precision::Double => 2.7 * waste,
+        };
         let per_slice = 3e-9 * if summed { threads + 1.0 } else { 2.0 };
-        let per_pair = seconds_for(problem.arch, products * waste * amplitudes)
-            + per_slice * layout.slices as f64;
+        let per_pair =
+            seconds_for(problem.arch, products * amplitudes) + per_slice * layout.slices as f64;
         let held_bytes = held as f64 * state_bytes;
         layout.estimate = Estimate {
             preparations: preparations as f64,

@@ -101,11 +101,7 @@ impl<'a> Dense<'a> {
             |overlaps| {
                 let columns = (!tile.region.triangle).then_some(&columns[..]);
                 overlaps.compute(&rows, columns, &|done| tile.advance(done as f64 / len as f64))?;
-                if self.layout.summed {
-                    tile.add_overlaps(|i, j| overlaps.get(i, j));
-                } else {
-                    tile.set_entries(|i, j| overlaps.get(i, j).norm_sqr());
-                }
+                tile.write_overlaps(&|i, row| overlaps.read_row(i, row));
                 Ok(())
             },
         )
