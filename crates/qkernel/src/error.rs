@@ -24,6 +24,9 @@ pub enum Error {
     /// From learners, tuning and saved models.
     #[error(transparent)]
     Learn(#[from] crate::learn::LearnError),
+    /// From figures.
+    #[error(transparent)]
+    Plot(#[from] crate::plot::PlotError),
     /// From your own reading and writing.
     #[error(transparent)]
     Io(#[from] std::io::Error),

@@ -1,1 +1,3 @@
-//! SVG figures and notebook display for qkernel.
+//! SVG figures and notebook display.
+
+pub use qkernel_plot::{Figure, NotebookDisplay, Plot, PlotError, TextTable};

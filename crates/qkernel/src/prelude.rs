@@ -8,6 +8,7 @@ pub use crate::data::{
     Dataset, Labels, Preprocessing, datasets, read_matrix, read_table, write_matrix,
 };
 pub use crate::learn::{Kernel, Rbf, Ridge, Svm};
+pub use crate::plot::{Figure, NotebookDisplay, Plot, TextTable};
 pub use crate::sim::{
     Angle, BiasedKernel, Circuit, Engine, Entanglement, FeatureMap, Gram, Noise, ProjectedKernel,
 };
