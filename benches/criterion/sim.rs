@@ -3,9 +3,12 @@ use qkernel::prelude::*;
 
 pub fn benches(criterion: &mut Criterion) {
     let rows = |features| datasets::fashion_mnist(features).unwrap().0.x;
-    for (name, map) in [("iqp 22", FeatureMap::iqp(22)), ("evo 22, 10 steps", FeatureMap::evo(22).steps(10))] {
+    for (name, map) in
+        [("iqp 22", FeatureMap::iqp(22)), ("evo 22, 10 steps", FeatureMap::evo(22).steps(10))]
+    {
         let x = rows(22);
-        criterion.bench_function(&format!("state/{name}"), |b| b.iter(|| map.state(&x.row(0)).unwrap()));
+        criterion
+            .bench_function(&format!("state/{name}"), |b| b.iter(|| map.state(&x.row(0)).unwrap()));
     }
     let grams = [
         ("rx 100", FeatureMap::rx(100).bandwidth(0.1)),

@@ -6,7 +6,10 @@ use crate::{Exchange, Result};
 
 pub fn run(job: &str, exchange: &Exchange) -> Result {
     if job == "fashion" {
-        let (train, test) = exchange.time(|| datasets::fashion_mnist(exchange.setting("features")?).map_err(Box::<dyn std::error::Error>::from))?;
+        let (train, test) = exchange.time(|| {
+            datasets::fashion_mnist(exchange.setting("features")?)
+                .map_err(Box::<dyn std::error::Error>::from)
+        })?;
         return exchange.output("x", &ndarray::concatenate![Axis(0), train.x, test.x]);
     }
     if job == "ladder" {
@@ -19,7 +22,10 @@ pub fn run(job: &str, exchange: &Exchange) -> Result {
     let strided = exchange.setting::<Option<bool>>("strided")?.is_some();
     let x = if strided { spread.slice(s![..;3, ..;2]).reversed_axes() } else { x.view() };
     let gram = match job {
-        "state" => return exchange.output("result", &exchange.time(|| map.state(&x.row(0)))?.amplitudes()?),
+        "state" => {
+            return exchange
+                .output("result", &exchange.time(|| map.state(&x.row(0)))?.amplitudes()?);
+        }
         "gram" => exchange.time(|| map.gram(&x))?,
         "projected" => exchange.time(|| ProjectedKernel::new(map.clone()).gram(&x))?,
         "block" => {
@@ -38,7 +44,9 @@ fn map(exchange: &Exchange, features: usize) -> Result<FeatureMap> {
         "iqp" => FeatureMap::iqp(features),
         "zz" => FeatureMap::qiskit_zz(features),
         "custom iqp" => FeatureMap::custom(features, iqp_gate_by_gate),
-        _ => FeatureMap::evo(features).steps(exchange.setting("steps")?).initial_state(&exchange.input("start")?),
+        _ => FeatureMap::evo(features)
+            .steps(exchange.setting("steps")?)
+            .initial_state(&exchange.input("start")?),
     };
     if let Some(gib) = exchange.setting("memory_gib")? {
         map = map.memory_gib(gib);

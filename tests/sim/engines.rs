@@ -1,0 +1,163 @@
+//! No engine is further from the truth than the bound that it reports.
+
+use qkernel::sim::InstructionSet;
+
+use super::*;
+
+fn any_map(random: &mut ChaCha8Rng) -> FeatureMap {
+    let n = random.random_range(2..=12);
+    let map = match random.random_range(0..7) {
+        0 | 1 => FeatureMap::iqp(n)
+            .layers(random.random_range(1..=3))
+            .coupling(random.random_range(-2.0..2.0)),
+        2 => FeatureMap::pennylane_iqp(n).layers(2),
+        3 | 4 => FeatureMap::evo(n).steps(random.random_range(1..=9)).seed(random.random()),
+        5 => FeatureMap::qiskit_pauli(n.min(7), &["Y", "ZZ", "XZY"])
+            .entanglement(Entanglement::Circular),
+        _ => random_map(3, n, 50, random.random()),
+    };
+    let sets = InstructionSet::available();
+    map.bandwidth(10_f64.powf(random.random_range(-2.5..0.2)))
+        .instruction_set(sets[random.random_range(0..sets.len())])
+}
+
+/// Some rows are much heavier than the rest, and some have zeros.
+fn uneven_rows(random: &mut ChaCha8Rng, features: usize) -> Array2<f64> {
+    let mut x = rows(random.random_range(2..20), features, random.random());
+    x.row_mut(0).mapv_inplace(|value| 4.0 * value);
+    x.row_mut(1).slice_mut(s![random.random_range(0..3.min(features))..]).fill(0.0);
+    x
+}
+
+#[test]
+fn the_error_never_exceeds_the_bound_nor_the_bound_the_tolerance() {
+    let random = &mut ChaCha8Rng::seed_from_u64(0);
+    let mut truncated = 0;
+    for _ in 0..120 {
+        let tolerance = 10_f64.powi(random.random_range(-12..0));
+        let map = any_map(random);
+        let x = uneven_rows(random, map.features());
+        let exact = map.clone().engine(Engine::Statevector).gram(&x).unwrap();
+        assert_within(
+            &exact.slice(s![..2, ..2]),
+            &plain_block(&map, &x.slice(s![..2, ..]), &x.slice(s![..2, ..])),
+            0.0,
+            &map,
+        );
+        for engine in [Engine::Mps, Engine::Statevector, Engine::Auto] {
+            let map = map.clone().engine(engine).tolerance(tolerance);
+            let (gram, block) =
+                (map.gram(&x).unwrap(), map.block(&x.slice(s![1.., ..]), &x).unwrap());
+            assert!(gram.error_bound().max(block.error_bound()) <= tolerance, "{map}");
+            assert_within(&gram, &exact, gram.error_bound(), format!("{map}, {engine}"));
+            assert_within(
+                &block,
+                &exact.slice(s![1.., ..]),
+                block.error_bound(),
+                format!("{map}, {engine}"),
+            );
+            assert_eq!(gram.t(), gram.view());
+            truncated += usize::from(engine == Engine::Mps && gram.error_bound() > 0.0);
+        }
+    }
+    assert!(truncated > 40, "only {truncated} cases were approximate");
+}
+
+#[test]
+fn projected_and_biased_kernels_follow_from_reduced_states_on_both_engines() {
+    let random = &mut ChaCha8Rng::seed_from_u64(1);
+    for _ in 0..30 {
+        let map = any_map(random).tolerance(10_f64.powi(random.random_range(-10..-2)));
+        let (x, qubits) = (uneven_rows(random, map.features()), map.qubits().unwrap());
+        let mut subset = vec![qubits - 1, 0, qubits / 2];
+        subset.truncate(random.random_range(1..=qubits.min(3)));
+        let states: Vec<_> = x.rows().into_iter().map(|row| map.state(&row).unwrap()).collect();
+        let reduced = |kept: &[usize]| -> Vec<_> {
+            states.iter().map(|state| state.reduced(kept).unwrap()).collect()
+        };
+        let (singles, joint): (Vec<_>, _) =
+            ((0..qubits).map(|q| reduced(&[q])).collect(), reduced(&subset));
+        let distance = |i, j| {
+            singles
+                .iter()
+                .map(|rho: &Vec<Array2<Complex64>>| {
+                    (&rho[i] - &rho[j]).mapv(|z: Complex64| z.norm_sqr()).sum()
+                })
+                .sum::<f64>()
+        };
+        let shape = (x.nrows(), x.nrows());
+        let projected = Array2::from_shape_fn(shape, |(i, j)| (-3.0 * distance(i, j)).exp());
+        let biased = Array2::from_shape_fn(shape, |(i, j)| joint[i].dot(&joint[j]).diag().sum().re);
+        for engine in [Engine::Statevector, Engine::Mps] {
+            let map = map.clone().engine(engine);
+            let gram = ProjectedKernel::new(map.clone()).gamma(3.0).gram(&x).unwrap();
+            assert_within(
+                &gram,
+                &projected,
+                gram.error_bound(),
+                format!("projected {map}, {engine}"),
+            );
+            let kernel = BiasedKernel::new(map, &subset);
+            for gram in [kernel.gram(&x).unwrap(), kernel.block(&x, &x).unwrap()] {
+                assert_within(&gram, &biased, gram.error_bound(), format!("{kernel}, {engine}"));
+            }
+        }
+    }
+}
+
+#[test]
+fn local_kernels_reach_a_hundred_qubits() {
+    // Qubits whose features are 0 stay in |0⟩, so a narrow map has the same kernels.
+    let narrow = rows(5, 10, 2);
+    let mut wide = Array2::zeros((5, 100));
+    wide.slice_mut(s![.., ..;10]).assign(&narrow);
+    let (large, small) = (
+        FeatureMap::iqp(100).bandwidth(0.05),
+        FeatureMap::iqp(10).bandwidth(0.05).engine(Engine::Statevector),
+    );
+    let projected = ProjectedKernel::new(large.clone()).gram(&wide).unwrap();
+    assert_within(
+        &projected,
+        &ProjectedKernel::new(small.clone()).gram(&narrow).unwrap(),
+        1e-9,
+        "projected",
+    );
+    let biased = BiasedKernel::new(large, &[90, 10]).gram(&wide).unwrap();
+    assert_within(
+        &biased,
+        &BiasedKernel::new(small, &[9, 1]).gram(&narrow).unwrap(),
+        1e-9,
+        "biased",
+    );
+}
+
+#[test]
+fn one_step_of_evo_is_exact_at_every_bandwidth_and_tolerance() {
+    let x = rows(9, 11, 3);
+    for bandwidth in [0.0, 1e-6, 0.05, 1.0, 30.0] {
+        let map = FeatureMap::evo(11).bandwidth(bandwidth).engine(Engine::Mps).tolerance(0.1);
+        let gram = map.gram(&x).unwrap();
+        assert_eq!(gram.error_bound(), 0.0);
+        assert_within(&gram, &plain_block(&map, &x, &x), 0.0, map);
+    }
+}
+
+#[test]
+fn rx_has_its_closed_form_at_any_width() {
+    let x = rows(19, 3001, 4);
+    let entry = |(i, j)| (&x.row(i) - &x.row(j)).mapv(|d: f64| (0.01 * d).cos().powi(2)).product();
+    for map in [FeatureMap::rx(3001), FeatureMap::ry(3001)] {
+        let gram = map.bandwidth(0.02).gram(&x).unwrap();
+        assert_eq!(gram.engine(), Engine::ClosedForm);
+        assert_within(&gram, &Array2::from_shape_fn((19, 19), entry), 0.0, "Rx");
+    }
+}
+
+#[test]
+fn the_planner_takes_the_engine_that_is_far_cheaper() {
+    let engine = |map: FeatureMap| map.job(&rows(200, map.features(), 5)).plan().unwrap().engine;
+    assert_eq!(engine(FeatureMap::iqp(6)), Engine::Statevector);
+    assert_eq!(engine(FeatureMap::iqp(16)), Engine::Statevector);
+    assert_eq!(engine(FeatureMap::iqp(22).bandwidth(0.01)), Engine::Mps);
+    assert_eq!(engine(FeatureMap::evo(22)), Engine::Mps);
+}

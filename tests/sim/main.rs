@@ -1,0 +1,76 @@
+//! qkernel-sim through its public interface, against the plain simulator.
+
+mod bad_input;
+mod checkpoints;
+mod engines;
+mod jobs;
+mod maps;
+mod noise;
+
+use qkernel::ndarray::ArrayRef2;
+use qkernel::prelude::*;
+use rand::{RngExt, SeedableRng};
+use rand_chacha::ChaCha8Rng;
+
+const ROUNDING: f64 = 1e-12;
+
+fn rows(count: usize, features: usize, seed: u64) -> Array2<f64> {
+    let mut random = ChaCha8Rng::seed_from_u64(seed);
+    Array2::from_shape_simple_fn((count, features), || random.random_range(-2.0..2.0))
+}
+
+/// The fidelities by the plain simulator and a plain sum.
+fn plain_block(map: &FeatureMap, x: &ArrayRef2<f64>, y: &ArrayRef2<f64>) -> Array2<f64> {
+    let [x, y] = [x, y].map(|data| -> Vec<_> {
+        data.rows()
+            .into_iter()
+            .map(|row| map.circuit(&row).unwrap().reference_amplitudes().unwrap())
+            .collect()
+    });
+    let overlap =
+        |i: usize, j: usize| x[i].iter().zip(&y[j]).map(|(a, b)| a.conj() * b).sum::<Complex64>();
+    Array2::from_shape_fn((x.len(), y.len()), |(i, j)| overlap(i, j).norm_sqr())
+}
+
+#[track_caller]
+fn assert_within(
+    found: &ArrayRef2<f64>,
+    expected: &ArrayRef2<f64>,
+    bound: f64,
+    case: impl std::fmt::Display,
+) {
+    assert_eq!(found.dim(), expected.dim(), "{case}");
+    let error = (found - expected).iter().map(|d| d.abs()).max_by(f64::total_cmp).unwrap_or(0.0);
+    assert!(error <= bound + ROUNDING, "{case}: off by {error:e}, more than {bound:e}");
+}
+
+#[track_caller]
+fn assert_refused<T: std::fmt::Debug>(result: Result<T, qkernel::sim::SimError>, words: &[&str]) {
+    let message = result.unwrap_err().to_string();
+    assert!(words.iter().all(|word| message.contains(word)), "{message:?} lacks one of {words:?}");
+}
+
+/// A map of random gates on any qubits, whose angles are features.
+fn random_map(features: usize, qubits: usize, gates: usize, seed: u64) -> FeatureMap {
+    let mut random = ChaCha8Rng::seed_from_u64(seed);
+    let mut circuit = Circuit::new(qubits);
+    for _ in 0..gates {
+        let a = random.random_range(0..qubits);
+        let b = (a + random.random_range(1..qubits)) % qubits;
+        let angle = Angle::feature(random.random_range(0..features));
+        match random.random_range(0..11) {
+            0 => circuit.h(a),
+            1 => circuit.rx(a, angle),
+            2 => circuit.ry(a, angle),
+            3 => circuit.p(a, angle),
+            4 => circuit.cx(a, b),
+            5 => circuit.cp(a, b, angle),
+            6 => circuit.rzz(a, b, angle),
+            7 => circuit.swap(a, b),
+            8 => circuit.heisenberg(a, b, angle),
+            9 => circuit.pauli_rotation("YX", &[a, b], angle),
+            _ => circuit.ryy(a, b, angle).t(b),
+        };
+    }
+    FeatureMap::from_circuit(features, circuit)
+}
