@@ -7,11 +7,12 @@ import argparse
 
 import data_jobs
 import learn_jobs
+import qiskit_checks
 import sim_jobs
 import spectra_jobs
 from harness import Comparison
 
-JOBS = sim_jobs.JOBS | spectra_jobs.JOBS | data_jobs.JOBS | learn_jobs.JOBS
+JOBS = sim_jobs.JOBS | qiskit_checks.JOBS | spectra_jobs.JOBS | data_jobs.JOBS | learn_jobs.JOBS
 
 
 def duration(seconds: float) -> str:

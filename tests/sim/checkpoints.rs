@@ -77,9 +77,6 @@ fn unfinished_folders_of_format_1_go_on() {
     for (name, job) in jobs() {
         let fixture =
             Path::new(env!("CARGO_MANIFEST_DIR")).join("tests/sim/checkpoints-v1").join(name);
-        if !fixture.exists() {
-            interrupt(&job, &fixture);
-        } // GENERATE
         let folder = tempfile::tempdir().unwrap();
         for (path, bytes) in contents(&fixture) {
             fs::write(folder.path().join(path.file_name().unwrap()), bytes).unwrap();

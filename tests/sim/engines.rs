@@ -75,15 +75,10 @@ fn projected_and_biased_kernels_follow_from_reduced_states_on_both_engines() {
         let reduced = |kept: &[usize]| -> Vec<_> {
             states.iter().map(|state| state.reduced(kept).unwrap()).collect()
         };
-        let (singles, joint): (Vec<_>, _) =
-            ((0..qubits).map(|q| reduced(&[q])).collect(), reduced(&subset));
-        let distance = |i, j| {
-            singles
-                .iter()
-                .map(|rho: &Vec<Array2<Complex64>>| {
-                    (&rho[i] - &rho[j]).mapv(|z: Complex64| z.norm_sqr()).sum()
-                })
-                .sum::<f64>()
+        let singles: Vec<_> = (0..qubits).map(|q| reduced(&[q])).collect();
+        let joint = reduced(&subset);
+        let distance = |i: usize, j: usize| -> f64 {
+            singles.iter().map(|rho| (&rho[i] - &rho[j]).mapv(|z| z.norm_sqr()).sum()).sum()
         };
         let shape = (x.nrows(), x.nrows());
         let projected = Array2::from_shape_fn(shape, |(i, j)| (-3.0 * distance(i, j)).exp());

@@ -101,6 +101,9 @@ fn haar_states_depend_on_the_row_and_the_seed_alone() {
 fn a_seed_gives_the_same_state_in_every_release() {
     let first = |map: FeatureMap, row| map.state(&array![row]).unwrap().amplitudes().unwrap()[0];
     let found = [first(FeatureMap::evo(1), 0.0), first(FeatureMap::haar(1).seed(7), 0.5)];
-    let pinned = [Complex64::new(0.0, 0.0), Complex64::new(0.0, 0.0)];
+    let pinned = [
+        Complex64::new(-0.1525859219228226, 0.5989634765842298),
+        Complex64::new(0.14143709394245382, 0.19755457683417416),
+    ];
     assert!(found.iter().zip(pinned).all(|(a, b)| (a - b).norm() < 1e-14), "{found:?}");
 }

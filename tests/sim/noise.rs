@@ -30,7 +30,7 @@ fn shots_are_seeded_symmetric_counts_with_the_binomial_variance() {
     assert!(noisy.iter().all(|k| (64.0 * k).fract() == 0.0));
     assert_eq!(noisy, noise.apply(&gram).unwrap());
     assert_ne!(noisy, noise.seed(1).apply(&gram).unwrap());
-    let ratio = (&noisy - &*gram).pow2().sum() / gram.mapv(|k| k * (1.0 - k) / 64.0).sum();
+    let ratio = (&noisy - &gram.view()).pow2().sum() / gram.mapv(|k| k * (1.0 - k) / 64.0).sum();
     assert!((ratio - 1.0).abs() < 0.05, "{ratio}");
 }
 

@@ -5,17 +5,32 @@ use qkernel::sim::InstructionSet;
 use crate::{Exchange, Result};
 
 pub fn run(job: &str, exchange: &Exchange) -> Result {
-    if job == "fashion" {
-        let (train, test) = exchange.time(|| {
-            datasets::fashion_mnist(exchange.setting("features")?)
-                .map_err(Box::<dyn std::error::Error>::from)
-        })?;
-        return exchange.output("x", &ndarray::concatenate![Axis(0), train.x, test.x]);
-    }
-    if job == "ladder" {
-        let circuit = ladder(&exchange.input("angles")?);
-        return exchange.output("result", &exchange.time(|| circuit.state())?.amplitudes()?);
-    }
+    let circuit = match job {
+        "fashion" => {
+            let features = exchange.setting("features")?;
+            let (train, test) = exchange.time(|| datasets::fashion_mnist(features))?;
+            return exchange.output("x", &ndarray::concatenate![Axis(0), train.x, test.x]);
+        }
+        "pauli" => {
+            let (x, paulis): (Array2<f64>, Vec<String>) =
+                (exchange.input("x")?, exchange.setting("paulis")?);
+            let paulis: Vec<_> = paulis.iter().map(String::as_str).collect();
+            let map = FeatureMap::qiskit_pauli(x.ncols(), &paulis)
+                .entanglement(exchange.setting("entanglement")?);
+            return exchange.output("result", &*exchange.time(|| map.gram(&x))?);
+        }
+        "ladder" => ladder(&exchange.input("angles")?),
+        "qasm" => {
+            let circuit = every_gate(&exchange.input("u2")?, &exchange.input("u4")?);
+            exchange.output("program", &Array1::from(circuit.to_qasm()?.into_bytes()))?;
+            circuit
+        }
+        _ => return run_map(job, exchange),
+    };
+    exchange.output("result", &exchange.time(|| circuit.state())?.amplitudes()?)
+}
+
+fn run_map(job: &str, exchange: &Exchange) -> Result {
     let x: Array2<f64> = exchange.input("x")?;
     let map = map(exchange, x.ncols())?;
     let spread = Array2::from_shape_fn((3 * x.ncols(), 2 * x.nrows()), |(j, i)| x[[i / 2, j / 3]]);
@@ -82,5 +97,21 @@ fn ladder(angles: &Array3<f64>) -> Circuit {
             circuit.cx(qubit - 1, qubit);
         }
     }
+    circuit
+}
+
+fn every_gate(one: &Array2<Complex64>, two: &Array2<Complex64>) -> Circuit {
+    let mut circuit = Circuit::new(4);
+    circuit.h(0).sx(1).rx(2, 0.3).ry(3, -1.1).x(0).y(1).z(2).s(3).sdg(0).t(1).rz(2, 2.5).p(3, 1e-7);
+    circuit
+        .cx(0, 2)
+        .cz(1, 3)
+        .cp(3, 0, 0.9)
+        .swap(1, 2)
+        .rxx(0, 3, 0.4)
+        .ryy(2, 1, -0.8)
+        .rzz(3, 2, 1.7);
+    circuit.heisenberg(0, 2, 0.6).unitary(&[1], one).unitary(&[3, 1], two).unitary(&[0, 2], two);
+    circuit.pauli_rotation("XYZ", &[3, 0, 1], 0.5);
     circuit
 }

@@ -30,7 +30,8 @@ impl Resources {
         } else {
             (problem.qubits as f64).exp2()
         };
-        let small = problem.base_bytes(2) + 16.0 * state * problem.samples() as f64 <= SMALL;
+        let small = problem.map.engine != Engine::Mps
+            && problem.base_bytes(2) + 16.0 * state * problem.samples() as f64 <= SMALL;
         let neighbours = team.ranks_on_this_machine() as f64;
         let bytes = match problem.map.memory_gib.map(|gib| gib * f64::from(1 << 30)) {
             given if small => given.unwrap_or(16.0 * SMALL),

@@ -62,9 +62,8 @@ impl<'a> Problem<'a> {
             }
             _ => {}
         }
-        if problem.samples() > 0 {
-            measure.validate(problem.qubits)?;
-        }
+        // With no rows, a closure's width stays unknown.
+        measure.validate(if problem.qubits == 0 { usize::MAX } else { problem.qubits })?;
         Ok(problem)
     }
 
