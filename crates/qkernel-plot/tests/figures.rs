@@ -171,6 +171,14 @@ fn mistakes_are_named_and_leave_an_earlier_file() -> Outcome {
 }
 
 #[test]
+fn a_range_cuts_lines_off_at_the_axes() {
+    let figure = Figure::line([0.0, 9.0], [0.0, 9.0]).x_range(0.0, 1.0);
+    let defined = each(&figure, "clipPath", |n| format!("url(#{})", n.attribute("id").unwrap()));
+    let used = each(&figure, "g", |node| node.attribute("clip-path").unwrap_or_default().into());
+    assert!(used.contains(&defined[0]));
+}
+
+#[test]
 fn what_is_left_out_is_counted() {
     let figure = Figure::line([1.0, 2.0, 3.0], [0.0, 1.0, f64::INFINITY]).log_y();
     assert!(texts(&figure).iter().any(|text| text.starts_with("2 of 3 points")));

@@ -9,7 +9,7 @@ use super::frame::{Frame, TICK_SIZE};
 use super::scale::{Scale, coordinate};
 use crate::error::Result;
 use crate::figure::Figure;
-use crate::series::{Point, Series};
+use crate::series::{AxisSettings, Point, Series};
 
 const SIZE: (f64, f64) = (330.0, 250.0);
 const LEGEND_ROW: f64 = 18.0;
@@ -45,6 +45,10 @@ pub(super) fn draw(all: &[Series], figure: &Figure) -> Result<Drawing> {
     // Pages merge the ids of their figures, so an id must say all that it stands for.
     let Frame { left, top, width, height } = frame;
     let id = format!("axes-{left}-{top}");
+    canvas.scene.defs.push(format!(
+        "<clipPath id=\"{id}\">\
+         <rect x=\"{left}\" y=\"{top}\" width=\"{width}\" height=\"{height}\"/></clipPath>"
+    ));
     canvas.scene.add(Primitive::ClipStart { x: left, y: top, width, height, id });
     for (index, group) in groups.iter().enumerate() {
         for series in group {
@@ -64,7 +68,12 @@ pub(super) fn draw(all: &[Series], figure: &Figure) -> Result<Drawing> {
     canvas.scene.add(Primitive::ClipEnd);
     draw_legend(&mut canvas, &groups, &frame);
 
-    let (left_out, total) = (points().filter(|point| !placed(point)).count(), points().count());
+    // A range cuts off finite values on request, so those need no note.
+    let lost = |value: f64, axis: &AxisSettings| {
+        coordinate(value, axis.log).is_none() && !(axis.range.is_some() && value.is_finite())
+    };
+    let left_out = points().filter(|p| lost(p.x, &figure.x) || lost(p.y, &figure.y)).count();
+    let total = points().count();
     if left_out > 0 {
         let note = format!("{left_out} of {total} points have no place on these axes");
         canvas.scene.height += 14.0;

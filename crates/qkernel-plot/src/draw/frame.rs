@@ -60,9 +60,7 @@ impl Frame {
             .with_tick_size(TICK_SIZE)
             .with_theme(Theme { grid_color: "#e8e8e8".into(), ..Theme::light() });
         add_axes_and_grid(&mut canvas.scene, &ComputedLayout::from_layout(&layout), &layout);
-        let along = x.minor_ticks().into_iter().map(|s| at(frame.position(s, 0.0), "v3"));
-        let up = y.minor_ticks().into_iter().map(|s| at(frame.position(0.0, s), "h-3"));
-        canvas.path(along.chain(up).collect(), Pen::new(INK, 0.6));
+        frame.draw_minor_ticks(&mut canvas, x, y);
 
         canvas.text(title, (title_centre, top - 10.0), 14, TextAnchor::Middle);
         let (centre, middle) = frame.position(0.5, 0.5);
@@ -82,6 +80,21 @@ impl Frame {
             });
         }
         (frame, canvas)
+    }
+
+    fn draw_minor_ticks(&self, canvas: &mut Canvas, x: &Scale, y: &Scale) {
+        let mut path = String::new();
+        for (share, label) in x.minor_ticks() {
+            let (x, y) = self.position(share, 0.0);
+            path += &at((x, y), "v3");
+            canvas.text(&label, (x, y + 17.0), TICK_SIZE, TextAnchor::Middle);
+        }
+        for (share, label) in y.minor_ticks() {
+            let (x, y) = self.position(0.0, share);
+            path += &at((x, y), "h-3");
+            canvas.text(&label, (x - 8.0, y + 4.0), TICK_SIZE, TextAnchor::End);
+        }
+        canvas.path(path, Pen::new(INK, 0.6));
     }
 
     pub fn right(&self) -> f64 {

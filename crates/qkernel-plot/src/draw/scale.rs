@@ -1,5 +1,6 @@
 //! The range and ticks of one axis.
 
+use super::canvas::text_width;
 use crate::error::{PlotError, Result};
 use crate::series::AxisSettings;
 
@@ -52,11 +53,14 @@ impl Scale {
         Ok(Self::spanning(low, high, log).padded())
     }
 
-    /// An axis from one coordinate to another, widened if it would have fewer than two ticks.
+    /// An axis from one coordinate to another, widened if it would have fewer than two labels.
     pub fn spanning(mut low: f64, mut high: f64, log: bool) -> Self {
         let size = low.abs().max(high.abs());
         if log && high.floor() - low.ceil() < 1.0 {
-            (low, high) = (low.floor(), high.ceil().max(low.floor() + 1.0));
+            let decades = [-1.0, 0.0, 1.0, 2.0].map(|decade| low.floor() + decade);
+            let marks = decades.iter().flat_map(|d| [1.0, 2.0, 5.0].map(|m| d + f64::log10(m)));
+            low = marks.clone().rfind(|&mark| mark <= low).unwrap_or(low);
+            high = marks.clone().find(|&mark| mark >= high && mark > low).unwrap_or(high);
         } else if high - low <= (1e-9 * size).max(1.0 / LARGEST) {
             let room = if size > 1.0 / LARGEST { size / 10.0 } else { 1.0 };
             (low, high) = (low - room, high + room);
@@ -93,17 +97,32 @@ impl Scale {
         (self.low.ceil() as i64..=self.high.floor() as i64).map(|tick| tick as f64)
     }
 
-    /// The shares at which 2 to 9 times a power of ten lie, if each decade has a tick.
-    pub fn minor_ticks(&self) -> Vec<f64> {
+    /// Whether this is a log axis with too few decades to read it by them alone.
+    fn is_narrow(&self) -> bool {
+        self.log && self.ticks().count() < 2
+    }
+
+    /// The shares at which 2 to 9 times a power of ten lie, if each decade has a tick. On a narrow
+    /// axis 2 and 5 come with a label, and otherwise that is empty.
+    pub fn minor_ticks(&self) -> Vec<(f64, String)> {
         if !self.log || self.step != 1.0 {
             return Vec::new();
         }
         let decades = self.ticks().chain([self.low.ceil() - 1.0]);
-        let ticks = decades.flat_map(|decade| (2..10).map(move |m| decade + f64::from(m).log10()));
-        ticks.map(|tick| self.share_of_tick(tick)).filter(|s| (0.0..=1.0).contains(s)).collect()
+        let ticks = decades.flat_map(|decade| (2..10).map(move |multiple| (decade, multiple)));
+        let ticks = ticks.map(|(decade, multiple)| {
+            let tick = decade + f64::from(multiple).log10();
+            let labelled = self.is_narrow() && matches!(multiple, 2 | 5);
+            let label = if labelled { self.tick_label(tick) } else { String::new() };
+            (self.share_of_tick(tick), label)
+        });
+        ticks.filter(|(share, _)| (0.0..=1.0).contains(share)).collect()
     }
 
     pub fn tick_label(&self, tick: f64) -> String {
+        if self.is_narrow() {
+            return short(10f64.powf(tick), 1).replace('-', "−");
+        }
         let value = tick.round() * self.step + 0.0;
         if !self.names.is_empty() {
             return self.names.get(value as usize).cloned().unwrap_or_default();
@@ -126,8 +145,9 @@ impl Scale {
     }
 
     pub fn widest_label(&self, size: u32) -> f64 {
-        let widths = self.ticks().map(|t| super::canvas::text_width(&self.tick_label(t), size));
-        widths.fold(0.0, f64::max)
+        let minor = self.minor_ticks().into_iter().map(|(_, label)| label);
+        let labels = self.ticks().map(|tick| self.tick_label(tick)).chain(minor);
+        labels.map(|label| text_width(&label, size)).fold(0.0, f64::max)
     }
 }
 
@@ -152,7 +172,9 @@ mod tests {
     fn labels(values: [f64; 2], log: bool) -> String {
         let settings = AxisSettings { log, ..AxisSettings::default() };
         let scale = Scale::fit(&settings, values.into_iter()).unwrap();
-        scale.ticks().map(|tick| scale.tick_label(tick)).collect::<Vec<_>>().join(" ")
+        let minor = scale.minor_ticks().into_iter().map(|(_, label)| label);
+        let labels = scale.ticks().map(|tick| scale.tick_label(tick)).chain(minor);
+        labels.filter(|label| !label.is_empty()).collect::<Vec<_>>().join(" ")
     }
 
     #[test]
@@ -160,6 +182,7 @@ mod tests {
         assert_eq!(labels([0.0, 1.0], false), "0.0 0.2 0.4 0.6 0.8 1.0");
         assert_eq!(labels([-3e-13, 2e-13], false), "−3e−13 −2e−13 −1e−13 0 1e−13 2e−13");
         assert_eq!(labels([1e-24, 1.0], true), "10⁻²⁰ 10⁻¹⁵ 10⁻¹⁰ 10⁻⁵ 10⁰");
-        assert_eq!(labels([0.3, 0.3], true), "10⁻¹ 10⁰");
+        assert_eq!(labels([0.3, 0.3], true), "0.2 0.5");
+        assert_eq!(labels([0.6, 1.1], true), "1 2 0.5");
     }
 }
