@@ -13,8 +13,11 @@ use crate::solver::simd::vectorised;
 /// Relative faults up to this are rounding. It admits a matrix that was kept in single precision.
 pub(crate) const ROUNDING: f64 = 1e-7;
 
-/// A tile and its mirror image fit in the first-level cache together.
-const TILE: usize = 32;
+/// A tile fits in the second-level cache, and its lines are long enough to be prefetched.
+const TILE: usize = 128;
+
+/// Lines a power of two apart would compete for the same places in the cache.
+const PITCH: usize = TILE + 8;
 
 /// Checks that `gram` is square, not empty, finite and symmetric, as every function here does.
 ///
@@ -138,18 +141,18 @@ fn survey_strip(entries: &[f64], size: usize, first: usize) -> [u64; 2] {
         || {
             let (mut largest, mut asymmetry) = (0, 0);
             let rows = TILE.min(size - first);
-            let mut mirror = [[0.0; TILE]; TILE];
+            let mut mirror = vec![0.0; PITCH * rows];
             for start in (first..size).step_by(TILE) {
                 let columns = TILE.min(size - start);
                 for column in 0..columns {
                     let line = &entries[(start + column) * size + first..][..rows];
-                    mirror.iter_mut().zip(line).for_each(|(row, &value)| row[column] = value);
+                    mirror[column * PITCH..][..rows].copy_from_slice(line);
                 }
-                for (row, mirrored) in mirror[..rows].iter().enumerate() {
+                for row in 0..rows {
                     let line = &entries[(first + row) * size + start..][..columns];
-                    for (value, mirrored) in line.iter().zip(mirrored) {
+                    for (value, mirrored) in line.iter().zip(mirror.chunks_exact(PITCH)) {
                         largest = largest.max(value.abs().to_bits());
-                        asymmetry = asymmetry.max((value - mirrored).abs().to_bits());
+                        asymmetry = asymmetry.max((value - mirrored[row]).abs().to_bits());
                     }
                 }
             }
