@@ -1,6 +1,7 @@
 //! The learners as a user meets them: against scikit-learn, on quantum kernels, saved, stopped,
 //! and given nonsense.
 
+mod edges;
 mod nonsense;
 mod quantum;
 mod saving;

@@ -96,3 +96,25 @@ fn tuning_rescues_iqp_on_fashion_mnist_but_does_not_beat_a_classical_kernel() {
     assert_eq!(comparison.rivals.iter().map(|rival| rival.name).collect::<Vec<_>>(), ["RBF", "Rx"]);
     assert!(comparison.rivals.iter().all(|rival| rival.advantage.abs() < 0.05), "{comparison}");
 }
+
+#[test]
+fn a_loose_tolerance_learns_as_well_as_a_tight_one() {
+    // Two directions in twelve features leave the matrix many eigenvalues near 0.
+    let rows = |count, seed| uniform(count, 2, seed).dot(&uniform(2, 12, 7));
+    let (train, test) = (rows(120, 8), rows(50, 9));
+    let target = |x: &Array2<f64>| x.map_axis(Axis(1), |row| row[0] + row[1] * row[2]);
+    let classes = |x| target(x).mapv(|value| value > 0.0);
+    let map = FeatureMap::iqp(12).bandwidth(0.1).tolerance(1e-4);
+    assert!(map.gram(&train).unwrap().error_bound() > 1e-9);
+
+    let svm = Svm::new().tune(&map).fit(&train, classes(&train)).unwrap();
+    assert!(svm.score(&test, classes(&test)).unwrap() > 0.85, "{svm}");
+    for tuner in [Ridge::new().tune(&map), Ridge::new().tune(&map).by_theory()] {
+        let ridge = tuner.fit(&train, &target(&train)).unwrap();
+        assert!(ridge.score(&test, &target(&test)).unwrap() > 0.99, "{ridge}");
+    }
+    let ridgeless = Ridge::new().ridge(0.0).fit(&map, &train, &target(&train)).unwrap();
+    assert!(ridgeless.score(&test, &target(&test)).unwrap() > 0.99, "{ridgeless}");
+    let comparison = Ridge::new().tune(&map).bandwidths(&[0.1]).compare(&train, &target(&train));
+    assert!(comparison.unwrap().rivals.iter().all(|rival| rival.geometric_difference > 0.0));
+}

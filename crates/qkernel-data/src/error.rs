@@ -4,17 +4,16 @@ use std::io;
 use std::path::PathBuf;
 
 use ndarray::ArrayRef2;
-use qkernel_runtime::OutOfMemory;
+use qkernel_runtime::{OutOfMemory, debug_as_display, first_not_finite};
 
 use crate::Label;
-use crate::hardware::vectorised;
 
 pub(crate) type Result<T> = std::result::Result<T, DataError>;
 
 /// Why data could not be read, written, split or prepared.
 ///
 /// Rows and columns of arrays are counted from 0. Lines and columns of files are counted from 1.
-#[derive(Debug, thiserror::Error)]
+#[derive(thiserror::Error)]
 #[non_exhaustive]
 pub enum DataError {
     /// The system could not read or write a file.
@@ -128,6 +127,8 @@ pub enum DataError {
     OutOfMemory(#[from] OutOfMemory),
 }
 
+debug_as_display!(DataError);
+
 impl DataError {
     pub(crate) fn invalid(name: &'static str, value: impl ToString, rule: impl ToString) -> Self {
         Self::Invalid { name, value: value.to_string(), rule: rule.to_string() }
@@ -148,19 +149,8 @@ pub(crate) fn listing(items: impl IntoIterator<Item: ToString>) -> String {
     shown.join(", ")
 }
 
-/// Without an early exit, so that it vectorises.
-pub(crate) fn all_finite(values: &[f64]) -> bool {
-    vectorised(
-        #[inline(always)]
-        || values.iter().fold(true, |finite, value| finite & value.is_finite()),
-    )
-}
-
 /// Refuses the first value of `x` that is NaN or infinite.
 pub(crate) fn ensure_finite(x: &ArrayRef2<f64>) -> Result<()> {
-    if x.as_slice_memory_order().is_some_and(all_finite) {
-        return Ok(());
-    }
-    let found = x.indexed_iter().find(|(_, value)| !value.is_finite());
-    found.map_or(Ok(()), |((row, column), &value)| Err(DataError::NotFinite { row, column, value }))
+    first_not_finite(x)
+        .map_or(Ok(()), |(row, column, value)| Err(DataError::NotFinite { row, column, value }))
 }

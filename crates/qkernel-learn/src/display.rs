@@ -16,16 +16,3 @@ impl fmt::Display for Short {
         if f.precision().is_some() { f.write_str(&text) } else { f.pad(&text) }
     }
 }
-
-/// Gives results a `Debug` that is as short as their `Display`.
-macro_rules! debug_as_display {
-    ($($result:ty),*) => {$(
-        impl std::fmt::Debug for $result {
-            fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
-                std::fmt::Display::fmt(self, f)
-            }
-        }
-    )*};
-}
-
-pub(crate) use debug_as_display;

@@ -5,7 +5,7 @@ use std::path::PathBuf;
 
 use ndarray::ArrayRef2;
 use qkernel_data::{DataError, Label};
-use qkernel_runtime::{OutOfMemory, Stopped};
+use qkernel_runtime::{OutOfMemory, Stopped, first_not_finite};
 use qkernel_sim::SimError;
 use qkernel_spectra::SpectraError;
 use qkernel_theory::TheoryError;
@@ -106,8 +106,7 @@ pub enum LearnError {
     Stopped(#[from] Stopped),
 }
 
-// The message is what `?` in `main` should print.
-crate::display::debug_as_display!(LearnError);
+qkernel_runtime::debug_as_display!(LearnError);
 
 impl LearnError {
     pub(crate) fn invalid(name: &'static str, value: impl ToString, rule: impl ToString) -> Self {
@@ -116,7 +115,7 @@ impl LearnError {
 
     /// Whether the kernel is sound, but too costly to compute at this bandwidth.
     pub(crate) fn is_out_of_reach(&self) -> bool {
-        matches!(self, Self::Sim(SimError::OutOfMemory { .. }))
+        matches!(self, Self::Sim(SimError::OutOfMemory { .. } | SimError::Entangled { .. }))
     }
 }
 
@@ -157,16 +156,6 @@ pub(crate) fn ensure_labelled(rows: usize, labels: usize) -> Result<()> {
         return Err(DataError::LabelCount { rows, labels }.into());
     }
     ensure_at_least("the number of rows", rows, 1)
-}
-
-/// The row, column and value of the first entry that is NaN or infinite.
-pub(crate) fn first_not_finite(x: &ArrayRef2<f64>) -> Option<(usize, usize, f64)> {
-    // A finite value times 0 is ±0. Unlike a test of each value, this loop is vectorised.
-    if x.is_empty() || x.fold(0, |bits, value| bits | (value * 0.0).to_bits()) << 1 == 0 {
-        return None;
-    }
-    let found = x.indexed_iter().find(|(_, value)| !value.is_finite());
-    found.map(|((row, column), &value)| (row, column, value))
 }
 
 pub(crate) fn ensure_finite(x: &ArrayRef2<f64>) -> Result<()> {

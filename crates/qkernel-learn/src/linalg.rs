@@ -11,6 +11,8 @@ use faer::{Accum, MatMut, MatRef, Par};
 use ndarray::{Array2, ArrayRef2, Axis, ShapeBuilder, s};
 use qkernel_runtime::{Threads, with_threads};
 
+use crate::error::Result;
+
 fn borrow(matrix: &ArrayRef2<f64>) -> MatRef<'_, f64> {
     let ((rows, columns), strides) = (matrix.dim(), matrix.strides());
     // SAFETY: the pointer, shape and strides describe an array that is borrowed for as long.
@@ -25,33 +27,21 @@ fn borrow_mut(matrix: &mut ArrayRef2<f64>) -> MatMut<'_, f64> {
     }
 }
 
-/// A matrix of zeros, on huge pages where Linux has them: faulting small pages in would take longer
-/// than computing a classical kernel.
-pub(crate) fn zeros(rows: usize, columns: usize) -> Array2<f64> {
-    let mut matrix = Array2::<f64>::zeros((rows, columns));
-    #[cfg(target_os = "linux")]
-    {
-        const PAGE: usize = 2 << 20;
-        let start = matrix.as_mut_ptr().cast::<u8>();
-        let skipped = start.align_offset(PAGE);
-        let length = (8 * matrix.len()).saturating_sub(skipped) / PAGE * PAGE;
-        if length > 0 {
-            // SAFETY: the range lies inside the matrix, and this advice does not change its content.
-            unsafe { libc::madvise(start.add(skipped).cast(), length, libc::MADV_HUGEPAGE) };
-        }
-    }
-    matrix
+/// A large matrix of zeros.
+pub(crate) fn zeros(rows: usize, columns: usize) -> Result<Array2<f64>> {
+    let entries = qkernel_runtime::zeros(rows.saturating_mul(columns))?;
+    Ok(Array2::from_shape_vec((rows, columns), entries).expect("the length matches"))
 }
 
 /// A copy of the upper triangle of `gram`, which is the lower one stored by columns.
-pub(crate) fn triangle(gram: &ArrayRef2<f64>, threads: Threads) -> Array2<f64> {
-    let mut copy = zeros(gram.nrows(), gram.ncols());
+pub(crate) fn triangle(gram: &ArrayRef2<f64>, threads: Threads) -> Result<Array2<f64>> {
+    let mut copy = zeros(gram.nrows(), gram.ncols())?;
     threads.for_each(copy.axis_chunks_iter_mut(Axis(0), 64).enumerate(), |(index, mut strip)| {
         let first = 64 * index;
         let source = gram.slice(s![first..first + strip.nrows(), first..]);
         strip.slice_mut(s![.., first..]).assign(&source);
     });
-    copy
+    Ok(copy)
 }
 
 fn par(threads: Threads) -> Par {

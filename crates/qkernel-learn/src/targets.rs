@@ -4,9 +4,9 @@ use std::fmt;
 
 use ndarray::{Array1, Array2, ArrayBase, ArrayRef, ArrayRef1, ArrayRef2, Axis, Data, Ix1, Ix2};
 use qkernel_data::Labels;
-use qkernel_runtime::ensure_fits;
+use qkernel_runtime::{ensure_fits, first_not_finite};
 
-use crate::error::{LearnError, Result, ensure_at_least, ensure_labelled, first_not_finite};
+use crate::error::{LearnError, Result, ensure_at_least, ensure_labelled};
 
 /// Regression targets. A vector, numeric [`Labels`], or a matrix with a column for each output
 /// converts to it, so you need not name it.

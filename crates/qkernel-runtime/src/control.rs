@@ -8,7 +8,7 @@ use std::time::{Duration, Instant};
 use crate::progress::{self, Listener, Progress, Task};
 
 /// Why work ended early.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, thiserror::Error)]
+#[derive(Clone, Copy, PartialEq, Eq, thiserror::Error)]
 pub enum Stopped {
     /// [`Control::cancel`] was called.
     #[error("the work was cancelled")]
@@ -17,6 +17,8 @@ pub enum Stopped {
     #[error("the time limit of {0:?} ran out")]
     TimeLimit(Duration),
 }
+
+crate::debug_as_display!(Stopped);
 
 /// Reports the progress of long work, and stops it on request or at a time limit.
 ///

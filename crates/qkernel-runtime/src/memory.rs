@@ -33,7 +33,7 @@ impl fmt::Display for Bytes {
 }
 
 /// A request that was refused before allocating.
-#[derive(Clone, Debug, PartialEq, thiserror::Error)]
+#[derive(Clone, PartialEq, thiserror::Error)]
 #[error("{what} needs {needed} of memory, but only {allowed} is allowed")]
 pub struct OutOfMemory {
     /// What the memory was for.
@@ -43,6 +43,8 @@ pub struct OutOfMemory {
     /// How much a call may take.
     pub allowed: Bytes,
 }
+
+crate::debug_as_display!(OutOfMemory);
 
 /// What one call may take by default: 60% of [`free_memory`].
 pub fn default_budget() -> Bytes {

@@ -4,7 +4,7 @@ use ndarray::ArrayRef1;
 use qkernel_runtime::ensure_fits;
 
 use crate::SpectraError;
-use crate::error::{Result, all_finite};
+use crate::error::{Result, ensure_finite};
 use crate::spectrum::round_to_semidefinite;
 
 /// The approximate dimension of Huang et al. (2021), from all M eigenvalues of a Gram matrix.
@@ -38,7 +38,7 @@ fn falling(eigenvalues: &ArrayRef1<f64>) -> Result<Vec<f64>> {
         return Err(SpectraError::Empty { what: "spectrum" });
     }
     ensure_fits(24.0 * eigenvalues.len() as f64, "sorting the eigenvalues")?;
-    all_finite("eigenvalues", &eigenvalues.view().insert_axis(ndarray::Axis(1)))?;
+    ensure_finite("eigenvalues", &eigenvalues.view().insert_axis(ndarray::Axis(1)))?;
     let mut values = eigenvalues.to_vec();
     values.sort_by(|a, b| b.total_cmp(a));
     round_to_semidefinite(&mut values)?;

@@ -64,7 +64,7 @@ impl Eigendecomposition {
         let (size, shape) = (gram.size(), gram.view().shape().f());
         let (rising, vectors) = Array2::from_shape_fn(shape, |index| gram.view()[index])
             .eigh_into(UPLO::Lower)
-            .map_err(|_| crate::SpectraError::NoConvergence)?;
+            .map_err(|_| crate::SpectraError::NotConverged)?;
         crate::error::in_range("eigenvalues", rising[0].abs().max(rising[size - 1]))?;
         let vectors =
             Array2::from_shape_fn(shape, |(row, column)| vectors[[row, size - 1 - column]]);
@@ -112,4 +112,4 @@ impl fmt::Display for Eigendecomposition {
     }
 }
 
-crate::text::debug_as_display!(Eigendecomposition);
+qkernel_runtime::debug_as_display!(Eigendecomposition);

@@ -1,12 +1,12 @@
 //! What can go wrong.
 
 use ndarray::ArrayRef2;
-use qkernel_runtime::{OutOfMemory, Stopped};
+use qkernel_runtime::{OutOfMemory, Stopped, debug_as_display, first_not_finite};
 
 pub(crate) type Result<T> = std::result::Result<T, SpectraError>;
 
 /// Why a spectrum or a measure could not be computed. Rows and columns count from 0.
-#[derive(Clone, Debug, PartialEq, thiserror::Error)]
+#[derive(Clone, PartialEq, thiserror::Error)]
 #[non_exhaustive]
 #[allow(missing_docs, reason = "each message explains its fields")]
 pub enum SpectraError {
@@ -25,10 +25,11 @@ pub enum SpectraError {
     /// An entry is NaN or infinite.
     #[error("the {what} must be finite, but row {row}, column {column} holds {value}")]
     NotFinite { what: &'static str, row: usize, column: usize, value: f64 },
-    /// An eigenvalue is negative by more than rounding.
+    /// An eigenvalue is negative by more than rounding, as shot noise or a loose tolerance can make it.
     #[error(
         "the matrix is not positive semidefinite: it has the eigenvalue {eigenvalue:.3e}; \
-         `Repair` can clip or shift it"
+         if it is approximate, compute it to a smaller tolerance or pass it through \
+         `Repair::clip()`"
     )]
     NotSemidefinite { eigenvalue: f64 },
     /// A matrix that must be inverted is singular to working precision.
@@ -48,13 +49,13 @@ pub enum SpectraError {
     Mismatch { what: &'static str, expected: usize, found: usize },
     /// A number breaks its rule.
     #[error("{name} must be {rule}, but is {value:?}")]
-    OutOfRange { name: &'static str, rule: String, value: f64 },
+    Invalid { name: &'static str, rule: String, value: f64 },
     /// A result lies beyond the range of `f64`.
     #[error("the {what} would overflow double precision; scale the input down")]
     Overflow { what: &'static str },
     /// An iteration did not settle.
     #[error("the eigenvalues did not converge")]
-    NoConvergence,
+    NotConverged,
     /// The work was refused before allocating.
     #[error(transparent)]
     OutOfMemory(#[from] OutOfMemory),
@@ -63,6 +64,8 @@ pub enum SpectraError {
     Stopped(#[from] Stopped),
 }
 
+debug_as_display!(SpectraError);
+
 /// Fails unless `holds`, which says whether `value` keeps `rule`.
 pub(crate) fn require(
     holds: bool,
@@ -70,11 +73,7 @@ pub(crate) fn require(
     rule: impl std::fmt::Display,
     value: f64,
 ) -> Result<()> {
-    if holds {
-        Ok(())
-    } else {
-        Err(SpectraError::OutOfRange { name, rule: rule.to_string(), value })
-    }
+    if holds { Ok(()) } else { Err(SpectraError::Invalid { name, rule: rule.to_string(), value }) }
 }
 
 pub(crate) fn non_negative(name: &'static str, value: f64) -> Result<()> {
@@ -85,11 +84,10 @@ pub(crate) fn same_count(what: &'static str, expected: usize, found: usize) -> R
     if expected == found { Ok(()) } else { Err(SpectraError::Mismatch { what, expected, found }) }
 }
 
-pub(crate) fn all_finite(what: &'static str, matrix: &ArrayRef2<f64>) -> Result<()> {
-    match matrix.indexed_iter().find(|(_, value)| !value.is_finite()) {
-        Some(((row, column), &value)) => Err(SpectraError::NotFinite { what, row, column, value }),
-        None => Ok(()),
-    }
+pub(crate) fn ensure_finite(what: &'static str, matrix: &ArrayRef2<f64>) -> Result<()> {
+    first_not_finite(matrix).map_or(Ok(()), |(row, column, value)| {
+        Err(SpectraError::NotFinite { what, row, column, value })
+    })
 }
 
 /// Passes on a result of finite input, unless it has overflowed.

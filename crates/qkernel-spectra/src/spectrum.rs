@@ -9,7 +9,6 @@ use qkernel_runtime::{Control, with_threads};
 
 use crate::error::{Result, in_range, require};
 use crate::matrix::{ROUNDING, Symmetric, check_targets};
-
 use crate::solver::{Reduction, krylov, triangle};
 use crate::text::Leading;
 use crate::{SpectraError, Target, dimension};
@@ -41,7 +40,8 @@ impl Spectrum {
     ///
     /// # Errors
     /// If it fails [`check_gram`](crate::check_gram), has an eigenvalue below −10⁻⁷ of the
-    /// largest, or the work does not fit in memory.
+    /// largest, or the work does not fit in memory. Shot noise or a loose tolerance can leave such
+    /// an eigenvalue, which [`Repair`](crate::Repair) removes.
     pub fn of(gram: &ArrayRef2<f64>) -> Result<Self> {
         Self::with_control(gram, &Control::new())
     }
@@ -108,7 +108,7 @@ impl fmt::Display for Spectrum {
     }
 }
 
-crate::text::debug_as_display!(Spectrum);
+qkernel_runtime::debug_as_display!(Spectrum);
 
 /// The `count` largest eigenvalues of K/M, falling, with repeated ones repeated.
 ///

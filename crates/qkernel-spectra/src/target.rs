@@ -134,4 +134,4 @@ impl fmt::Display for Target {
     }
 }
 
-crate::text::debug_as_display!(Target);
+qkernel_runtime::debug_as_display!(Target);

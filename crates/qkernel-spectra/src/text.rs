@@ -19,15 +19,3 @@ impl fmt::Display for Leading {
         write!(f, "{}{}", shown.join(", "), if self.0.len() > Self::SHOWN { ", …" } else { "" })
     }
 }
-
-/// A derived `Debug` would flood a notebook with every number.
-macro_rules! debug_as_display {
-    ($name:ident) => {
-        impl std::fmt::Debug for $name {
-            fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
-                write!(f, "{}({self})", stringify!($name))
-            }
-        }
-    };
-}
-pub(crate) use debug_as_display;

@@ -1,18 +1,18 @@
 //! What can go wrong.
 
-use qkernel_runtime::{OutOfMemory, Stopped};
+use qkernel_runtime::{OutOfMemory, Stopped, debug_as_display};
 use qkernel_spectra::SpectraError;
 
 pub(crate) type Result<T> = std::result::Result<T, TheoryError>;
 
 /// Why a prediction could not be made.
-#[derive(Clone, Debug, PartialEq, thiserror::Error)]
+#[derive(Clone, PartialEq, thiserror::Error)]
 #[non_exhaustive]
 #[allow(missing_docs, reason = "each message explains its fields")]
 pub enum TheoryError {
     /// A number breaks its rule.
     #[error("{name} must be {rule}, but is {value:?}")]
-    OutOfRange { name: &'static str, rule: &'static str, value: f64 },
+    Invalid { name: &'static str, rule: &'static str, value: f64 },
     /// A sampled spectrum was asked about a training set as large as its own sample.
     #[error(
         "a spectrum estimated from {estimated_from} samples predicts only for fewer than \
@@ -45,16 +45,18 @@ pub enum TheoryError {
     Stopped(#[from] Stopped),
 }
 
+debug_as_display!(TheoryError);
+
 pub(crate) fn positive(name: &'static str, value: f64) -> Result<()> {
     if value > 0.0 && value.is_finite() {
         return Ok(());
     }
-    Err(TheoryError::OutOfRange { name, rule: "finite and above 0", value })
+    Err(TheoryError::Invalid { name, rule: "finite and above 0", value })
 }
 
 pub(crate) fn non_negative(name: &'static str, value: f64) -> Result<()> {
     if value >= 0.0 && value.is_finite() {
         return Ok(());
     }
-    Err(TheoryError::OutOfRange { name, rule: "finite and at least 0", value })
+    Err(TheoryError::Invalid { name, rule: "finite and at least 0", value })
 }

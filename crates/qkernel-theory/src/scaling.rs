@@ -59,7 +59,7 @@ impl ScalingLaw {
     ) -> Result<ScalingFit> {
         if !(self.level > 0.0 && self.level < 1.0) {
             let (name, rule) = ("the level", "above 0 and below 1");
-            return Err(TheoryError::OutOfRange { name, rule, value: self.level });
+            return Err(TheoryError::Invalid { name, rule, value: self.level });
         }
         for (what, expected, found) in [
             ("rows of eigenvalues, one for each bandwidth", bandwidths.len(), largest.nrows()),

@@ -2,12 +2,11 @@
 
 use faer::{Mat, MatMut, MatRef};
 use ndarray::{ArrayView2, Axis, aview1};
-use qkernel_runtime::Threads;
+use qkernel_runtime::{Threads, zeros};
 
 use super::linalg::{add_outer_products, add_product, leading_eigenpairs};
 use super::rows::{CHUNK, for_each_row, map_shares};
 use crate::error::Result;
-use crate::hardware::zeros;
 
 /// Squaring the data leaves an eigenvalue this far below the largest only ten good digits.
 const TRUSTED: f64 = 1e-6;
@@ -23,7 +22,7 @@ impl Centring<'_> {
     /// The centred rows of `x` as the columns of a matrix in `buffer`, which grows if it must.
     pub fn samples<'b>(self, x: ArrayView2<f64>, buffer: &'b mut Vec<f64>) -> MatMut<'b, f64> {
         if buffer.len() < x.len() {
-            *buffer = zeros(x.len());
+            *buffer = vec![0.0; x.len()];
         }
         let mut samples = buffer.chunks_exact_mut(x.ncols());
         for_each_row(
@@ -66,7 +65,7 @@ impl Directions {
         }
         let noise = found.total * (f64::EPSILON * (100 + columns.min(rows)) as f64).powi(2);
         let unchanged = Centring { mean: &vec![0.0; columns], factor: 1.0 };
-        let mut rest = Vec::new();
+        let mut rest = zeros(x.len())?;
         centring.samples(x, &mut rest);
         while found.squares.len() < count {
             found.remove_from(MatMut::from_column_major_slice_mut(&mut rest, columns, rows));

@@ -4,7 +4,7 @@ use std::fmt;
 
 use faer::{MatMut, MatRef};
 use ndarray::{Array2, ArrayRef2, ArrayView1, ArrayView2, Axis, aview1};
-use qkernel_runtime::{ensure_fits, with_threads};
+use qkernel_runtime::{all_finite, ensure_fits, with_threads};
 use serde::{Deserialize, Serialize};
 
 use super::directions::{Centring, Directions};
@@ -12,7 +12,7 @@ use super::linalg::add_product;
 use super::rows::CHUNK;
 use super::summary::Summary;
 use super::{ensure_shape, finite_result};
-use crate::error::{DataError, Result, all_finite};
+use crate::error::{DataError, Result};
 
 /// The leading principal components of some rows: x ↦ (x − mean)·Vᵀ, without whitening.
 ///

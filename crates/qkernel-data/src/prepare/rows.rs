@@ -1,9 +1,7 @@
 //! Passes over the rows of a matrix in any memory order, as slices that loops can vectorise.
 
 use ndarray::{ArrayRef2, ArrayView2, Axis};
-use qkernel_runtime::Threads;
-
-use crate::hardware::vectorised;
+use qkernel_runtime::{Threads, vectorised};
 
 /// Rows are taken this many at a time, so that a copy of them stays in cache.
 pub(super) const CHUNK: usize = 256;

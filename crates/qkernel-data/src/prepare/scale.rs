@@ -1,14 +1,13 @@
 //! Scaling each column on its own.
 
 use ndarray::{Array1, Array2, ArrayRef2, Axis};
-use qkernel_runtime::with_threads;
+use qkernel_runtime::{all_finite, with_threads, zeros};
 use serde::{Deserialize, Serialize};
 
 use super::rows::{CHUNK, for_each_row, map_shares};
 use super::summary::Summary;
 use super::{ensure_shape, finite_result};
-use crate::error::{DataError, Result, all_finite};
-use crate::hardware::zeros;
+use crate::error::{DataError, Result};
 
 /// Maps column j to (x − `origin[j]`)/`unit[j]` + `offset`.
 #[derive(Clone, PartialEq, Serialize, Deserialize)]
@@ -75,7 +74,7 @@ impl Scaler {
             return Err(DataError::Damaged("a scaler lacks an origin or a positive unit"));
         }
         ensure_shape(x, origin.len(), origin.len())?;
-        let mut values = zeros(x.len());
+        let mut values = zeros(x.len())?;
         let chunks = x.axis_chunks_iter(Axis(0), CHUNK).zip(values.chunks_mut(CHUNK * x.ncols()));
         let finite = with_threads(4.0 * x.len() as f64, |threads| {
             threads.map(chunks, |(chunk, output)| {

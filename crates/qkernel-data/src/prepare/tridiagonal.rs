@@ -3,10 +3,9 @@
 //! faer finds all of them or none, and PCA usually needs a small share.
 
 use ndarray::{ArrayView1, ArrayViewMut1, aview1};
+use qkernel_runtime::vectorised;
 use rand::{RngExt, SeedableRng};
 use rand_chacha::ChaCha8Rng;
-
-use crate::hardware::vectorised;
 
 const LANES: usize = 16;
 

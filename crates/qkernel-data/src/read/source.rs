@@ -7,7 +7,7 @@ use std::path::Path;
 
 use bytemuck::Zeroable;
 use flate2::bufread::MultiGzDecoder;
-use qkernel_runtime::ensure_fits;
+use qkernel_runtime::{ensure_fits, zeros};
 use zip::ZipArchive;
 
 use super::fault::{Fault, Outcome, quoted};
@@ -146,7 +146,7 @@ fn unzip(bytes: &[u8], array: Option<&str>) -> Outcome<Source> {
 }
 
 /// `count` zeros, if they fit in memory.
-pub(super) fn zeroed<T: Zeroable + Clone>(count: usize) -> Outcome<Vec<T>> {
+pub(super) fn zeroed<T: Zeroable>(count: usize) -> Outcome<Vec<T>> {
     ensure_fits(count as f64 * size_of::<T>() as f64, "reading it")?;
-    Ok(crate::hardware::zeros(count))
+    Ok(zeros(count)?)
 }

@@ -89,6 +89,23 @@ impl AnyKernel {
         Ok(work / x.nrows() as f64 > COSTLY_ROW + COSTLY_ENTRY * x.nrows() as f64)
     }
 
+    /// The Gram matrix, and how far beyond rounding any entry may be from exact.
+    pub(crate) fn bounded_gram(
+        &self,
+        x: &ArrayRef2<f64>,
+        control: &Control,
+    ) -> Result<(Array2<f64>, f64)> {
+        let job = match self {
+            Self::Quantum(map) => map.job(x),
+            Self::Projected(kernel) => kernel.job(x),
+            Self::Biased(kernel) => kernel.job(x),
+            _ => return Ok((self.compute_gram(x, control)?, 0.0)),
+        };
+        let gram = job.control(control).run()?;
+        let bound = gram.error_bound();
+        Ok((gram.into_array(), bound))
+    }
+
     /// The same kernel with its bandwidth replaced.
     pub(crate) fn at(&self, bandwidth: f64) -> Self {
         match self.clone() {

@@ -85,7 +85,7 @@ impl fmt::Display for CustomKernel {
     }
 }
 
-crate::display::debug_as_display!(CustomKernel);
+qkernel_runtime::debug_as_display!(CustomKernel);
 
 type Similarity = dyn Fn(&ArrayRef1<f64>, &ArrayRef1<f64>) -> f64 + Send + Sync;
 

@@ -3,9 +3,9 @@
 use std::ops::Range;
 
 use ndarray::{Array2, ArrayRef2, ArrayViewMut2, Axis};
-use qkernel_runtime::{Control, ensure_fits, with_threads};
+use qkernel_runtime::{Control, ensure_fits, first_not_finite, with_threads};
 
-use crate::error::{LearnError, Result, ensure_at_least, ensure_finite, first_not_finite};
+use crate::error::{LearnError, Result, ensure_at_least, ensure_finite};
 use crate::linalg::zeros;
 
 pub(super) fn ensure_matrix_fits(rows: usize, columns: usize) -> Result<()> {
@@ -40,7 +40,7 @@ pub(super) fn fill(
     fill: &(dyn Fn(Range<usize>, &mut ArrayViewMut2<f64>) + Sync),
 ) -> Result<Array2<f64>> {
     let task = control.task("kernel matrix", rows as f64);
-    let mut matrix = zeros(rows, columns);
+    let mut matrix = zeros(rows, columns)?;
     with_threads(matrix.len() as f64 * operations as f64, |threads| {
         let strips = matrix.axis_chunks_iter_mut(Axis(0), height).enumerate();
         threads.try_map(strips, |(index, mut strip)| {

@@ -3,13 +3,13 @@
 use std::fmt;
 
 use ndarray::{Array2, ArrayRef2, Axis, s};
-use qkernel_runtime::{Control, Threads, ensure_fits, with_threads};
+use qkernel_runtime::{Control, Threads, debug_as_display, ensure_fits, with_threads};
 use rand::SeedableRng;
 use rand::seq::SliceRandom;
 use rand_chacha::ChaCha8Rng;
 
 use super::{DEFAULT_RIDGE, RidgePath, ensure_factors_fit, factorise};
-use crate::display::{Short, debug_as_display};
+use crate::display::Short;
 use crate::error::{LearnError, Result, ensure_at_least, ensure_non_negative};
 use crate::linalg::{multiply, submatrix};
 use crate::metrics::{finite, mean_square};
@@ -180,7 +180,7 @@ impl Draw<'_> {
             let own = shared.is_none().then(|| factorise(leading(size), ridge, threads)).flatten();
             let solved = match shared.as_ref().or(own.as_ref()) {
                 Some(factor) => factor.solve(targets),
-                None => RidgePath::new(&leading(size), &targets, false)?.weights(ridge),
+                None => RidgePath::new(&leading(size), 0.0, &targets, false)?.weights(ridge),
             };
             order.iter().zip(solved.rows()).for_each(|(&row, own)| slots.row_mut(row).assign(&own));
         }

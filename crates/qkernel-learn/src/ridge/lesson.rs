@@ -50,11 +50,11 @@ impl Lesson for Regression {
 
     fn scorer<'a>(
         &'a self,
-        gram: &'a ArrayRef2<f64>,
+        training: &'a Training,
         folds: &'a [Split],
         control: &'a Control,
     ) -> Result<Scorer<'a>> {
-        let path = RidgePath::new(gram, &self.y, self.centre)?;
+        let path = RidgePath::new(&training.gram, training.slack, &self.y, self.centre)?;
         Ok(Box::new(move |ridges| path.cross_validate(folds, ridges, control)))
     }
 
@@ -62,14 +62,21 @@ impl Lesson for Regression {
         let (gram, rows) = (&training.gram, self.rows());
         ensure_factors_fit(rows, 1)?;
         control.check()?;
-        let solved = with_threads((rows as f64).powi(3) / 10.0, |threads| {
-            factorise(triangle(gram, threads), ridge, threads)
-                .map(|factor| factor.solve(self.targets()))
-        });
+        let solved = with_threads((rows as f64).powi(3) / 10.0, |threads| -> Result<_> {
+            let factor =
+                |ridge| triangle(gram, threads).map(|copy| factorise(copy, ridge, threads));
+            // The path raises a ridge whose half does not outweigh the simulator's error.
+            let ample = ridge >= 2.0 * training.slack || factor(ridge / 2.0)?.is_some();
+            let factor = if ample { factor(ridge)? } else { None };
+            Ok(factor.map(|factor| factor.solve(self.targets())))
+        })?;
         control.check()?;
-        let weights = match solved {
-            Some(weights) => weights,
-            None => RidgePath::new(gram, &self.y, self.centre)?.weights(ridge),
+        let (weights, ridge) = match solved {
+            Some(weights) => (weights, ridge),
+            None => {
+                let path = RidgePath::new(gram, training.slack, &self.y, self.centre)?;
+                (path.weights(ridge), path.raised(ridge))
+            }
         };
         control.check()?;
         let basis = Basis::new(training, (0..rows).collect());

@@ -71,6 +71,9 @@ impl Ridge {
 
     /// Fits to the rows of `x` and their targets: a vector, or a matrix with a column per output.
     ///
+    /// If a simulator's loose tolerance gives K a negative eigenvalue, λ is raised to at least twice
+    /// its size: less would magnify the simulator's error.
+    ///
     /// Fails if a value is not finite, there is not one target for each row, the kernel refuses the
     /// rows, or K + λI is not positive semidefinite.
     pub fn fit<'a>(
@@ -97,7 +100,7 @@ impl Ridge {
     fn path_of(&self, gram: &ArrayRef2<f64>, y: Targets) -> Result<RidgePath> {
         let y = y.for_rows(gram.nrows())?;
         let training = Training::new(AnyKernel::new(&Precomputed), gram, &self.control)?;
-        RidgePath::new(&training.gram, &y, self.centre == Some(true))
+        RidgePath::new(&training.gram, training.slack, &y, self.centre == Some(true))
     }
 
     /// Starts a search for the best bandwidth of `kernel` and the best ridge.

@@ -5,11 +5,11 @@ use std::path::Path;
 
 use ndarray::{Array1, Array2, ArrayRef2, Axis};
 use qkernel_data::Preprocessor;
-use qkernel_runtime::Control;
+use qkernel_runtime::{Control, debug_as_display};
 use serde::{Deserialize, Serialize};
 
 use crate::basis::Basis;
-use crate::display::{Short, debug_as_display};
+use crate::display::Short;
 use crate::error::{LearnError, Result, ensure_no_overflow};
 use crate::kernel::AnyKernel;
 use crate::linalg::product;

@@ -6,12 +6,11 @@ use std::fmt;
 
 use ndarray::{Array1, Array2, ArrayRef1, ArrayRef2, Axis, concatenate, s};
 use qkernel_data::Split;
-use qkernel_runtime::{Control, Threads, with_threads};
+use qkernel_runtime::{Control, Threads, debug_as_display, with_threads};
 use qkernel_spectra::Eigendecomposition;
 
 use super::{RidgeModel, ensure_factors_fit};
 use crate::basis::Basis;
-use crate::display::debug_as_display;
 use crate::error::{LearnError, Result, ensure_at_least, ensure_no_overflow, ensure_non_negative};
 use crate::linalg::{Cholesky, lower_outer_product, multiply, product};
 use crate::metrics::{finite, mean_square};
@@ -39,12 +38,14 @@ const IN_NULL_SPACE: f64 = 1e-13;
 /// ```
 #[derive(Clone)]
 pub struct RidgePath {
-    /// None is negative, and the negligible ones are 0.
+    /// The negligible ones are 0, and none is below −`least_ridge`/2.
     values: Array1<f64>,
     /// One in each column.
     vectors: Array2<f64>,
     /// A ridge below this is taken to be 0.
     cutoff: f64,
+    /// A smaller ridge would magnify the simulator's error.
+    least_ridge: f64,
     /// The targets less their offsets.
     y: Array2<f64>,
     offsets: Array1<f64>,
@@ -55,22 +56,40 @@ pub struct RidgePath {
 }
 
 impl RidgePath {
-    pub(super) fn new(gram: &ArrayRef2<f64>, y: &ArrayRef2<f64>, centre: bool) -> Result<Self> {
+    /// Eigenvalues down to −`slack` are the simulator's error. They are kept, since predictions
+    /// have the same error, and the ridge is raised above them.
+    pub(super) fn new(
+        gram: &ArrayRef2<f64>,
+        slack: f64,
+        y: &ArrayRef2<f64>,
+        centre: bool,
+    ) -> Result<Self> {
         let eigen = Eigendecomposition::of(gram)?;
-        let values = eigen.semidefinite_values()?;
+        let (rows, values) = (gram.nrows(), eigen.values());
+        let cutoff = 2.0 * (rows as f64).sqrt() * f64::EPSILON * values[0].max(0.0);
+        let (values, least_ridge) = if (-slack..-cutoff).contains(&values[rows - 1]) {
+            (values.clone(), -2.0 * values[rows - 1])
+        } else {
+            (eigen.semidefinite_values()?, 0.0)
+        };
+        let values = values.mapv(|value| if value.abs() > cutoff { value } else { 0.0 });
         let vectors = eigen.vectors().as_standard_layout().into_owned();
-        let cutoff = 2.0 * (values.len() as f64).sqrt() * f64::EPSILON * values[0];
-        let values = values.mapv(|value| if value > cutoff { value } else { 0.0 });
         let offsets = offsets(y, centre);
         let y = y - &*offsets;
         let sides = concatenate![Axis(1), y, Array2::ones((y.nrows(), 1))];
         let projections = product(&vectors.t(), &sides);
         ensure_no_overflow("ridge regression", &projections)?;
-        Ok(Self { values, vectors, cutoff, y, offsets, centre, projections })
+        Ok(Self { values, vectors, cutoff, least_ridge, y, offsets, centre, projections })
+    }
+
+    /// The ridge that stands in for `ridge`.
+    pub(super) fn raised(&self, ridge: f64) -> f64 {
+        ridge.max(self.least_ridge)
     }
 
     /// The eigenvalues of A. Without a ridge, the null space has 0, as in the pseudoinverse.
     fn inverse(&self, ridge: f64) -> Array1<f64> {
+        let ridge = self.raised(ridge);
         self.values
             .mapv(|value| if value + ridge > self.cutoff { 1.0 / (value + ridge) } else { 0.0 })
     }
@@ -163,6 +182,7 @@ impl RidgePath {
     }
 
     fn held_out_error(&self, ridge: f64, held: &[usize]) -> f64 {
+        let ridge = self.raised(ridge);
         let roots = self.values.mapv(|value| (value + ridge).sqrt().recip());
         let mut scaled = Vec::with_capacity(held.len() * roots.len());
         for &row in held {

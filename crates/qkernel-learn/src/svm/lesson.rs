@@ -142,11 +142,11 @@ impl Lesson for Classification<'_> {
 
     fn scorer<'b>(
         &'b self,
-        gram: &'b ArrayRef2<f64>,
+        training: &'b Training,
         folds: &'b [Split],
         control: &'b Control,
     ) -> Result<Scorer<'b>> {
-        Ok(Box::new(move |cs| super::validation::score(self, gram, folds, cs, control)))
+        Ok(Box::new(move |cs| super::validation::score(self, &training.gram, folds, cs, control)))
     }
 
     fn fit(&self, training: &Training, c: f64, control: &Control) -> Result<SvmModel> {

@@ -5,13 +5,13 @@ use std::path::Path;
 
 use ndarray::{Array2, ArrayRef1, ArrayRef2, ArrayViewMut2, aview1, s};
 use qkernel_data::{Classes, Labels, Preprocessor};
-use qkernel_runtime::{Control, ensure_fits};
+use qkernel_runtime::{Control, debug_as_display, ensure_fits};
 use serde::{Deserialize, Serialize};
 
 use super::lesson::pairs;
 use super::smo::Outcome;
 use crate::basis::Basis;
-use crate::display::{Short, debug_as_display};
+use crate::display::Short;
 use crate::error::{Result, ensure_labelled, ensure_no_overflow};
 use crate::kernel::AnyKernel;
 use crate::linalg::product;

@@ -3,16 +3,18 @@
 use std::fmt;
 
 use ndarray::ArrayRef2;
+use qkernel_runtime::debug_as_display;
 use qkernel_sim::FeatureMap;
 use qkernel_spectra::geometric_difference;
 
 use super::probe::quantile;
 use super::search::Search;
 use super::{Lesson, NestedScores};
-use crate::display::{Short, debug_as_display};
+use crate::display::Short;
 use crate::error::{LearnError, Result};
-use crate::kernel::{AnyKernel, Kernel, Rbf};
+use crate::kernel::{AnyKernel, Rbf};
 use crate::statistics::{margin_over_folds, mean};
+use crate::training::Training;
 
 /// Tuned Gram matrices are nearly singular, so without a ridge the measure would be rounding error.
 const GEOMETRIC_RIDGE: f64 = 1e-3;
@@ -68,11 +70,11 @@ impl Search {
         let control = clock.control();
         let quantum = self.nested(lesson, x, control)?;
         let prepared = self.preprocessing().fit(x)?.apply(x)?;
-        let gram = |kernel: &AnyKernel, scores: &NestedScores| {
+        let training = |kernel: &AnyKernel, scores: &NestedScores| {
             let median = quantile(scores.bandwidths.clone(), 0.5).unwrap_or(1.0);
-            kernel.at(median).compute_gram(&prepared, control)
+            Training::new(kernel.at(median), &prepared, control)
         };
-        let quantum_gram = gram(&self.kernel, &quantum)?;
+        let quantum_training = training(&self.kernel, &quantum)?;
         let rival = |(name, kernel)| {
             let preprocessing = Some(self.preprocessing());
             let search =
@@ -80,9 +82,9 @@ impl Search {
             let scores = search.nested(lesson, x, control)?;
             let pairs = quantum.folds.iter().zip(&scores.folds);
             let gains: Vec<f64> = pairs.map(|(own, its)| scores.metric.merit(own - its)).collect();
-            let classical_gram = gram(&search.kernel, &scores)?;
-            let geometric_difference =
-                geometric_difference(&classical_gram, &quantum_gram, GEOMETRIC_RIDGE)?;
+            let classical = training(&search.kernel, &scores)?;
+            let geometric_difference = quantum_training
+                .measure(|gram| geometric_difference(&classical.gram, gram, GEOMETRIC_RIDGE))?;
             control.check()?;
             let (advantage, margin) = (mean(&gains), margin_over_folds(&gains));
             Ok(Rival { name, scores, advantage, margin, geometric_difference })

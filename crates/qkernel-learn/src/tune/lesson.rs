@@ -41,7 +41,7 @@ pub(crate) trait Lesson: Sized {
 
     fn scorer<'a>(
         &'a self,
-        gram: &'a ArrayRef2<f64>,
+        training: &'a Training,
         folds: &'a [Split],
         control: &'a Control,
     ) -> Result<Scorer<'a>>;

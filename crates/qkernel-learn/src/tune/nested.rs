@@ -3,11 +3,11 @@
 use std::fmt;
 
 use ndarray::{ArrayRef2, Axis};
-use qkernel_runtime::{Control, ensure_fits};
+use qkernel_runtime::{Control, debug_as_display, ensure_fits};
 
 use super::Lesson;
 use super::search::Search;
-use crate::display::{Short, debug_as_display};
+use crate::display::Short;
 use crate::error::Result;
 use crate::linalg::submatrix;
 use crate::metrics::Metric;

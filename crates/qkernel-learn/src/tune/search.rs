@@ -85,24 +85,24 @@ impl Search {
         let prepared = preprocessor.as_ref().map(|fitted| fitted.apply(x)).transpose()?;
         let x = &prepared.map_or(x.view().into(), CowArray::from);
 
-        let cross_validate = |bandwidth: f64, gram: &ArrayRef2<f64>| {
+        let cross_validate = |bandwidth: f64, training: &Training| {
             let penalties = match &self.penalties {
                 Some(given) => Penalties::Given(given),
-                None => Penalties::Automatic(lesson.penalties(variance(gram))),
+                None => Penalties::Automatic(lesson.penalties(variance(&training.gram))),
             };
-            let scorer = lesson.scorer(gram, &folds, control)?;
+            let scorer = lesson.scorer(training, &folds, control)?;
             penalties::search(bandwidth, penalties, lesson.metric(), &scorer)
         };
         let (mut table, mut kept, predicted);
         if self.by_theory {
             let (targets, samples) = (lesson.targets(), folds[0].train.len());
-            let predict = |bandwidth: f64, gram: &ArrayRef2<f64>| {
-                theory::predict(bandwidth, gram, &targets, samples, control)
+            let predict = |bandwidth: f64, training: &Training| {
+                theory::predict(bandwidth, training, &targets, samples, control)
             };
             (table, kept) = self.sweep(x, (Metric::MeanSquaredError, "ridge"), &predict, &task)?;
             predicted = Some(table);
             let (bandwidth, training) = &kept[0];
-            let trials = cross_validate(*bandwidth, &training.gram)?;
+            let trials = cross_validate(*bandwidth, training)?;
             table =
                 ScoreTable { metric: lesson.metric(), penalty: L::PENALTY, trials, skipped: None };
         } else {
@@ -130,7 +130,7 @@ impl Search {
         let (mut kept, control) = (Vec::new(), task.control());
         let mut evaluate = |bandwidth: f64| {
             let training = Training::new(self.kernel.at(bandwidth), x, control)?;
-            let trials = score(bandwidth, &training.gram)?;
+            let trials = score(bandwidth, &training)?;
             let best = best_of(&trials, metric).expect("no grid is empty");
             let merit = (metric.merit(best.score), best.standard_error);
             table.trials.extend(trials);
@@ -153,4 +153,4 @@ impl Search {
 }
 
 /// The trials of one bandwidth, given its Gram matrix.
-type Score<'a> = dyn Fn(f64, &ArrayRef2<f64>) -> Result<Vec<Trial>> + 'a;
+type Score<'a> = dyn Fn(f64, &Training) -> Result<Vec<Trial>> + 'a;

@@ -2,8 +2,10 @@
 
 use std::fmt;
 
+use qkernel_runtime::debug_as_display;
+
 use super::FoldScores;
-use crate::display::{Short, debug_as_display};
+use crate::display::Short;
 use crate::metrics::Metric;
 use crate::statistics::{mean, standard_error};
 

@@ -10,16 +10,18 @@ use super::table::Trial;
 use super::{FoldScores, Ladder, Scorer};
 use crate::error::Result;
 use crate::metrics::Metric;
+use crate::training::Training;
 
 /// The held-out error of ridge regression with `samples` training rows, at each of many ridges.
 pub(super) fn predict(
     bandwidth: f64,
-    gram: &ArrayRef2<f64>,
+    training: &Training,
     targets: &ArrayRef2<f64>,
     samples: usize,
     control: &Control,
 ) -> Result<Vec<Trial>> {
-    let spectrum = Spectrum::of(gram)?;
+    let spectrum = training.measure(|gram| Spectrum::with_control(gram, control))?;
+    let gram = &training.gram;
     // The error is linear in the powers, so their mean gives the mean error of the outputs.
     let mut powers = Array1::zeros(gram.nrows());
     for column in targets.columns() {

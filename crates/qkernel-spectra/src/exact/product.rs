@@ -241,4 +241,4 @@ impl fmt::Display for RxTarget {
     }
 }
 
-crate::text::debug_as_display!(RxTarget);
+qkernel_runtime::debug_as_display!(RxTarget);

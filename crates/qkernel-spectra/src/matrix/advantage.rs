@@ -50,7 +50,7 @@ pub fn geometric_difference(
             product(root.transpose(), image.as_ref(), par)
         };
         let largest = krylov::largest(size, 1, size, &operator, threads)?;
-        Ok(largest.ok_or(SpectraError::NoConvergence)?[0].max(0.0).sqrt())
+        Ok(largest.ok_or(SpectraError::NotConverged)?[0].max(0.0).sqrt())
     })
 }
 

@@ -4,12 +4,12 @@ use std::fmt;
 
 use faer::Mat;
 use ndarray::{Array2, ArrayRef2};
-use qkernel_runtime::{Control, with_threads};
+use qkernel_runtime::{Control, with_threads, zeros};
 
 use super::Symmetric;
 use crate::error::{Result, in_range};
+use crate::solver::Reduction;
 use crate::solver::dense::{parallelism, product};
-use crate::solver::{Reduction, pages};
 use crate::spectrum::rounding_noise;
 use crate::{Eigendecomposition, SpectraError};
 
@@ -74,14 +74,14 @@ impl Repair {
                 let lift = with_threads((size * size * negative.len()) as f64, |threads| {
                     product(root.as_ref(), root.transpose(), parallelism(threads))
                 });
-                (negative, mirrored(&matrix, |row, column, entry| entry + lift[(column, row)]))
+                (negative, mirrored(&matrix, |row, column, entry| entry + lift[(column, row)])?)
             }
             Method::Shift => {
                 let negative =
                     negative_part(&Reduction::of(&matrix, &Control::new())?.eigenvalues()?);
                 let shift = negative.last().map_or(0.0, |smallest| -smallest);
                 let lift = |row, column, entry| if row == column { entry + shift } else { entry };
-                (negative, mirrored(&matrix, lift))
+                (negative, mirrored(&matrix, lift)?)
             }
         };
         repaired = no_overflow("repaired matrix", repaired)?;
@@ -137,7 +137,7 @@ impl fmt::Display for Repaired {
     }
 }
 
-crate::text::debug_as_display!(Repaired);
+qkernel_runtime::debug_as_display!(Repaired);
 
 /// The matrix with entries Kᵢⱼ/√(KᵢᵢKⱼⱼ), whose diagonal is 1.
 ///
@@ -160,7 +160,7 @@ pub fn normalise(gram: &ArrayRef2<f64>) -> Result<Array2<f64>> {
     }
     let roots: Vec<f64> = matrix.diagonal().map(f64::sqrt).collect();
     let mut normalised =
-        mirrored(&matrix, |row, column, entry| entry / (roots[row] * roots[column]));
+        mirrored(&matrix, |row, column, entry| entry / (roots[row] * roots[column]))?;
     normalised.diag_mut().fill(1.0);
     no_overflow("normalised matrix", normalised)
 }
@@ -172,9 +172,9 @@ fn negative_part(values: &[f64]) -> Vec<f64> {
 }
 
 /// Maps the entries of one triangle, and mirrors them.
-fn mirrored(matrix: &Symmetric<'_>, map: impl Fn(usize, usize, f64) -> f64) -> Array2<f64> {
+fn mirrored(matrix: &Symmetric<'_>, map: impl Fn(usize, usize, f64) -> f64) -> Result<Array2<f64>> {
     let size = matrix.size();
-    let mut entries = pages::zeros(size * size);
+    let mut entries = zeros(size * size)?;
     for (index, row) in entries.chunks_exact_mut(size).enumerate() {
         for (column, (entry, &old)) in row[..=index].iter_mut().zip(matrix.row(index)).enumerate() {
             *entry = map(index, column, old);
@@ -187,7 +187,7 @@ fn mirrored(matrix: &Symmetric<'_>, map: impl Fn(usize, usize, f64) -> f64) -> A
                 .for_each(|i| entries[i * size + row] = entries[row * size + i]);
         }
     }
-    Array2::from_shape_vec((size, size), entries).expect("there are size² entries")
+    Ok(Array2::from_shape_vec((size, size), entries).expect("there are size² entries"))
 }
 
 fn no_overflow(what: &'static str, matrix: Array2<f64>) -> Result<Array2<f64>> {

@@ -4,11 +4,10 @@ use std::borrow::Cow;
 
 use faer::MatRef;
 use ndarray::ArrayRef2;
-use qkernel_runtime::{ensure_fits, with_threads};
+use qkernel_runtime::{ensure_fits, vectorised, with_threads};
 
 use crate::SpectraError;
-use crate::error::{Result, all_finite, in_range, same_count};
-use crate::solver::simd::vectorised;
+use crate::error::{Result, ensure_finite, in_range, same_count};
 
 /// Relative faults up to this are rounding. It admits a matrix that was kept in single precision.
 pub(crate) const ROUNDING: f64 = 1e-7;
@@ -42,7 +41,7 @@ pub(crate) fn check_targets(targets: &ArrayRef2<f64>, samples: usize) -> Result<
         return Err(SpectraError::Empty { what: "targets" });
     }
     ensure_fits(24.0 * targets.len() as f64, "projecting the targets")?;
-    all_finite("targets", targets)?;
+    ensure_finite("targets", targets)?;
     in_range("target's power", targets.fold(0.0, |sum, value| sum + value * value)).map(drop)
 }
 
@@ -81,7 +80,7 @@ impl<'a> Symmetric<'a> {
             let unit = 2f64.powi(largest.log2().clamp(-1000.0, 1000.0) as i32);
             return Ok(Self { entries, size, unit });
         }
-        all_finite("matrix", gram)?;
+        ensure_finite("matrix", gram)?;
         let ((row, column), &value) = gram
             .indexed_iter()
             .find(|&((row, column), value)| (value - gram[[column, row]]).abs() > tolerance)

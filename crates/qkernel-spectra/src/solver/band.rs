@@ -4,9 +4,10 @@
 //! first column of that block, and so on down the diagonal.
 
 use pulp::{Simd, WithSimd};
+use qkernel_runtime::{OutOfMemory, zeros};
 
+use super::reflector;
 use super::simd::{add_multiple, dot};
-use super::{pages, reflector};
 
 /// The number of subdiagonals. Wider bands speed the matrix products and slow the chase.
 pub const WIDTH: usize = 32;
@@ -89,12 +90,12 @@ impl Band {
 
 /// Dispatching a band runs the chase. It gives the diagonal, the subdiagonal and the way there.
 impl WithSimd for Band {
-    type Output = (Vec<f64>, Vec<f64>, Chase);
+    type Output = Result<(Vec<f64>, Vec<f64>, Chase), OutOfMemory>;
 
     #[inline(always)]
     fn with_simd<S: Simd>(mut self, simd: S) -> Self::Output {
         let size = self.size;
-        let mut reflectors = pages::zeros(WIDTH * blocks(size).count());
+        let mut reflectors = zeros(WIDTH * blocks(size).count())?;
         let mut v = [0.0; WIDTH];
         for ((first, is_top), kept) in blocks(size).zip(reflectors.as_chunks_mut().0) {
             let cleared = if is_top { first - 1 } else { first - WIDTH };
@@ -113,7 +114,7 @@ impl WithSimd for Band {
         }
         let diagonal = |below| (below..size).map(move |row| position(row, row - below));
         let entries = |below| diagonal(below).map(|index| self.entries[index]).collect();
-        (entries(0), entries(1), Chase { reflectors, size })
+        Ok((entries(0), entries(1), Chase { reflectors, size }))
     }
 }
 

@@ -4,11 +4,11 @@
 //! eigenvectors that is diag(d) + zzᵀ, whose eigenvalues [`secular`] finds.
 
 use faer::{Mat, Par};
-use qkernel_runtime::Threads;
+use qkernel_runtime::{Threads, vectorised};
 
 use super::dense::product;
 use super::secular::{self, Root};
-use super::simd::{inner_product, vectorised};
+use super::simd::inner_product;
 use super::tridiagonal;
 use crate::error::Result;
 

@@ -9,7 +9,6 @@ mod band;
 pub mod dense;
 mod divide;
 pub mod krylov;
-pub mod pages;
 mod panels;
 mod reduction;
 mod reflector;

@@ -9,19 +9,19 @@ use faer::linalg::matmul::matmul;
 use faer::linalg::triangular_solve::solve_unit_lower_triangular_in_place;
 use faer::{Accum, Mat, MatMut, MatRef, Par};
 use pulp::{Arch, Simd, WithSimd};
-use qkernel_runtime::{Control, Stopped, Threads};
+use qkernel_runtime::{Buffer, Control, Threads};
 
 use super::band::{Band, WIDTH};
 use super::dense::{parallelism, product};
-use super::pages::Aligned;
 use super::reflector::{self, NEGLIGIBLE};
+use crate::error::Result;
 
 /// Threads take strips of this many rows or columns. It is a multiple of the band's width.
 const STRIP: usize = 3 * WIDTH;
 
 /// A matrix whose column j holds, from row j + `WIDTH` on, the reflector that cleared it.
 pub struct Panels {
-    entries: Aligned,
+    entries: Buffer,
     size: usize,
     stride: usize,
 }
@@ -33,8 +33,8 @@ impl Panels {
         unit: f64,
         threads: Threads,
         control: &Control,
-    ) -> Result<(Band, Self), Stopped> {
-        let mut panels = Self::copy(matrix, unit, threads);
+    ) -> Result<(Band, Self)> {
+        let mut panels = Self::copy(matrix, unit, threads)?;
         let size = panels.size;
         let mut band = Band::zeros(size);
         let task = control.task("Spectrum", (size as f64).powi(3));
@@ -81,13 +81,13 @@ impl Panels {
         }
     }
 
-    fn copy(matrix: MatRef<'_, f64>, unit: f64, threads: Threads) -> Self {
+    fn copy(matrix: MatRef<'_, f64>, unit: f64, threads: Threads) -> Result<Self> {
         let (size, scale) = (matrix.nrows(), unit.recip());
         let scaled =
             |value: &f64| if (value * scale).abs() < NEGLIGIBLE { 0.0 } else { value * scale };
         // An odd number of cache lines keeps neighbouring columns in different cache sets.
         let stride = size.next_multiple_of(8) | 8;
-        let mut entries = Aligned::zeros(stride * size);
+        let mut entries = Buffer::zeros(stride * size)?;
         let strips = entries.chunks_mut(STRIP * stride).zip((0..size).step_by(STRIP));
         threads.for_each(strips, |(strip, first)| {
             for (column, index) in strip.chunks_exact_mut(stride).zip(first..) {
@@ -102,7 +102,7 @@ impl Panels {
                     .for_each(|(entry, value)| *entry = scaled(value));
             }
         });
-        Self { entries, size, stride }
+        Ok(Self { entries, size, stride })
     }
 
     /// Moves the panel at column `first` into `band`, and leaves its reflectors in its place.

@@ -3,12 +3,12 @@
 use faer::{MatMut, MatRef};
 use ndarray::{Array2, ArrayRef2, ShapeBuilder};
 use pulp::{Arch, Simd, WithSimd};
-use qkernel_runtime::{Control, Threads, with_threads};
+use qkernel_runtime::{Control, Threads, with_threads, zeros};
 
 use super::band::Chase;
 use super::panels::Panels;
 use super::unchase::Unchase;
-use super::{divide, pages, tridiagonal};
+use super::{divide, tridiagonal};
 use crate::error::{Result, in_range};
 use crate::matrix::Symmetric;
 
@@ -43,7 +43,7 @@ impl Reduction {
         control: &Control,
     ) -> Result<Self> {
         let (band, panels) = Panels::reduce(matrix, unit, threads, control)?;
-        let (diagonal, subdiagonal, chase) = Arch::new().dispatch(band);
+        let (diagonal, subdiagonal, chase) = Arch::new().dispatch(band)?;
         Ok(Self { panels, chase, diagonal, subdiagonal, unit })
     }
 
@@ -101,13 +101,13 @@ pub fn eigenpairs(
 ) -> Result<(Vec<f64>, Array2<f64>)> {
     let size = matrix.nrows();
     let reduction = Reduction::new(matrix, unit, threads, &Control::new())?;
-    let (mut values, mut inner) = (reduction.diagonal.clone(), pages::zeros(size * size));
+    let (mut values, mut inner) = (reduction.diagonal.clone(), zeros(size * size)?);
     let mut columns: Vec<_> = inner.chunks_exact_mut(size).collect();
     divide::solve(&mut values, &reduction.subdiagonal, &mut columns, threads)?;
 
     let order = falling_order(&values);
     let sorted: Vec<&[f64]> = order.iter().map(|&index| &*columns[index]).collect();
-    let mut outer = pages::zeros(size * size);
+    let mut outer = zeros(size * size)?;
     threads.for_each(
         sorted.chunks(BATCH).zip(outer.chunks_mut(BATCH * size)),
         |(vectors, images)| {

@@ -2,14 +2,6 @@
 
 use pulp::{Arch, Simd, WithSimd};
 
-/// Runs `work` with the best vector instructions. Mark it and what it calls `#[inline(always)]`.
-///
-/// Handed straight to `pulp`, a closure would be called through a shim compiled without them.
-#[inline(always)]
-pub fn vectorised<R>(work: impl FnOnce() -> R) -> R {
-    Arch::new().dispatch(work)
-}
-
 /// The inner product of two slices of one length.
 #[inline(always)]
 pub fn dot<S: Simd>(simd: S, left: &[f64], right: &[f64]) -> f64 {

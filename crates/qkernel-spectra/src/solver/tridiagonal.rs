@@ -78,7 +78,7 @@ pub fn eigenvalues(
         let first = split.map_or(0, |row| row + 1);
         sweep(&mut values[first..=last], &mut squares[first..last], first, passengers);
     }
-    Err(SpectraError::NoConvergence)
+    Err(SpectraError::NotConverged)
 }
 
 /// One QR step on an unreduced block that starts at row `first`.

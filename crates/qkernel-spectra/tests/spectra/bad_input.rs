@@ -36,7 +36,7 @@ fn matrix(size: usize) -> impl Strategy<Value = Array2<f64>> {
 fn no_nan<T: std::fmt::Debug>(result: Result<T, SpectraError>) {
     match result {
         Ok(value) => assert!(!format!("{value:?}").contains("NaN"), "{value:?}"),
-        Err(error) => assert_ne!(error, SpectraError::NoConvergence),
+        Err(error) => assert_ne!(error, SpectraError::NotConverged),
     }
 }
 

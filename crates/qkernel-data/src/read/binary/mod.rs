@@ -5,11 +5,11 @@ mod npy;
 
 use ndarray::{Array2, ArrayD, ShapeBuilder};
 use num_complex::Complex64;
-use qkernel_runtime::with_threads;
+use qkernel_runtime::{all_finite, with_threads};
 
 use super::fault::{Fault, Outcome};
 use super::source::{Source, zeroed};
-use crate::error::{all_finite, ensure_finite};
+use crate::error::ensure_finite;
 
 /// NumPy's own limit.
 const MAX_DIMENSIONS: usize = 64;

@@ -1,7 +1,7 @@
 //! Parsing the rows of a text file, piece by piece on all threads.
 
 use ndarray::Array2;
-use qkernel_runtime::{ensure_fits, with_threads};
+use qkernel_runtime::{ensure_fits, vectorised, with_threads};
 
 use super::cells::{Cursor, OpenQuote};
 use super::decimal::leading_number;
@@ -9,7 +9,6 @@ use super::labels::LabelCells;
 use super::layout::Layout;
 use super::store::{Text, changed};
 use super::value::Mark;
-use crate::hardware::vectorised;
 use crate::read::columns::Role;
 use crate::read::fault::Outcome;
 use crate::read::source::zeroed;
