@@ -11,7 +11,7 @@ use std::process::ExitCode;
 
 use clap::{Parser, ValueEnum};
 use qkernel::Control;
-use qkernel::data::{Preprocessing, read_table};
+use qkernel::data::{Preprocessing, Reader};
 use qkernel::learn::{Svm, metrics};
 use qkernel::sim::FeatureMap;
 
@@ -38,6 +38,21 @@ struct Arguments {
     /// The column that holds the classes
     #[arg(long, value_name = "COLUMN")]
     label: String,
+    /// Leaves a column out; it may be given several times
+    #[arg(long, value_name = "COLUMN")]
+    ignore: Vec<String>,
+    /// Whether the files have a line of column names, if that is ambiguous
+    #[arg(long, value_name = "BOOL")]
+    header: Option<bool>,
+    /// Whether one and a half is written 1,5, if that is ambiguous
+    #[arg(long, value_name = "BOOL")]
+    decimal_comma: Option<bool>,
+    /// Takes labels such as Aa and aa for different classes
+    #[arg(long)]
+    exact_labels: bool,
+    /// The array to read from NPZ files that have several
+    #[arg(long, value_name = "NAME")]
+    array: Option<String>,
     /// Reduces the columns to this many by PCA
     #[arg(long, value_name = "N")]
     features: Option<usize>,
@@ -49,8 +64,31 @@ struct Arguments {
     save: Option<PathBuf>,
 }
 
+/// The library's messages name its settings, which are flags here.
+const FLAGS: [(&str, &str); 5] = [
+    ("Reader::ignore", "--ignore COLUMN"),
+    ("Reader::header", "--header true|false"),
+    ("Reader::decimal_comma", "--decimal-comma true|false"),
+    ("Reader::exact_labels", "--exact-labels"),
+    ("Reader::array", "--array NAME"),
+];
+
+fn reader(arguments: &Arguments) -> Reader {
+    let mut reader = Reader::new().ignore(&arguments.ignore).exact_labels(arguments.exact_labels);
+    if let Some(header) = arguments.header {
+        reader = reader.header(header);
+    }
+    if let Some(decimal_comma) = arguments.decimal_comma {
+        reader = reader.decimal_comma(decimal_comma);
+    }
+    if let Some(array) = &arguments.array {
+        reader = reader.array(array);
+    }
+    reader
+}
+
 fn run(arguments: &Arguments) -> Result<(), Box<dyn Error>> {
-    let train = read_table(&arguments.train, &arguments.label)?;
+    let train = reader(arguments).table(&arguments.train, &arguments.label)?;
     let test = train.read_like(&arguments.test)?;
     let (known, asked) = (train.y.classes()?.labels, test.y.classes()?.labels);
     let unknown: Vec<usize> = (asked.positions_in(&known).iter().enumerate())
@@ -91,7 +129,8 @@ fn main() -> ExitCode {
     match run(&Arguments::parse()) {
         Ok(()) => ExitCode::SUCCESS,
         Err(error) => {
-            eprintln!("error: {error}");
+            let reword = |text: String, (setting, flag)| text.replace(setting, flag);
+            eprintln!("error: {}", FLAGS.into_iter().fold(error.to_string(), reword));
             ExitCode::FAILURE
         }
     }
