@@ -70,6 +70,24 @@ macro_rules! vectorized {
 }
 pub(crate) use vectorized;
 
+/// `for $index in 0..$count`, written out, for a constant count of at most 4.
+///
+/// Sums stay in registers only if their loops are unrolled, and at a notebook's level of
+/// optimisation the compiler leaves larger nests rolled.
+macro_rules! unrolled {
+    ($index:ident < $count:expr, $body:expr) => {
+        $crate::simd::unrolled!(@each $index, $count, $body, 0 1 2 3)
+    };
+    (@each $index:ident, $count:expr, $body:expr, $($value:literal)*) => {{
+        const { assert!($count <= 4) };
+        $(if const { $value < $count } {
+            let $index: usize = $value;
+            $body;
+        })*
+    }};
+}
+pub(crate) use unrolled;
+
 /// Makes a closure `FnOnce` and no more. Any other kind is called through a shim, which the
 /// compiler may compile apart, without the vector instructions.
 #[inline(always)]

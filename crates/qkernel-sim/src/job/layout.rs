@@ -60,10 +60,12 @@ impl Estimate {
     }
 
     pub fn seconds(&self, resources: &Resources) -> f64 {
-        const SETTING_UP: f64 = 3e-6;
-        SETTING_UP
+        // Starting threads takes about this long, so shorter work is done on one.
+        const STARTING_THREADS: f64 = 2e-4;
+        let shared = self.total_seconds() / (resources.threads * resources.ranks) as f64;
+        resources.setting_up_seconds
             + self.serial_seconds
-            + self.total_seconds() / (resources.threads * resources.ranks) as f64
+            + self.total_seconds().min(shared + STARTING_THREADS)
     }
 }
 

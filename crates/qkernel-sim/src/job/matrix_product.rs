@@ -17,7 +17,7 @@ use crate::Gate;
 use crate::error::Result;
 use crate::lanes::LANES;
 use crate::map::Measure;
-use crate::mps::{ADVICE, Batch, Chain, Contraction, Limits};
+use crate::mps::{ADVICE, Batch, Chain, Contraction, Limits, SMALL_STEP};
 use crate::simd::seconds_for;
 
 /// Prepares `samples`, and also returns the multiply-adds that it took.
@@ -115,18 +115,25 @@ pub(super) fn choose(
 ) -> Result<Option<Choice>> {
     let workers = (resources.threads * resources.ranks) as f64;
     let groups = problem.samples().div_ceil(LANES) as f64;
-    let least = seconds_for(problem.arch, 1e5 * problem.gates().min(6.0 * problem.qubits as f64));
-    if least * (groups / workers).max(1.0) > to_beat {
+    let least = seconds_for(
+        problem.arch,
+        5.0 * SMALL_STEP * (problem.gates() / 2.0).min(5.0 * problem.qubits as f64),
+    );
+    if resources.setting_up_seconds + least * (groups / workers).max(1.0) > to_beat {
         return Ok(None);
     }
     let grouping = Grouping::new(problem, Engine::Mps, LANES);
     let bytes = workspace_limit(problem, resources, grouping.len());
     let too_slow = AtomicBool::new(false);
-    let probe = |&(index, stands_for): &(usize, usize)| {
-        // What a failed probe wastes stays a fraction of the other engine's time.
-        let limit = to_beat * (workers / stands_for as f64).min(0.4);
-        let watch = |work: f64| {
-            if seconds_for(problem.arch, work) > limit || too_slow.load(Ordering::Relaxed) {
+    let probe = |&Pick { index, stands_for, as_heavy }: &Pick| {
+        let rounds = (as_heavy as f64 / workers).max(1.0);
+        let watch = |work: f64, progress: f64| {
+            // Bonds grow along a circuit, so `whole` errs low. A probe that has cost much already
+            // must therefore promise a clear gain.
+            let spent = seconds_for(problem.arch, work);
+            let whole = rounds * spent / progress.max(0.15);
+            let hopeless = whole > if spent > 0.25 * to_beat { 0.8 * to_beat } else { to_beat };
+            if hopeless || too_slow.load(Ordering::Relaxed) {
                 too_slow.store(true, Ordering::Relaxed);
                 return Err(Stopped::Cancelled.into());
             }
@@ -148,7 +155,9 @@ pub(super) fn choose(
     let (first, rest) = picks.split_at(usize::from(picks.len() > 2));
     let mut layout = None;
     for stage in [first, rest].into_iter().filter(|stage| !stage.is_empty()) {
-        let operations = if stage.len() > 1 { 1e5 * problem.gates() } else { 0.0 };
+        let operations = 1e10
+            * (stage.len() - 1) as f64
+            * probes.first().map_or(least, |probe: &Probe| probe.seconds);
         let done: Result<Vec<_>> =
             with_threads(operations, |threads| threads.try_map(stage.iter().rev(), probe));
         if too_slow.load(Ordering::Relaxed) {
@@ -176,9 +185,15 @@ struct Probe {
     group: Group,
 }
 
-/// The groups to probe, lightest first, and how many each stands for. Costs rise steeply with the
-/// norm, so the heavy end is sampled most closely.
-fn picks(problem: &Problem, grouping: &Grouping) -> Vec<(usize, usize)> {
+/// A group to probe, how many it stands for, and how many are about as heavy or heavier.
+struct Pick {
+    index: usize,
+    stands_for: usize,
+    as_heavy: usize,
+}
+
+/// Lightest first. Costs rise steeply with the norm, so the heavy end is sampled most closely.
+fn picks(problem: &Problem, grouping: &Grouping) -> Vec<Pick> {
     let mut order: Vec<_> = (0..grouping.len()).collect();
     let heaviest = |group: usize| {
         grouping.members(group).last().map(|&sample| problem.heaviness(sample).to_bits())
@@ -187,7 +202,13 @@ fn picks(problem: &Problem, grouping: &Grouping) -> Vec<(usize, usize)> {
     let count = order.len();
     let cuts = [0, count * 6 / 10, (count * 9 / 10).min(count - 1), count - 1, count];
     let ranges = cuts.windows(2).filter(|cut| cut[0] < cut[1]);
-    ranges.map(|cut| (order[(cut[0] + cut[1]) / 2], cut[1] - cut[0])).collect()
+    ranges
+        .map(|cut| Pick {
+            index: order[(cut[0] + cut[1]) / 2],
+            stands_for: cut[1] - cut[0],
+            as_heavy: count - cut[0],
+        })
+        .collect()
 }
 
 /// The layout, as if the probes stood for all `groups`.
@@ -221,6 +242,7 @@ fn judge(problem: &Problem, resources: &Resources, probes: &[Probe], groups: usi
             .min(groups.div_ceil(4 * resources.threads));
         layout = Layout::held(Engine::Mps, LANES, tile, estimate);
     }
-    layout.estimate.serial_seconds = most(&|probe| probe.seconds);
+    layout.estimate.serial_seconds = most(&|probe| probe.seconds)
+        .max(probes.iter().map(|probe| probe.seconds).sum::<f64>() / resources.threads as f64);
     layout
 }

@@ -16,6 +16,7 @@ pub(super) struct Resources {
     budget_is_default: bool,
     pub threads: usize,
     pub ranks: usize,
+    pub setting_up_seconds: f64,
     /// Whether pieces are saved or shared, so that there should be many.
     pub in_pieces: bool,
 }
@@ -45,6 +46,7 @@ impl Resources {
         Self {
             bytes,
             budget_is_default,
+            setting_up_seconds: if small { 5e-6 } else { 1e-4 },
             threads,
             ranks: team.size(),
             in_pieces: checkpoint || team.size() > 1,

@@ -131,7 +131,7 @@ impl<'a> Worker<'a> {
             Engine::Mps => {
                 let bytes =
                     matrix_product::workspace_limit(problem, self.resources, self.held.len());
-                let watch = |_| Ok(task.control().check()?);
+                let watch = |_, _| Ok(task.control().check()?);
                 Ok(matrix_product::prepare(problem, samples, Limits { bytes, watch: &watch })?.0)
             }
             _ => self.dense.prepare(samples, self.held_slice, spare, threads, task.control()),

@@ -6,10 +6,11 @@
 //! polynomial exceeds 1, so the norms of the dropped coefficients bound the error.
 
 use std::array::from_fn;
+use std::ops::Range;
 
 use pulp::Arch;
 
-use super::chain::{Chain, Site};
+use super::chain::{Chain, SMALL_STEP, Site};
 use super::multiply::Product;
 use super::split::Split;
 use crate::circuit::Gate;
@@ -77,7 +78,13 @@ fn factorise(couplings: &[f64], n: usize) -> Option<(f64, Vec<f64>)> {
 
 impl Chain<'_> {
     /// The chain must be a unit vector with its centre on the first site.
-    pub(super) fn apply_all_pairs(&mut self, pairs: &AllPairs, allowed: Reals) -> Result<()> {
+    /// `span` is the share of the circuit that this step takes up.
+    pub(super) fn apply_all_pairs(
+        &mut self,
+        pairs: &AllPairs,
+        allowed: Reals,
+        span: Range<f64>,
+    ) -> Result<()> {
         let (arch, qubits) = (self.arch, self.sites.len());
         let mut reach = vec![[0.0; LANES]; qubits + 1];
         for (at, weights) in pairs.weights.iter().enumerate().rev() {
@@ -89,6 +96,9 @@ impl Chain<'_> {
         for (at, weights) in pairs.weights.iter().enumerate() {
             let share: Reals =
                 from_fn(|l| (allowed[l].sin() - missed[l]).max(0.0) / (qubits - at) as f64);
+            // Each layer takes several times the work of all before it.
+            let done = span.start + (span.end - span.start) * (at + 1) as f64 / qubits as f64;
+            self.progress = done.powi(3);
             let relative =
                 |part: f64, lane: usize| if part == 0.0 { 0.0 } else { part / reach[at][lane] };
             let step = Step {
@@ -96,16 +106,18 @@ impl Chain<'_> {
                 shift: from_fn(|lane| relative(weights[lane], lane)),
                 frequency: from_fn(|lane| pairs.signs[lane] * weights[lane] * reach[at + 1][lane]),
             };
-            let Site { left, right, ref values } = self.sites[at];
+            let Site { left, right, .. } = self.sites[at];
             let (slab, longer) = (left * bond, terms + step.added_terms());
             self.ensure_room(longer * (terms + 2 * bond * left.max(right)))?;
+
+            self.spend(SMALL_STEP + step.cost(terms, slab))?;
 
             let sizes: Vec<_> = carried.chunks_exact(slab).map(|term| norms(arch, term)).collect();
             let mut matrix = vectorized!(arch, |_simd| step.matrix(terms, longer));
             let (kept, dropped) = trim(&matrix, &sizes, share.map(|share| share / 8.0));
 
             let mut next = vec![Lanes::ZERO; kept * right * 2 * bond];
-            let by_value = mirrored(values, [left, 2, right]);
+            let by_value = mirrored(&self.sites[at].values, [left, 2, right]);
             for value in 0..2 {
                 let moved = Product { left: &matrix, right: &carried, mkn: [kept, terms, slab] }
                     .to_vec(arch);
@@ -185,6 +197,13 @@ impl Step {
     /// The degree past which the exponential's coefficients, 2|Jₖ(ω)| ≤ 2(ω/2)ᵏ/k!, vanish.
     fn added_terms(&self) -> usize {
         series_degree(self.fastest() / 2.0)
+    }
+
+    /// The multiply-adds to build the matrix and apply it to `terms` terms of `slab` entries each.
+    fn cost(&self, terms: usize, slab: usize) -> f64 {
+        let added = self.added_terms();
+        let wave = 3000.0 * self.fastest().ceil() * added as f64;
+        wave + ((terms + added) * terms) as f64 * 300.0 + (terms * terms * slab) as f64 * 100.0
     }
 
     /// `rows` × `columns`: column k is the series that Tₖ becomes.

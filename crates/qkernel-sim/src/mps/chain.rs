@@ -17,6 +17,9 @@ use crate::simd::vectorized;
 /// Beyond this a single gate takes seconds, and failing early is kinder than filling the memory.
 pub(crate) const MAX_BOND: usize = 512;
 
+/// What handling a gate or a site costs however small it is, counted as multiply-adds.
+pub(crate) const SMALL_STEP: f64 = 2.5e4;
+
 pub(crate) const ADVICE: &str = "try a smaller bandwidth, a looser tolerance, \
     fewer rows or qubits, or a larger memory budget";
 
@@ -24,8 +27,8 @@ pub(crate) const ADVICE: &str = "try a smaller bandwidth, a looser tolerance, \
 #[derive(Clone, Copy)]
 pub(crate) struct Limits<'a> {
     pub bytes: f64,
-    /// Hears the multiply-adds spent so far, and may stop the work.
-    pub watch: &'a (dyn Fn(f64) -> Result<()> + Sync),
+    /// Hears the multiply-adds spent so far and the share of the circuit done, and may stop the work.
+    pub watch: &'a (dyn Fn(f64, f64) -> Result<()> + Sync),
 }
 
 /// A row-major tensor: left bond, the qubit's value, right bond.
@@ -45,6 +48,8 @@ pub(crate) struct Chain<'a> {
     /// compression. The tensors have the largest of them.
     pub(super) ranks: Vec<[usize; LANES]>,
     pub(super) errors: Reals,
+    /// The share of the circuit that will be done after the current truncation.
+    pub(super) progress: f64,
     limits: Limits<'a>,
     stored: usize,
     work: f64,
@@ -60,6 +65,7 @@ impl<'a> Chain<'a> {
             centre: 0,
             ranks,
             errors: [0.0; LANES],
+            progress: 1.0,
             limits,
             stored: 2 * qubits,
             work: 0.0,
@@ -79,7 +85,7 @@ impl<'a> Chain<'a> {
     pub(super) fn apply_single(&mut self, qubit: usize, gate: &[Lanes]) {
         let site = &mut self.sites[qubit];
         site.values = act(self.arch, gate, 2, &site.values, site.right);
-        self.work += 2e4;
+        self.work += SMALL_STEP;
     }
 
     /// Applies a gate to `first` and the next qubit. In its matrix, `first` is the high bit.
@@ -190,19 +196,20 @@ impl<'a> Chain<'a> {
     ) -> Result<Split> {
         // This covers the products around a split too. Past the cache, memory sets the pace.
         let per_entry = if vectors.len() > 6000 { 300.0 } else { 200.0 };
-        let per_rank = per_entry * vectors.len() as f64 + 6000.0;
-        self.work += 3.0 * per_rank + 3e4;
+        let per_rank = per_entry * vectors.len() as f64 + SMALL_STEP / 2.0;
+        self.spend(3.0 * per_rank + SMALL_STEP)?;
         split(self.arch, vectors, len, allowed, &mut |rank| {
-            self.work += per_rank;
             if rank > MAX_BOND {
                 return Err(SimError::Entangled { bond: MAX_BOND, advice: ADVICE });
             }
-            if self.work > 1e6 && (rank == 1 || per_rank > 1e6) {
-                (self.limits.watch)(self.work)
-            } else {
-                Ok(())
-            }
+            self.spend(per_rank)
         })
+    }
+
+    /// Counts multiply-adds that are about to be done.
+    pub(super) fn spend(&mut self, work: f64) -> Result<()> {
+        self.work += work;
+        (self.limits.watch)(self.work, self.progress)
     }
 
     /// Counts errors given as the sines of their angles.

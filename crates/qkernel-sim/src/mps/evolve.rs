@@ -42,9 +42,11 @@ impl<'a> Chain<'a> {
         };
         // Half the allowance is kept for the last compression, which sets the cost of the overlaps.
         // What one truncation does not use passes to the later ones.
-        let mut ahead: usize = steps.iter().map(truncations).sum();
-        let mut share = |chain: &Chain| -> Reals {
+        let total: usize = steps.iter().map(truncations).sum();
+        let mut ahead = total;
+        let mut share = |chain: &mut Chain| -> Reals {
             ahead -= 1;
+            chain.progress = (total - ahead) as f64 / total as f64;
             chain.errors.map(|spent| (allowed / 2.0 - spent).max(0.0) / (ahead + 1) as f64)
         };
         let swap = Gate { kind: Kind::Swap, qubits: [0, 1], angle: 0.0 };
@@ -71,7 +73,7 @@ impl<'a> Chain<'a> {
                     let [a, b] = gate(0, run.start).qubits;
                     let (way, meeting) = (a.min(b)..a.max(b) - 1, a.max(b) - 1);
                     for first in way.clone().chain([meeting]).chain(way.rev()) {
-                        let allowed = share(&chain);
+                        let allowed = share(&mut chain);
                         chain.apply_pair(
                             first,
                             if first == meeting { &matrices } else { &swap },
@@ -80,8 +82,11 @@ impl<'a> Chain<'a> {
                     }
                 }
                 Step::AllPairs(pairs) => {
-                    chain.compress(share(&chain))?;
-                    chain.apply_all_pairs(pairs, share(&chain))?;
+                    let allowed = share(&mut chain);
+                    chain.compress(allowed)?;
+                    let allowed = share(&mut chain);
+                    let span = chain.progress - 2.0 / total as f64..chain.progress;
+                    chain.apply_all_pairs(pairs, allowed, span)?;
                 }
             }
         }

@@ -7,7 +7,7 @@ mod multiply;
 mod overlap;
 mod split;
 
-pub(crate) use chain::{ADVICE, Chain, Limits};
+pub(crate) use chain::{ADVICE, Chain, Limits, SMALL_STEP};
 use multiply::Product;
 pub(crate) use overlap::{Batch, Contraction};
 

@@ -3,7 +3,7 @@
 use pulp::{Arch, Simd};
 
 use crate::lanes::{Lanes, Operand, parts};
-use crate::simd::{Wide, vectorized};
+use crate::simd::{Wide, unrolled, vectorized};
 
 /// Row-major factors: `left` is m×k and `right` is k×n.
 pub(super) struct Product<'a, T> {
@@ -58,25 +58,24 @@ impl<T: Operand> Product<'_, T> {
     ) {
         let [_, k, n] = self.mkn;
         let mut rows = [&self.left[..k]; M];
-        for (r, row) in rows.iter_mut().enumerate() {
-            *row = &self.left[(i + r) * k..][..k];
-        }
+        unrolled!(r < M, rows[r] = &self.left[(i + r) * k..][..k]);
         for part in 0..parts::<S>() {
             let mut sums = [[Wide::zero(simd); N]; M];
-            for (inner, right) in (0..k).zip(self.right[j..].chunks(n)) {
-                let right = &right[..N];
-                for (sums, row) in sums.iter_mut().zip(rows) {
-                    let left = row[inner].load(simd, part);
-                    for (sum, right) in sums.iter_mut().zip(right) {
-                        *sum = sum.plus_product(left, right.load(simd, part));
-                    }
-                }
+            let mut at = j;
+            #[allow(clippy::needless_range_loop, reason = "it indexes each of the rows")]
+            for inner in 0..k {
+                let (next, mut right) = (&self.right[at..at + N], [Wide::zero(simd); N]);
+                unrolled!(c < N, right[c] = next[c].load(simd, part));
+                unrolled!(r < M, {
+                    let left = rows[r][inner].load(simd, part);
+                    unrolled!(c < N, sums[r][c] = sums[r][c].plus_product(left, right[c]));
+                });
+                at += n;
             }
-            for (r, sums) in sums.into_iter().enumerate() {
-                for (out, sum) in out[r * stride..][..N].iter_mut().zip(sums) {
-                    out.store(part, sum);
-                }
-            }
+            unrolled!(r < M, {
+                let out = &mut out[r * stride..][..N];
+                unrolled!(c < N, out[c].store(part, sums[r][c]));
+            });
         }
     }
 }

@@ -8,7 +8,7 @@ use super::multiply::Product;
 use crate::buffer::Buffer;
 use crate::error::Result;
 use crate::lanes::{LANES, Lanes, Operand, parts};
-use crate::simd::{Wide, vectorized};
+use crate::simd::{Wide, unrolled, vectorized};
 
 /// Chains with no larger bond are padded to one shape, and contracted in registers.
 const SHORT_BOND: usize = 2;
@@ -173,26 +173,25 @@ fn short_overlap<S: Simd, const D: usize>(simd: S, bra: &[Complex64], kets: &[La
         environment[0][0] = Wide::splat(simd, Complex64::ONE);
         for (bra, ket) in bra.chunks_exact(2 * D * D).zip(kets.chunks_exact(2 * D * D)) {
             let before = environment;
-            for row in 0..2 * D {
+            unrolled!(row < 2 * D, {
                 let (a, value) = (row / 2, row % 2);
-                for b2 in 0..D {
+                unrolled!(b2 < D, {
                     let mut half_way = before[a][0] * ket[value * D + b2].load(simd, part);
                     for b in 1..D {
-                        half_way = half_way.plus_product(
-                            before[a][b],
-                            ket[(2 * b + value) * D + b2].load(simd, part),
-                        );
+                        let ket = ket[(2 * b + value) * D + b2].load(simd, part);
+                        half_way = half_way.plus_product(before[a][b], ket);
                     }
-                    for (a2, after) in environment.iter_mut().enumerate() {
-                        let factor = bra[a2 * 2 * D + row].load(simd, part);
-                        after[b2] = if row == 0 {
+                    unrolled!(a2 < D, {
+                        let (factor, sum) =
+                            (bra[a2 * 2 * D + row].load(simd, part), &mut environment[a2][b2]);
+                        *sum = if row == 0 {
                             factor * half_way
                         } else {
-                            after[b2].plus_product(factor, half_way)
+                            sum.plus_product(factor, half_way)
                         };
-                    }
-                }
-            }
+                    });
+                });
+            });
         }
         overlap.store(part, environment[0][0]);
     }

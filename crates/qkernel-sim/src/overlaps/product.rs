@@ -172,11 +172,10 @@ fn add_square<S: Simd, R: Real>(
     squares: &[(usize, f64)],
     sums: &mut [f64],
 ) {
-    // As many columns as leave four registers for the operands.
+    // As many columns as leave the operands enough registers.
     match (width::<S, R>(), S::REGISTER_COUNT) {
         (width, 32..) if width % 8 == 0 => add_columns::<S, R, 8>(simd, panels, squares, sums),
         (width, 32..) if width % 6 == 0 => add_columns::<S, R, 6>(simd, panels, squares, sums),
-        (width, _) if width % 4 == 0 => add_columns::<S, R, 4>(simd, panels, squares, sums),
         _ => add_columns::<S, R, 3>(simd, panels, squares, sums),
     }
 }

@@ -7,7 +7,7 @@ use pulp::Simd;
 
 use super::program::{Rotation, two_levels};
 use crate::circuit::matrix::{Square, reversed};
-use crate::simd::{Wide, flip, from_lanes};
+use crate::simd::{Wide, flip, from_lanes, unrolled};
 
 /// Amplitudes as vectors. The lowest qubits number the lanes, and the others the vectors.
 pub(super) struct Block<'a, S: Simd> {
@@ -149,24 +149,21 @@ impl<'a, S: Simd> Block<'a, S> {
         }
         for base in bases(self.vectors(), fixed) {
             let mut sums = [Wide::zero(simd); V];
-            for from in 0..V {
+            unrolled!(from < V, {
                 let value = self.get(base | offsets[from]);
-                for (f, &flip) in flips.iter().enumerate() {
-                    let value = value.flip(flip);
-                    for to in 0..V {
+                unrolled!(f < F, {
+                    let (value, first) = (value.flip(flips[f]), from == 0 && f == 0);
+                    unrolled!(to < V, {
                         let weight = weights[to][from][f];
-                        let first = from == 0 && f == 0;
                         sums[to] = if first {
                             weight * value
                         } else {
                             sums[to].plus_product(weight, value)
                         };
-                    }
-                }
-            }
-            for to in 0..V {
-                self.set(base | offsets[to], sums[to]);
-            }
+                    });
+                });
+            });
+            unrolled!(to < V, self.set(base | offsets[to], sums[to]));
         }
     }
 }

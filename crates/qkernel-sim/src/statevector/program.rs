@@ -63,7 +63,8 @@ impl Program {
         let per_amplitude = each.sum::<f64>() + 5.0 * self.start.len() as f64;
         let out_of_cache =
             if self.qubits > 19 { 1.25 * per_amplitude + 60.0 } else { per_amplitude };
-        out_of_cache * (self.qubits as f64).exp2()
+        // Setting an operation up costs as much as applying it to a few hundred amplitudes.
+        out_of_cache * ((self.qubits as f64).exp2() + 600.0)
     }
 }
 

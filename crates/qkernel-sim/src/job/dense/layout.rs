@@ -14,8 +14,12 @@ use crate::statevector::{MIN_QUBITS, Program, workspace_bytes};
 
 const ADVICE: &str = "try the mps engine, fewer qubits, or a larger memory budget";
 
-/// The time that the system takes to hand over a byte of fresh memory.
-const FIRST_TOUCH_SECONDS: f64 = 4e-10;
+/// The time that the system takes to hand over fresh memory. The allocator reuses small amounts.
+fn first_touch_seconds(bytes: f64) -> f64 {
+    1e-9 * (bytes - RECYCLED_BYTES).max(0.0)
+}
+
+const RECYCLED_BYTES: f64 = 3e7;
 
 /// From this many amplitudes on, threads and pieces share the amplitudes instead of the rows.
 const LONG_STATE: f64 = 4096.0;
@@ -50,7 +54,7 @@ pub(in super::super) fn layout(
     }
     let sliceable = may_slice && costs.program.as_ref().is_some_and(Program::can_be_sliced);
     let whole = costs.overlaps(0);
-    let roomy = whole.holding == Holding::Throughout && whole.estimate.held_bytes < 3e7;
+    let roomy = whole.holding == Holding::Throughout && whole.estimate.held_bytes < RECYCLED_BYTES;
     let cuts = if sliceable && !roomy { 1..most_cuts + 1 } else { 0..0 };
     let options: Vec<_> =
         std::iter::once(whole).chain(cuts.map(|cuts| costs.overlaps(cuts))).collect();
@@ -81,7 +85,7 @@ impl Costs<'_> {
     fn state_seconds(&self, cuts: usize) -> f64 {
         let (problem, slices) = (self.problem, (cuts as f64).exp2());
         let Some(program) = &self.program else { return 3e-8 * (problem.qubits as f64).exp2() };
-        let compiling = 2e-6 + 5e-8 * problem.gates();
+        let compiling = 4e-6 + 5e-8 * problem.gates();
         if cuts == 0 {
             return compiling + seconds_for(problem.arch, program.cost());
         }
@@ -113,7 +117,7 @@ impl Costs<'_> {
         pairwise::layout(
             problem,
             Engine::Statevector,
-            seconds + each * at_once * FIRST_TOUCH_SECONDS,
+            seconds + first_touch_seconds(each * at_once),
             each * at_once,
         )
     }
@@ -206,7 +210,7 @@ impl Costs<'_> {
         layout.estimate = Estimate {
             preparations: preparations as f64,
             preparing_seconds: preparations as f64 * self.state_seconds(cuts)
-                + held_bytes * FIRST_TOUCH_SECONDS,
+                + first_touch_seconds(held_bytes),
             comparing_seconds: problem.pairs() * per_pair,
             serial_seconds: 0.0,
             held_bytes,
