@@ -1,6 +1,6 @@
 //! The two measures by which Huang et al. (2021) screen a kernel for quantum advantage.
 
-use faer::{Mat, MatMut, MatRef, Par};
+use faer::{Mat, MatMut, Par};
 use ndarray::{ArrayRef1, ArrayRef2, Axis};
 use qkernel_runtime::{Threads, with_threads};
 
@@ -8,7 +8,7 @@ use super::{Symmetric, check_targets};
 use crate::SpectraError;
 use crate::error::{Result, in_range, non_negative, require, same_count};
 use crate::solver::dense::{cholesky, cholesky_solve, parallelism, product};
-use crate::solver::{eigenpairs, krylov};
+use crate::solver::{Quotient, eigenpairs, krylov};
 use crate::spectrum::round_to_semidefinite;
 
 /// The geometric difference g(K₁‖K₂) of Huang et al. (2021), from `classical` K₁ to `quantum` K₂.
@@ -44,10 +44,15 @@ pub fn geometric_difference(
         let par = parallelism(threads);
         let classical = Regularised::new(&classical, ridge, threads)?;
         let root = square_root(normalised(&quantum)?, threads)?;
-        let operator = |vectors: MatRef<'_, f64>| {
-            let mut image = product(root.as_ref(), vectors, par);
-            classical.apply(image.as_mut(), par);
-            product(root.transpose(), image.as_ref(), par)
+        let operator: Box<krylov::Operator> = if ridge == 0.0 {
+            let quotient = Quotient::new(classical.factor.as_ref(), root, threads);
+            Box::new(move |vectors| quotient.apply(vectors))
+        } else {
+            Box::new(move |vectors| {
+                let mut image = product(root.as_ref(), vectors, par);
+                classical.apply(image.as_mut(), par);
+                product(root.transpose(), image.as_ref(), par)
+            })
         };
         let largest = krylov::largest(size, 1, size, &operator, threads)?;
         Ok(largest.ok_or(SpectraError::NotConverged)?[0].max(0.0).sqrt())

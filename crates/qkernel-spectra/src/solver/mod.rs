@@ -10,6 +10,7 @@ pub mod dense;
 mod divide;
 pub mod krylov;
 mod panels;
+mod quotient;
 mod reduction;
 mod reflector;
 mod secular;
@@ -18,4 +19,5 @@ pub mod triangle;
 mod tridiagonal;
 mod unchase;
 
+pub use quotient::Quotient;
 pub use reduction::{Reduction, eigenpairs};

@@ -156,3 +156,14 @@ fn repair_leaves_an_exact_matrix_alone() {
         assert_eq!((repaired.gram(), repaired.removed_mass()), (&Array2::ones((4, 4)), 0.0));
     }
 }
+
+#[test]
+fn the_geometric_difference_without_a_ridge_is_the_limit_of_small_ones() {
+    let classical = rx_gram(203, 3, 0.5) + Array2::<f64>::eye(203);
+    // One of full rank, whose root is triangular, and one whose root is not.
+    for quantum in [rx_gram(203, 12, 1.0), rx_gram(203, 2, 0.7)] {
+        let [none, tiny] =
+            [0.0, 1e-13].map(|ridge| geometric_difference(&classical, &quantum, ridge).unwrap());
+        assert_relative_eq!(none, tiny, max_relative = 1e-10);
+    }
+}
