@@ -81,13 +81,20 @@ fn unfinished_folders_of_format_1_go_on() {
         for (path, bytes) in contents(&fixture) {
             fs::write(folder.path().join(path.file_name().unwrap()), bytes).unwrap();
         }
-        assert!(results_file(folder.path()).is_some());
+        // Saved results count only if they name the job as this release would.
+        let named_job = || {
+            let file = fs::read(results_file(folder.path()).unwrap()).unwrap();
+            String::from_utf8(file[32..][..73].to_vec()).unwrap()
+        };
+        let before = named_job();
+        assert!(before.starts_with(r#"{"job":""#));
         assert_within(
             &job.clone().checkpoint(&folder).run().unwrap(),
             &job.run().unwrap(),
             0.0,
             name,
         );
+        assert_eq!(named_job(), before);
     }
 }
 

@@ -34,6 +34,13 @@ fn every_budget_gives_the_same_matrix() {
 }
 
 #[test]
+fn a_local_kernel_needs_room_for_only_one_state() {
+    let (map, x) = (FeatureMap::iqp(18).engine(Engine::Statevector), rows(20, 18, 0));
+    let tight = ProjectedKernel::new(map.clone().memory_gib(0.007)).gram(&x).unwrap();
+    assert_within(&tight, &ProjectedKernel::new(map).gram(&x).unwrap(), 0.0, "projected");
+}
+
+#[test]
 fn the_papers_job_is_planned_within_8_gib() {
     let plan = FeatureMap::iqp(22).memory_gib(8.0).job(&rows(1000, 22, 0)).plan().unwrap();
     assert_eq!((plan.engine, plan.state_preparations), (Engine::Statevector, 1000));

@@ -6,6 +6,7 @@
 
 use std::io::Write;
 use std::process::ExitCode;
+use std::time::Duration;
 
 use clap::Parser;
 use qkernel::learn::MeasuredCurve;
@@ -15,6 +16,7 @@ const BANDWIDTHS: [f64; 7] = [0.01, 0.02, 0.05, 0.1, 0.2, 0.5, 1.0];
 const RIDGE: f64 = 0.1;
 const TRAINING_ROWS: usize = 400;
 const LEADING_MODES: usize = 20;
+const PATIENCE: Duration = Duration::from_secs(150);
 
 /// Shows how the bandwidth of the IQP and EVO kernels decides whether they learn.
 #[derive(Parser)]
@@ -51,15 +53,17 @@ fn run(features: usize) -> qkernel::Result<()> {
         )?;
         let mut errors = Vec::new();
         for c in BANDWIDTHS {
-            let gram = match map.clone().bandwidth(c).job(&data.x).control(&control).run() {
-                Ok(gram) => gram,
-                // Larger bandwidths entangle more, so they are out of reach too.
-                Err(error) if !errors.is_empty() => {
-                    writeln!(out, "{c:9}  and above are left out: {error}")?;
-                    break;
-                }
-                Err(error) => return Err(error.into()),
-            };
+            let job = map.clone().bandwidth(c).job(&data.x);
+            // Larger bandwidths entangle more, so once one is out of reach the rest are too.
+            let plan = job.clone().control(&Control::new().time_limit(PATIENCE / 10)).plan();
+            if !errors.is_empty() && !plan.is_ok_and(|plan| plan.seconds < PATIENCE.as_secs_f64()) {
+                writeln!(
+                    out,
+                    "{c:9}  and above are left out: each matrix would take minutes or more"
+                )?;
+                break;
+            }
+            let gram = job.control(&control).run()?;
             let spectrum = Spectrum::of(&gram)?;
             let target = spectrum.project(&data.y)?;
             let (largest, power) =

@@ -7,7 +7,10 @@ pub use crate::Control;
 pub use crate::data::{
     Dataset, Labels, Preprocessing, datasets, read_matrix, read_table, write_matrix,
 };
-pub use crate::learn::{Kernel, Rbf, Ridge, Svm};
+pub use crate::learn::{
+    ClassWeights, CustomKernel, Kernel, MeasuredCurve, Precomputed, Rbf, Ridge, RidgeModel, Svm,
+    SvmModel, metrics,
+};
 pub use crate::plot::{Figure, NotebookDisplay, Plot, TextTable};
 pub use crate::sim::{
     Angle, BiasedKernel, Circuit, Engine, Entanglement, FeatureMap, Gram, Noise, ProjectedKernel,

@@ -92,10 +92,10 @@ impl<'a> Worker<'a> {
         let taken = Mutex::new((held_bytes, std::mem::take(&mut self.spares)));
         let lock = || taken.lock().unwrap_or_else(PoisonError::into_inner);
         let prepared = with_threads(operations, |threads| {
-            // A few large states get all the threads, one after another.
-            let few = missing.len() < threads.count() && self.layout.engine == Engine::Statevector;
+            let shared = self.layout.engine == Engine::Statevector
+                && self.dense.shares_states(missing.len(), threads);
             let (across, within) =
-                if few { (Threads::ONE, threads) } else { (threads, Threads::ONE) };
+                if shared { (Threads::ONE, threads) } else { (threads, Threads::ONE) };
             across.try_map(&missing, |&index| -> Result<Group> {
                 let spare = lock().1.pop().unwrap_or_default();
                 let group = self.prepare_group(index, spare, within, task)?;

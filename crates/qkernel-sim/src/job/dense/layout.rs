@@ -6,6 +6,7 @@ use super::super::problem::Problem;
 use super::super::{Engine, pairwise};
 use crate::Gate;
 use crate::error::Result;
+use crate::lanes::LANES;
 use crate::map::{Family, Measure};
 use crate::overlaps::{FEW_STATES, Overlaps, Precision};
 use crate::simd::seconds_for;
@@ -73,6 +74,16 @@ pub(in super::super) fn layout(
     Ok(fitting.min_by(|a, b| cost(a).total_cmp(&cost(b))).expect("the smallest fits"))
 }
 
+/// What a thread holds while it reduces one state, for the kernels that do so.
+pub(super) fn reducing_bytes(problem: &Problem) -> f64 {
+    let state = 8.0 * stored_len(problem.qubits);
+    match problem.measure {
+        Measure::Fidelity => 0.0,
+        Measure::Projected { .. } => state,
+        Measure::Biased { qubits } => state + reduced::bytes(problem.qubits, qubits.len()),
+    }
+}
+
 struct Costs<'a> {
     problem: &'a Problem<'a>,
     resources: &'a Resources,
@@ -103,17 +114,18 @@ impl Costs<'_> {
 
     fn reduced_states(&self) -> Layout {
         let (problem, len) = (self.problem, stored_len(self.problem.qubits));
-        let (reducing, reducing_bytes) = match problem.measure {
-            Measure::Biased { qubits } => (
-                len * (150.0 + (qubits.len() as f64).exp2()),
-                reduced::bytes(problem.qubits, qubits.len()),
-            ),
-            _ => (len * problem.qubits as f64 * if problem.qubits > 19 { 4.0 } else { 2.5 }, 0.0),
-        };
+        let reducing = len
+            * match problem.measure {
+                Measure::Biased { qubits } => 150.0 + (qubits.len() as f64).exp2(),
+                _ => problem.qubits as f64 * if problem.qubits > 19 { 4.0 } else { 2.5 },
+            };
         let seconds = problem.samples() as f64
             * (self.state_seconds(0) + seconds_for(problem.arch, reducing));
-        let each = 8.0 * len + reducing_bytes + self.simulator_bytes();
-        let at_once = self.resources.threads.min(problem.samples().div_ceil(8)) as f64;
+        let each = reducing_bytes(problem) + self.simulator_bytes();
+        let threads = self.resources.threads;
+        let one_each = problem.samples().div_ceil(LANES) >= threads
+            && problem.base_bytes(1) + each * threads as f64 <= 0.9 * self.resources.bytes;
+        let at_once = if one_each { threads as f64 } else { 1.0 };
         pairwise::layout(
             problem,
             Engine::Statevector,

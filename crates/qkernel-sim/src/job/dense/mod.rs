@@ -23,6 +23,8 @@ use crate::statevector::{MIN_QUBITS, Program, Simulator};
 pub(super) struct Dense<'a> {
     problem: &'a Problem<'a>,
     layout: &'a Layout,
+    /// Every sample's program, if states are prepared in slices.
+    programs: Option<&'a [Program]>,
     /// Touching fresh memory is slow, so workspaces outlive their piece.
     idle: Mutex<Vec<Overlaps>>,
     scratch_states: Mutex<Vec<Buffer>>,
@@ -30,13 +32,24 @@ pub(super) struct Dense<'a> {
 
 impl<'a> Dense<'a> {
     pub fn new(problem: &'a Problem, layout: &'a Layout) -> Self {
-        Self { problem, layout, idle: Mutex::default(), scratch_states: Mutex::default() }
+        // Found now: a thread that waited for them later could be handed work that needs them.
+        let programs = layout
+            .sliced_states
+            .then(|| problem.sliceable_programs().expect("the planner has checked"));
+        Self { problem, layout, programs, idle: Mutex::default(), scratch_states: Mutex::default() }
     }
 
     /// The qubits of what a group holds for one sample.
     fn held_qubits(&self) -> usize {
         self.problem.qubits
             - if self.layout.sliced_states { self.layout.slices.ilog2() as usize } else { 0 }
+    }
+
+    /// Whether `groups` are better prepared one after another, each by all of `threads`: there are
+    /// too few to go round, or the layout has no room for a state on every thread.
+    pub fn shares_states(&self, groups: usize, threads: Threads) -> bool {
+        let one_each = layout::reducing_bytes(self.problem) * threads.count() as f64;
+        groups < threads.count() || one_each > self.layout.estimate.bytes
     }
 
     pub fn prepare(
@@ -50,14 +63,18 @@ impl<'a> Dense<'a> {
         let (problem, qubits) = (self.problem, self.held_qubits());
         let (mut simulator, len) =
             (Simulator::new(problem.arch, threads), stored_len(qubits) as usize);
-        let mut simulate = |sample: usize, state: &mut [f64]| match problem.map.family {
-            Family::Haar => problem.map.write_haar_state(problem.sample(sample), state, control),
-            _ if self.layout.sliced_states => {
-                let programs = problem.sliceable_programs().expect("the planner has checked");
-                simulator.run(&programs[sample].slice(qubits, slice), state, control)
-            }
-            _ => simulator.run(&Program::compile(&*problem.circuit(sample)?), state, control),
-        };
+        let mut simulate =
+            |sample: usize, state: &mut [f64]| match (&problem.map.family, self.programs) {
+                (Family::Haar, _) => {
+                    problem.map.write_haar_state(problem.sample(sample), state, control)
+                }
+                (_, Some(programs)) => {
+                    simulator.run(&programs[sample].slice(qubits, slice), state, control)
+                }
+                (_, None) => {
+                    simulator.run(&Program::compile(&*problem.circuit(sample)?), state, control)
+                }
+            };
         if *problem.measure == Measure::Fidelity {
             let states = spare.reuse(samples.len() * len)?.chunks_exact_mut(len);
             samples.iter().zip(states).try_for_each(|(&sample, state)| simulate(sample, state))?;
