@@ -1,4 +1,4 @@
-"""The baselines for Gram matrices. They time a few rows and a slice of the overlaps, and scale up."""
+"""The baselines for Gram matrices. They time a few rows and some overlaps, and scale up."""
 
 import functools
 from collections.abc import Callable

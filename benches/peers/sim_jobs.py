@@ -144,7 +144,7 @@ def rx(rows: int, features: int, target: float) -> Iterator[Comparison]:
 def projected(qubits: int, rows: int, c: float, target: float) -> Iterator[Comparison]:
     x = fashion(qubits, rows)
     paulis = [qulacs.PauliOperator(f"{axis} {q}", 1) for q in range(qubits) for axis in "XYZ"]
-    state = qulacs.QuantumState(qubits)
+    state: Any = qulacs.QuantumState(qubits)
 
     def bloch_vectors(peer: str, row: Array) -> Array:
         state.load(SIMULATORS[peer](simulators.iqp(c * row))())
@@ -209,7 +209,9 @@ JOBS: dict[str, Job] = {
     "sim-rx": lambda: rx(5000, 200, 30),
     "sim-weak": weak,
     "sim-wide-iqp": lambda: gram("IQP Gram, 100 qubits, c = 0.03", "iqp", fashion(100), 0.03, 40),
-    "sim-wide-evo": lambda: gram("EVO Gram, 165 qubits, 6,400 rows", "evo", normal(6400, 164), 0.1, 10),
+    "sim-wide-evo": lambda: gram(
+        "EVO Gram, 165 qubits, 6,400 rows", "evo", normal(6400, 164), 0.1, 10
+    ),
     "sim-projected": lambda: projected(20, 1000, 1, 20),
     "sim-untuned-grams": untuned,
     "sim-untuned-others": untuned_others,

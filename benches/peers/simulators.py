@@ -84,7 +84,7 @@ def aer(circuit: Circuit) -> Callable[[], Array]:
 
 
 def to_qulacs(circuit: Circuit) -> Any:
-    native = qulacs.QuantumCircuit(circuit.qubits)
+    native: Any = qulacs.QuantumCircuit(circuit.qubits)
     for name, qubits, parameter in circuit.gates:
         match name:
             case "rzz":

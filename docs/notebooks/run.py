@@ -24,9 +24,10 @@ OUTPUT_KINDS = ("stream", "execute_result", "display_data", "error")
 # What a notebook may rely on, as cells with the status that each must end in. They follow the tour.
 THREADS = 'std::fs::read_dir("/proc/self/task")?.count()'
 PROMISES = [
-    ("ok", f"let threads = {THREADS}; let kept = FeatureMap::iqp(12).gram(&train.x.slice(s![.., ..12]))?;"),
+    ("ok", f"let threads = {THREADS};"),
+    ("ok", "let kept = FeatureMap::iqp(16).bandwidth(0.01).gram(&train.x)?;"),
     ("error", "FeatureMap::iqp(3).gram(&train.x)?"),
-    ("ok", "let spectrum = Spectrum::of(&kept)?; let more = kept.extend(&test.x.slice(s![.., ..12]))?;"),
+    ("ok", "let spectrum = Spectrum::of(&kept)?; let more = kept.extend(&test.x)?;"),
     ("ok", f"assert_eq!((kept.nrows(), more.nrows(), threads), (800, 1000, {THREADS}));"),
 ]
 

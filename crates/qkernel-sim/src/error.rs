@@ -61,12 +61,7 @@ pub enum SimError {
     Rank { rank: usize, message: String },
 }
 
-/// The message, because that is what `?` in `main` prints.
-impl fmt::Debug for SimError {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        fmt::Display::fmt(self, f)
-    }
-}
+qkernel_runtime::debug_as_display!(SimError);
 
 impl From<OutOfMemory> for SimError {
     fn from(shortfall: OutOfMemory) -> Self {

@@ -18,7 +18,6 @@
 //! A [`Job`] adds a plan, progress, cancelling, checkpoints and, with the feature `mpi`, clusters.
 //! [`Circuit`] and [`State`] are the simulator on its own.
 
-mod buffer;
 mod circuit;
 mod error;
 mod gram;

@@ -1,7 +1,5 @@
 //! One error type for a program that uses several parts of the library.
 
-use std::fmt;
-
 /// The result of a program that uses qkernel: `fn main() -> qkernel::Result<()>`.
 pub type Result<T, E = Error> = std::result::Result<T, E>;
 
@@ -32,8 +30,4 @@ pub enum Error {
     Io(#[from] std::io::Error),
 }
 
-impl fmt::Debug for Error {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        fmt::Display::fmt(self, f)
-    }
-}
+qkernel_runtime::debug_as_display!(Error);

@@ -5,9 +5,9 @@ use std::sync::{Mutex, MutexGuard, PoisonError};
 
 use ndarray::{Array2, s};
 use num_complex::Complex64;
+use qkernel_runtime::zeros;
 
 use super::problem::Problem;
-use crate::buffer::zeros;
 use crate::error::Result;
 use crate::map::Measure;
 
@@ -29,7 +29,7 @@ impl Entries {
         let (shape, symmetric) = (problem.shape(), problem.symmetric);
         let planes = (0..1 + usize::from(summed))
             .map(|_| zeros(shape.0 * shape.1))
-            .collect::<Result<_>>()?;
+            .collect::<Result<_, _>>()?;
         let first_row = if symmetric { 0 } else { problem.first_row };
         Ok(Self { shape, symmetric, first_row, planes, state_error: 0.0, lower_only: summed })
     }

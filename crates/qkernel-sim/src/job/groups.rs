@@ -3,11 +3,11 @@
 use std::hash::{DefaultHasher, Hash, Hasher};
 use std::ops::Range;
 
+use qkernel_runtime::Buffer;
 use serde::{Deserialize, Serialize};
 
 use super::Engine;
 use super::problem::Problem;
-use crate::buffer::Buffer;
 use crate::lanes::Lanes;
 
 /// The prepared states of some samples, as plain data whose meaning the engine knows.

@@ -4,6 +4,7 @@
 
 use num_complex::Complex64;
 use pulp::Simd;
+use qkernel_runtime::Buffer;
 
 use super::Engine;
 use super::groups::Group;
@@ -11,7 +12,6 @@ use super::layout::{Estimate, Layout};
 use super::planner::Resources;
 use super::problem::Problem;
 use super::worker::Tile;
-use crate::buffer::Buffer;
 use crate::error::Result;
 use crate::lanes::{LANES, Lanes, Operand, Reals, part_of, parts};
 use crate::map::Measure;

@@ -3,7 +3,7 @@
 //! Whatever can fail on one rank is followed by [`agree`](Team::agree), so that none is left waiting.
 
 use ndarray::{Axis, concatenate, s};
-use qkernel_runtime::Task;
+use qkernel_runtime::{Buffer, Task};
 
 use super::checkpoint::{Checkpoint, Fingerprint};
 use super::entries::Entries;
@@ -15,7 +15,6 @@ use super::team::Team;
 use super::worker::Worker;
 use super::{Columns, Engine, Job};
 use crate::Gram;
-use crate::buffer::Buffer;
 use crate::error::{Result, SimError};
 
 pub(super) fn run(job: &Job, team: &dyn Team) -> Result<Gram> {
@@ -50,7 +49,7 @@ pub(super) fn run(job: &Job, team: &dyn Team) -> Result<Gram> {
         let mut worker = Worker::new(problem, layout, resources);
         prepared.into_iter().flatten().for_each(|(index, group)| worker.held[index] = Some(group));
         if let Some(checkpoint) = &mut checkpoint {
-            checkpoint.begin(layout, team);
+            checkpoint.begin(layout, resources.threads, team);
         }
         let mut run = Run { team, worker, checkpoint, entries: &mut entries };
         run.compute(&clock)?;

@@ -4,7 +4,7 @@ use std::ops::Range;
 use std::sync::{Mutex, PoisonError};
 
 use num_complex::Complex64;
-use qkernel_runtime::{Task, Threads, with_threads};
+use qkernel_runtime::{Buffer, Task, Threads, with_threads};
 
 use super::dense::Dense;
 use super::entries::{Entries, Region, Writer};
@@ -13,7 +13,6 @@ use super::layout::{Holding, Layout, Piece};
 use super::planner::Resources;
 use super::problem::Problem;
 use super::{Engine, matrix_product, pairwise};
-use crate::buffer::Buffer;
 use crate::error::Result;
 use crate::lanes::{LANES, Reals};
 use crate::map::Measure;

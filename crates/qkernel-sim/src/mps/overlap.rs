@@ -2,10 +2,10 @@
 
 use num_complex::Complex64;
 use pulp::{Arch, Simd};
+use qkernel_runtime::Buffer;
 
 use super::chain::Chain;
 use super::multiply::Product;
-use crate::buffer::Buffer;
 use crate::error::Result;
 use crate::lanes::{LANES, Lanes, Operand, parts};
 use crate::simd::{Wide, unrolled, vectorized};

@@ -8,9 +8,9 @@ mod product;
 
 use num_complex::Complex64;
 use pulp::{Arch, Simd};
+use qkernel_runtime::Buffer;
 use serde::{Deserialize, Serialize};
 
-use crate::buffer::Buffer;
 use crate::error::Result;
 use crate::simd::vectorized;
 use crate::state::Planes;

@@ -10,9 +10,8 @@ use std::sync::Arc;
 use ndarray::{Array1, Array2};
 use num_complex::Complex64;
 use pulp::Arch;
-use qkernel_runtime::{Control, ensure_fits, with_threads};
+use qkernel_runtime::{Buffer, Control, ensure_fits, with_threads, zeros};
 
-use crate::buffer::{Buffer, zeros};
 use crate::circuit::{Circuit, Pauli, check_distinct};
 use crate::error::{Result, SimError, require};
 use crate::simd::InstructionSet;

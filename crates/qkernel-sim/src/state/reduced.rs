@@ -3,10 +3,9 @@
 use ndarray::Array2;
 use num_complex::Complex64;
 use pulp::{Arch, Simd};
-use qkernel_runtime::Control;
+use qkernel_runtime::{Buffer, Control, zeros};
 
 use super::Planes;
-use crate::buffer::{Buffer, zeros};
 use crate::error::Result;
 use crate::overlaps::{Overlaps, Precision};
 use crate::simd::{Wide, from_lanes, vectorized};

@@ -17,7 +17,7 @@ mod tests;
 use std::sync::{Mutex, PoisonError};
 
 use pulp::Arch;
-use qkernel_runtime::{Control, Threads};
+use qkernel_runtime::{Buffer, Control, Threads};
 
 pub(crate) use block::bases;
 use pass::BlockPass;
@@ -26,7 +26,6 @@ pub(crate) use program::Program;
 use scattered::blocks;
 use schedule::{BLOCK_QUBITS, DIAGONALS_PER_PASS, passes};
 
-use crate::buffer::Buffer;
 use crate::error::{Result, SimError};
 
 /// The kernels work on four whole vectors at a time, so smaller states are padded.

@@ -1,6 +1,5 @@
 //! Figures A.2 and A.3: cross-validation finds the bandwidth that does best on the test rows.
 
-use qkernel::learn::metrics;
 use qkernel::ndarray::ArrayRef2;
 use qkernel::prelude::*;
 

@@ -1,6 +1,6 @@
 //! How the paper fits and scores its models on a Gram matrix.
 
-use qkernel::learn::{ClassWeights, Precomputed, RidgeModel, SvmModel, Tuned};
+use qkernel::learn::Tuned;
 use qkernel::ndarray::ArrayRef2;
 use qkernel::prelude::*;
 

@@ -2,7 +2,6 @@
 
 use std::f64::consts::PI;
 
-use qkernel::learn::MeasuredCurve;
 use qkernel::prelude::*;
 use qkernel::spectra::RxTarget;
 use qkernel::theory::Curve;

@@ -14,7 +14,7 @@ use std::path::{Path, PathBuf};
 use std::time::{Instant, SystemTime};
 
 pub(super) use fingerprint::Fingerprint;
-use qkernel_runtime::write_atomically;
+use qkernel_runtime::{Buffer, write_atomically};
 use record::Reader;
 use serde::{Deserialize, Serialize};
 
@@ -23,7 +23,6 @@ use super::groups::{Group, Header};
 use super::layout::Layout;
 use super::planner::Choice;
 use super::team::Team;
-use crate::buffer::Buffer;
 use crate::error::{Result, SimError};
 
 const MANIFEST: &str = "job.qkc";
@@ -122,7 +121,7 @@ impl Checkpoint {
     }
 
     /// Every rank must call this before it saves anything.
-    pub fn begin(&mut self, layout: &Layout, team: &dyn Team) {
+    pub fn begin(&mut self, layout: &Layout, threads: usize, team: &dyn Team) {
         let now = SystemTime::UNIX_EPOCH.elapsed().unwrap_or_default().as_micros();
         self.name = format!("{now:x}-{:x}-{}.qkc", std::process::id(), team.rank());
         self.saved.job = fingerprint::digest(&self.manifest(layout));
@@ -130,8 +129,8 @@ impl Checkpoint {
         let estimate = layout.estimate;
         let writing = estimate.held_bytes / BYTES_PER_SECOND;
         let much = estimate.preparing_seconds > estimate.total_seconds() / 4.0;
-        self.saves_states =
-            writing < if much { 0.1 } else { SAVING_SHARE / 4.0 } * estimate.total_seconds();
+        let share = if much { 0.2 } else { SAVING_SHARE / 2.0 };
+        self.saves_states = writing < share * estimate.total_seconds() / threads as f64;
     }
 
     /// Adds the saved results to `entries`, and returns their pieces, of `count`, in order.

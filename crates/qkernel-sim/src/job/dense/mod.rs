@@ -5,14 +5,13 @@ mod layout;
 use std::sync::{Mutex, PoisonError};
 
 pub(super) use layout::layout;
-use qkernel_runtime::{Control, Threads};
+use qkernel_runtime::{Buffer, Control, Threads};
 
 use super::groups::Group;
 use super::layout::Layout;
 use super::pairwise;
 use super::problem::Problem;
 use super::worker::Tile;
-use crate::buffer::Buffer;
 use crate::error::Result;
 use crate::map::{Family, Measure};
 use crate::overlaps::Overlaps;
