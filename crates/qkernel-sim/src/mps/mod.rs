@@ -2,6 +2,7 @@
 
 mod all_pairs;
 mod chain;
+mod chebyshev;
 mod evolve;
 mod multiply;
 mod overlap;

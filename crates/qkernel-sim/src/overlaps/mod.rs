@@ -4,7 +4,10 @@
 //! a·c, b·d and (a − b)·(c + d). Among one set of states, one and a half do: all of a·d, and one
 //! triangle of (a + b)·(c + d). Strassen's scheme then saves an eighth of each full product.
 
+mod pack;
 mod product;
+#[cfg(test)]
+mod tests;
 
 use num_complex::Complex64;
 use pulp::{Arch, Simd};
@@ -16,6 +19,7 @@ use crate::simd::vectorized;
 use crate::state::Planes;
 use crate::state::reduced::inner_product;
 use crate::statevector::MIN_QUBITS;
+use pack::pack;
 use product::{DEPTH, Panels, Real, add_product, add_strassen_product, width};
 
 /// With fewer panels a side, Strassen's additions cost more than they save.
@@ -223,95 +227,5 @@ impl Overlaps {
             advance(depth)?;
         }
         Ok(())
-    }
-}
-
-/// Packs `depth` amplitudes from `start` on: real parts, imaginary parts, and re + `sign`·im.
-#[inline(always)]
-fn pack<'a, S: Simd, R: Real>(
-    states: &[Planes],
-    start: usize,
-    depth: usize,
-    sign: f64,
-    packed: &'a mut [R],
-) -> [Panels<'a, R>; 3] {
-    let (width, third) = (width::<S, R>(), packed.len() / 3);
-    let (panel_len, count) = (DEPTH * width, third / (2 * DEPTH * width));
-    let (re, rest) = packed.split_at_mut(third);
-    let (im, mixed) = rest.split_at_mut(third);
-    for panel in 0..count {
-        let members = states.chunks(width).nth(panel).unwrap_or_default();
-        for half in 0..depth.div_ceil(DEPTH) {
-            let (first, len) = (start + half * DEPTH, (depth - half * DEPTH).min(DEPTH));
-            let at = (half * count + panel) * panel_len;
-            let place = at..at + len.next_multiple_of(4) * width;
-            for (plane, out) in
-                [&mut re[place.clone()], &mut im[place.clone()]].into_iter().enumerate()
-            {
-                if members.len() < width || len < DEPTH {
-                    out.fill(R::from_f64(0.0));
-                }
-                for (column, state) in members.iter().enumerate() {
-                    for (out, &value) in
-                        out.chunks_exact_mut(width).zip(&state[plane][first..][..len])
-                    {
-                        out[column] = R::from_f64(value);
-                    }
-                }
-            }
-            let parts = re[place.clone()].iter().zip(&im[place.clone()]);
-            for (out, (&re, &im)) in mixed[place].iter_mut().zip(parts) {
-                *out = re + R::from_f64(sign) * im;
-            }
-        }
-    }
-    [&*re, &*im, &*mixed].map(|values| Panels { values, count })
-}
-
-#[cfg(test)]
-mod tests {
-    use rand::{RngExt, SeedableRng};
-
-    use super::*;
-    use crate::InstructionSet;
-
-    #[test]
-    fn overlaps_are_plain_sums_at_awkward_sizes() {
-        let random = &mut rand_chacha::ChaCha8Rng::seed_from_u64(0);
-        for (rows, columns, len) in
-            [(1, 1, 1), (7, 50, 2), (29, 3, 224), (4, 9, 4128), (349, 331, 608)]
-        {
-            let values: Vec<f64> = (0..2 * len * (rows + columns))
-                .map(|_| random.random_range(-1.0..1.0) / (2.0 * len as f64).sqrt())
-                .collect();
-            let states: Vec<Planes> =
-                values.chunks(2 * len).map(|s| [&s[..len], &s[len..]]).collect();
-            let (left, right) = states.split_at(rows);
-            let plain = |x: Planes, y: Planes| -> Complex64 {
-                let at = |state: Planes, k: usize| Complex64::new(state[0][k], state[1][k]);
-                (0..len).map(|k| at(x, k).conj() * at(y, k)).sum()
-            };
-            for set in InstructionSet::available() {
-                for precision in [Precision::Double, Precision::Single] {
-                    let mut overlaps =
-                        Overlaps::new(InstructionSet::arch(Some(set)).unwrap(), precision);
-                    for other in [Some(right), None] {
-                        overlaps.compute(left, other, &|_| Ok(())).unwrap();
-                        for i in (0..rows).rev().step_by(5) {
-                            let partners = other.unwrap_or(&left[..=i]);
-                            let mut row = vec![Complex64::ZERO; partners.len()];
-                            overlaps.read_row(i, &mut row);
-                            for (j, (&y, found)) in partners.iter().zip(row).enumerate() {
-                                let error = (found - plain(left[i], y)).norm();
-                                assert!(
-                                    error < 1e-14 + precision.error_bound() / 2.0,
-                                    "{set:?} {i} {j}"
-                                );
-                            }
-                        }
-                    }
-                }
-            }
-        }
     }
 }
