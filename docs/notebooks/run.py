@@ -33,10 +33,8 @@ PROMISES = [
 
 
 @contextmanager
-def kernel() -> Iterator[Any]:
-    """A fresh kernel. All share one build folder, so the library is compiled once."""
-    build = HERE.parents[1] / "target" / "evcxr"
-    build.mkdir(parents=True, exist_ok=True)
+def kernel(build: Path) -> Iterator[Any]:
+    """A fresh kernel. Those that share a `build` folder compile the library once."""
     with tempfile.TemporaryDirectory() as folder:
         spec = Path(folder, "kernels", "rust", "kernel.json")
         spec.parent.mkdir(parents=True)
@@ -68,10 +66,10 @@ def execute(client: Any, source: str, expected: str = "ok") -> list[Any]:
     return outputs
 
 
-def run(path: Path, save: bool) -> int:
+def run(path: Path, build: Path, save: bool) -> int:
     notebook = nbformat.read(path, as_version=4)  # type: ignore[no-untyped-call]
     cells = [cell for cell in notebook.cells if cell.cell_type == "code"]
-    with kernel() as client:
+    with kernel(build) as client:
         for number, cell in enumerate(cells, start=1):
             cell.outputs, cell.execution_count = execute(client, cell.source), number
         if path.stem == "tour":
@@ -86,9 +84,12 @@ def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("notebooks", nargs="*", type=Path, default=sorted(HERE.glob("*.ipynb")))
     parser.add_argument("--save", action="store_true")
+    parser.add_argument("--build", type=Path, help="a folder to keep, outside any cargo workspace")
     arguments = parser.parse_args()
-    for path in arguments.notebooks:
-        print(f"{path.name}: {run(path, arguments.save)} cells ran", flush=True)
+    with tempfile.TemporaryDirectory() as scratch:
+        for path in arguments.notebooks:
+            cells = run(path, arguments.build or Path(scratch), arguments.save)
+            print(f"{path.name}: {cells} cells ran", flush=True)
 
 
 if __name__ == "__main__":

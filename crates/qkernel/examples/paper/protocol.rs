@@ -10,14 +10,18 @@ use crate::Result;
 pub const BANDWIDTHS: [f64; 5] = [0.01, 0.05, 0.1, 0.5, 1.0];
 /// Those of the appendix, whose axes reach further down.
 pub const MORE_BANDWIDTHS: [f64; 7] = [0.001, 0.003, 0.01, 0.05, 0.1, 0.5, 1.0];
+/// The values of C that the paper's experiments try.
+const CS: [f64; 18] = [
+    0.006, 0.015, 0.03, 0.0625, 0.125, 0.25, 0.5, 1.0, 2.0, 4.0, 8.0, 16.0, 32.0, 64.0, 128.0,
+    256.0, 512.0, 1024.0,
+];
 pub const FOLDS: usize = 5;
 const RIDGE: f64 = 0.1;
 
-/// A C-SVM, with C cross-validated among 18 values from 0.006 to 1024.
+/// A C-SVM, with C cross-validated.
 pub fn svm(gram: &ArrayRef2<f64>, y: &Array1<f64>, folds: usize) -> Result<Tuned<SvmModel>> {
-    let cs = Array1::logspace(10.0, 0.006_f64.log10(), 1024_f64.log10(), 18).to_vec();
     let svm = Svm::new().class_weights(ClassWeights::Uniform);
-    Ok(svm.tune(&Precomputed).cs(&cs).folds(folds).fit(gram, y)?)
+    Ok(svm.tune(&Precomputed).cs(&CS).folds(folds).fit(gram, y)?)
 }
 
 /// Ridge regression on labels of ±1 at λ = 0.1, with its cross-validated error.
