@@ -61,6 +61,10 @@ fn what_cannot_fit_is_refused_with_the_sizes_and_advice() {
     }
     let entangled = FeatureMap::evo(40).steps(30).memory_gib(0.02);
     assert_refused(entangled.gram(&rows(3, 40, 0)), &["tolerance", "smaller bandwidth"]);
+    assert_refused(
+        FeatureMap::iqp(100).gram(&rows(3, 100, 0)),
+        &["too entangled", "looser tolerance"],
+    );
     let one = Array2::zeros((1, 1));
     assert_refused(
         FeatureMap::rx(1).gram(&one.broadcast((1 << 50, 1)).unwrap()),

@@ -44,10 +44,10 @@ pub enum SimError {
     #[error("{shortfall}; {advice}")]
     #[allow(missing_docs)]
     OutOfMemory { shortfall: OutOfMemory, advice: &'static str },
-    /// Matrix-product states cannot meet the tolerance within the largest bond dimension.
-    #[error("the states are too entangled: the tolerance needs bonds above {bond}; {advice}")]
+    /// Matrix-product states cannot meet the tolerance within the limits on their bonds and work.
+    #[error("the states are too entangled to meet the tolerance: {cause}; {advice}")]
     #[allow(missing_docs)]
-    Entangled { bond: usize, advice: &'static str },
+    Entangled { cause: &'static str, advice: &'static str },
     /// The work was cancelled or ran out of time.
     #[error(transparent)]
     Stopped(#[from] Stopped),

@@ -20,6 +20,10 @@ use crate::map::Measure;
 use crate::mps::{ADVICE, Batch, Chain, Contraction, Limits, SMALL_STEP};
 use crate::simd::seconds_for;
 
+/// The most multiply-adds for one batch: about ten minutes. The overlaps of such states would take
+/// days, so unless this engine is forced the planner gives up at a twentieth of it.
+pub(super) const MAX_WORK: f64 = 3e13;
+
 /// Prepares `samples`, and also returns the multiply-adds that it took.
 pub(super) fn prepare(
     problem: &Problem,
@@ -124,6 +128,7 @@ pub(super) fn choose(
     }
     let grouping = Grouping::new(problem, Engine::Mps, LANES);
     let bytes = workspace_limit(problem, resources, grouping.len());
+    let work = if problem.map.engine == Engine::Mps { MAX_WORK } else { MAX_WORK / 20.0 };
     let too_slow = AtomicBool::new(false);
     let probe = |&Pick { index, stands_for, as_heavy }: &Pick| {
         let rounds = (as_heavy as f64 / workers).max(1.0);
@@ -140,7 +145,7 @@ pub(super) fn choose(
             Ok(control.check()?)
         };
         let (group, work) =
-            prepare(problem, grouping.members(index), Limits { bytes, watch: &watch })?;
+            prepare(problem, grouping.members(index), Limits { bytes, work, watch: &watch })?;
         Ok(Probe {
             index,
             stands_for: stands_for as f64,

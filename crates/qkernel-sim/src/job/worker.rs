@@ -131,7 +131,12 @@ impl<'a> Worker<'a> {
                 let bytes =
                     matrix_product::workspace_limit(problem, self.resources, self.held.len());
                 let watch = |_, _| Ok(task.control().check()?);
-                Ok(matrix_product::prepare(problem, samples, Limits { bytes, watch: &watch })?.0)
+                Ok(matrix_product::prepare(
+                    problem,
+                    samples,
+                    Limits { bytes, work: matrix_product::MAX_WORK, watch: &watch },
+                )?
+                .0)
             }
             _ => self.dense.prepare(samples, self.held_slice, spare, threads, task.control()),
         }

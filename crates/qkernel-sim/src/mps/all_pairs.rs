@@ -111,6 +111,9 @@ impl Chain<'_> {
             let (slab, longer) = (left * bond, terms + step.added_terms());
             self.ensure_room(longer * (terms + 2 * bond * left.max(right)))?;
 
+            // Most of a sweep's cost is at the few sites with the largest weights.
+            self.steps_ahead = (qubits - at) / 10;
+            self.ensure_feasible(step.cost(terms, slab))?;
             self.spend(SMALL_STEP + step.cost(terms, slab))?;
 
             let sizes: Vec<_> = carried.chunks_exact(slab).map(|term| norms(arch, term)).collect();

@@ -15,7 +15,7 @@ use crate::lanes::{LANES, Lanes, Reals, mirrored, normalise};
 use crate::simd::vectorized;
 
 /// Beyond this a single gate takes seconds, and failing early is kinder than filling the memory.
-pub(crate) const MAX_BOND: usize = 512;
+const MAX_BOND: usize = 512;
 
 /// What handling a gate or a site costs however small it is, counted as multiply-adds.
 pub(crate) const SMALL_STEP: f64 = 2.5e4;
@@ -27,6 +27,8 @@ pub(crate) const ADVICE: &str = "try a smaller bandwidth, a looser tolerance, \
 #[derive(Clone, Copy)]
 pub(crate) struct Limits<'a> {
     pub bytes: f64,
+    /// The most multiply-adds that may seem to lie ahead.
+    pub work: f64,
     /// Hears the multiply-adds spent so far and the share of the circuit done, and may stop the work.
     pub watch: &'a (dyn Fn(f64, f64) -> Result<()> + Sync),
 }
@@ -50,6 +52,7 @@ pub(crate) struct Chain<'a> {
     pub(super) errors: Reals,
     /// The share of the circuit that will be done after the current truncation.
     pub(super) progress: f64,
+    pub(super) steps_ahead: usize,
     limits: Limits<'a>,
     stored: usize,
     work: f64,
@@ -66,6 +69,7 @@ impl<'a> Chain<'a> {
             ranks,
             errors: [0.0; LANES],
             progress: 1.0,
+            steps_ahead: 0,
             limits,
             stored: 2 * qubits,
             work: 0.0,
@@ -200,10 +204,23 @@ impl<'a> Chain<'a> {
         self.spend(3.0 * per_rank + SMALL_STEP)?;
         split(self.arch, vectors, len, allowed, &mut |rank| {
             if rank > MAX_BOND {
-                return Err(SimError::Entangled { bond: MAX_BOND, advice: ADVICE });
+                return Err(SimError::Entangled {
+                    cause: "they need bonds above 512",
+                    advice: ADVICE,
+                });
             }
+            self.ensure_feasible(rank as f64 * per_rank)?;
             self.spend(per_rank)
         })
+    }
+
+    /// Bonds seldom shrink, so each step that is ahead will cost about as much as this one. Without
+    /// this test, a hopeless job would take hours to reach the largest bond.
+    pub(super) fn ensure_feasible(&self, step_work: f64) -> Result<()> {
+        if step_work * self.steps_ahead as f64 <= self.limits.work {
+            return Ok(());
+        }
+        Err(SimError::Entangled { cause: "each would take minutes or more", advice: ADVICE })
     }
 
     /// Counts multiply-adds that are about to be done.

@@ -46,6 +46,7 @@ impl<'a> Chain<'a> {
         let mut ahead = total;
         let mut share = |chain: &mut Chain| -> Reals {
             ahead -= 1;
+            chain.steps_ahead = ahead;
             chain.progress = (total - ahead) as f64 / total as f64;
             chain.errors.map(|spent| (allowed / 2.0 - spent).max(0.0) / (ahead + 1) as f64)
         };
