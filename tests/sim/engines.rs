@@ -139,7 +139,9 @@ fn one_step_of_evo_is_exact_at_every_bandwidth_and_tolerance() {
 
 #[test]
 fn rx_has_its_closed_form_at_any_width() {
-    let x = rows(19, 3001, 4);
+    let mut x = rows(19, 3001, 4);
+    // Angles of π have huge tangents, which the engine multiplies.
+    x.slice_mut(s![..2, ..40]).fill(50.0 * std::f64::consts::PI);
     let entry = |(i, j)| (&x.row(i) - &x.row(j)).mapv(|d: f64| (0.01 * d).cos().powi(2)).product();
     for map in [FeatureMap::rx(3001), FeatureMap::ry(3001)] {
         let gram = map.bandwidth(0.02).gram(&x).unwrap();

@@ -70,7 +70,8 @@ macro_rules! vectorized {
 }
 pub(crate) use vectorized;
 
-/// `for $index in 0..$count`, written out, for a constant count of at most 4.
+/// `for $index in 0..$count`, written out, for a constant count of at most 4, or of at most 8 with
+/// `many` before it.
 ///
 /// Sums stay in registers only if their loops are unrolled, and at a notebook's level of
 /// optimisation the compiler leaves larger nests rolled.
@@ -78,8 +79,11 @@ macro_rules! unrolled {
     ($index:ident < $count:expr, $body:expr) => {
         $crate::simd::unrolled!(@each $index, $count, $body, 0 1 2 3)
     };
+    (many $index:ident < $count:expr, $body:expr) => {
+        $crate::simd::unrolled!(@each $index, $count, $body, 0 1 2 3 4 5 6 7)
+    };
     (@each $index:ident, $count:expr, $body:expr, $($value:literal)*) => {{
-        const { assert!($count <= 4) };
+        const { assert!($count <= [$($value),*].len()) };
         $(if const { $value < $count } {
             let $index: usize = $value;
             $body;

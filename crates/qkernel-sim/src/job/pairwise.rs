@@ -15,12 +15,15 @@ use super::worker::Tile;
 use crate::error::Result;
 use crate::lanes::{LANES, Lanes, Operand, Reals, part_of, parts};
 use crate::map::Measure;
-use crate::simd::{Wide, seconds_for, vectorized};
+use crate::simd::{Wide, seconds_for, unrolled, vectorized};
+
+/// Rx takes its features in runs of this many, within which no product of tangents overflows.
+const RUN: usize = 7;
 
 /// How many components a sample's vector has.
 fn components(problem: &Problem) -> usize {
     match problem.measure {
-        Measure::Fidelity => 2 * problem.qubits,
+        Measure::Fidelity => (RUN + 1) * problem.qubits.div_ceil(RUN),
         Measure::Projected { .. } => 3 * problem.qubits,
         Measure::Biased { qubits } => 1 << (2 * qubits.len()),
     }
@@ -40,7 +43,7 @@ pub(super) fn layout(
         preparations: samples,
         preparing_seconds,
         comparing_seconds: problem.pairs()
-            * (seconds_for(problem.arch, 2.0 * components) + per_entry),
+            * (seconds_for(problem.arch, 2.2 * components) + per_entry),
         serial_seconds: 0.0,
         held_bytes,
         bytes: problem.base_bytes(1) + held_bytes + workspace,
@@ -76,12 +79,19 @@ pub(super) fn group(
     Ok(Group::exact(samples, values))
 }
 
-/// cos(u/2) and sin(u/2) of each feature.
+/// For each run of features, the tangents of u/2 and then the product of the cosines. That serves
+/// cos(a − b) = cos a·cos b·(1 + tan a·tan b), which takes two operations in place of three.
 pub(super) fn closed_form_group(problem: &Problem, samples: &[usize]) -> Result<Group> {
     group(problem, samples.len(), |lane| {
-        let halves =
-            problem.sample(samples[lane]).iter().map(|u| <[f64; 2]>::from((u / 2.0).sin_cos()));
-        Ok(halves.collect::<Vec<_>>().into_flattened())
+        let runs = problem.sample(samples[lane]).chunks(RUN).map(|features| {
+            let mut run = [0.0; RUN + 1];
+            run[RUN] = 1.0;
+            for (index, (sin, cos)) in features.iter().map(|u| (u / 2.0).sin_cos()).enumerate() {
+                (run[index], run[RUN]) = (sin / cos, run[RUN] * cos);
+            }
+            run
+        });
+        Ok(runs.collect::<Vec<_>>().into_flattened())
     })
 }
 
@@ -92,77 +102,65 @@ pub(super) fn flattened(density_matrix: impl IntoIterator<Item = Complex64>) -> 
 }
 
 pub(super) fn compare(problem: &Problem, tile: &Tile) -> Result<()> {
-    #[inline(always)]
-    fn entries<S: Simd>(
-        simd: S,
-        measure: &Measure,
-        rows: &[Lanes],
-        columns: &[Lanes],
-    ) -> [Reals; LANES] {
-        match measure {
-            Measure::Fidelity => fold(
-                simd,
-                1.0,
-                rows,
-                columns,
-                #[inline(always)]
-                |product, a, b| {
-                    simd.mul_f64s(
-                        product,
-                        simd.mul_add_e_f64s(a.re, b.re, simd.mul_f64s(a.im, b.im)),
-                    )
-                },
-            )
-            .map(|row| row.map(|overlap| overlap * overlap)),
-            Measure::Projected { gamma } => fold(
-                simd,
-                0.0,
-                rows,
-                columns,
-                #[inline(always)]
-                |sum, a, b| {
-                    Wide { simd, re: simd.sub_f64s(a.re, b.re), im: simd.sub_f64s(a.im, b.im) }
-                        .add_norm_to(sum)
-                },
-            )
-            .map(|row| row.map(|distance| (-gamma * (distance / 2.0)).exp())),
-            Measure::Biased { .. } => fold(
-                simd,
-                0.0,
-                rows,
-                columns,
-                #[inline(always)]
-                |sum, a, b| simd.mul_add_e_f64s(a.re, b.re, simd.mul_add_e_f64s(a.im, b.im, sum)),
-            ),
-        }
-    }
     tile.fill_by_groups(|row, column| {
-        let (rows, columns) = (tile.rows[row].lanes(), tile.columns[column].lanes());
-        Ok(vectorized!(problem.arch, |simd| entries(simd, problem.measure, rows, columns)))
+        let sides = [tile.rows[row].lanes(), tile.columns[column].lanes()];
+        Ok(vectorized!(problem.arch, |simd| match problem.measure {
+            Measure::Fidelity => fold::<_, { RUN.div_ceil(2) }>(simd, 1.0, sides, times_cosines)
+                .map(|row| row.map(|o| o * o)),
+            Measure::Projected { gamma } => {
+                let distances = fold::<_, 1>(simd, 0.0, sides, plus_distance);
+                distances.map(|row| row.map(|squared| (-gamma * (squared / 2.0)).exp()))
+            }
+            Measure::Biased { .. } => fold::<_, 1>(simd, 0.0, sides, plus_dot_product),
+        }))
     })
 }
 
-/// Folds `step` over the components, for each of eight rows against eight columns.
 #[inline(always)]
-fn fold<S: Simd>(
+fn times_cosines<S: Simd>(product: S::f64s, [a, b]: [Wide<S>; 2], ends_run: bool) -> S::f64s {
+    let simd = a.simd;
+    let product = simd.mul_add_e_f64s(simd.mul_f64s(a.re, b.re), product, product);
+    let second = simd.mul_f64s(a.im, b.im);
+    if ends_run {
+        simd.mul_f64s(second, product)
+    } else {
+        simd.mul_add_e_f64s(second, product, product)
+    }
+}
+
+#[inline(always)]
+fn plus_distance<S: Simd>(sum: S::f64s, [a, b]: [Wide<S>; 2], _: bool) -> S::f64s {
+    let simd = a.simd;
+    Wide { simd, re: simd.sub_f64s(a.re, b.re), im: simd.sub_f64s(a.im, b.im) }.add_norm_to(sum)
+}
+
+#[inline(always)]
+fn plus_dot_product<S: Simd>(sum: S::f64s, [a, b]: [Wide<S>; 2], _: bool) -> S::f64s {
+    a.simd.mul_add_e_f64s(a.re, b.re, a.simd.mul_add_e_f64s(a.im, b.im, sum))
+}
+
+/// Folds `step` over the entries, for each of eight rows against eight columns. It is told which
+/// entries end a run of `N`.
+#[inline(always)]
+fn fold<S: Simd, const N: usize>(
     simd: S,
     start: f64,
-    rows: &[Lanes],
-    columns: &[Lanes],
-    step: impl Fn(S::f64s, Wide<S>, Wide<S>) -> S::f64s,
+    [rows, columns]: [&[Lanes]; 2],
+    step: fn(S::f64s, [Wide<S>; 2], bool) -> S::f64s,
 ) -> [Reals; LANES] {
     let mut results = [[0.0; LANES]; LANES];
     for part in 0..parts::<S>() {
         let mut folded = [simd.splat_f64s(start); LANES];
-        for (row, column) in rows.iter().zip(columns) {
-            let column = column.load(simd, part);
-            for (lane, folded) in folded.iter_mut().enumerate() {
-                *folded = step(*folded, Wide::splat(simd, row.lane(lane)), column);
-            }
+        for (rows, columns) in rows.as_chunks::<N>().0.iter().zip(columns.as_chunks::<N>().0) {
+            unrolled!(k < N, {
+                let column = columns[k].load(simd, part);
+                unrolled!(many lane < LANES, {
+                    let row = Wide::splat(simd, rows[k].lane(lane));
+                    folded[lane] = step(folded[lane], [row, column], k + 1 == N);
+                });
+            });
         }
-        for (result, folded) in results.iter_mut().zip(folded) {
-            *part_of::<S>(result, part) = folded;
-        }
+        unrolled!(many lane < LANES, *part_of::<S>(&mut results[lane], part) = folded[lane]);
     }
     results
 }
