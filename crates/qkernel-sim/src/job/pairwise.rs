@@ -139,14 +139,16 @@ fn plus_dot_product<S: Simd>(sum: S::f64s, [a, b]: [Wide<S>; 2], _: bool) -> S::
     a.simd.mul_add_e_f64s(a.re, b.re, a.simd.mul_add_e_f64s(a.im, b.im, sum))
 }
 
-/// Folds `step` over the entries, for each of eight rows against eight columns. It is told which
-/// entries end a run of `N`.
+/// Takes in one entry of a row and of eight columns, and is told if that ends a run.
+type Step<S> = fn(<S as Simd>::f64s, [Wide<S>; 2], bool) -> <S as Simd>::f64s;
+
+/// Folds `step` over runs of `N` entries, for each of eight rows against eight columns.
 #[inline(always)]
 fn fold<S: Simd, const N: usize>(
     simd: S,
     start: f64,
     [rows, columns]: [&[Lanes]; 2],
-    step: fn(S::f64s, [Wide<S>; 2], bool) -> S::f64s,
+    step: Step<S>,
 ) -> [Reals; LANES] {
     let mut results = [[0.0; LANES]; LANES];
     for part in 0..parts::<S>() {

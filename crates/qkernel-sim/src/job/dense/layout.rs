@@ -134,6 +134,28 @@ impl Costs<'_> {
         )
     }
 
+    /// The samples on a side of a tile, and the memory that all threads' tiles take, which is within
+    /// `room` if it can be. Short states get small tiles, as threads cannot share their amplitudes.
+    fn tile(&self, summed: bool, room: f64) -> (usize, f64) {
+        let problem = self.problem;
+        let rows = problem.samples() - problem.first_row;
+        let bytes = |tile: usize| {
+            let columns = if problem.symmetric && rows > tile { tile } else { problem.first_row };
+            let [left, right] = [rows, columns].map(|side| side.min(tile) as f64);
+            self.resources.threads as f64
+                * Overlaps::bytes(left, right).max(Overlaps::bytes(left, 0.0))
+        };
+        let mut tile = match problem.qubits {
+            _ if summed => 1200,
+            10.. => 384,
+            _ => 192,
+        };
+        while tile > 24 && bytes(tile) > room {
+            tile /= 2;
+        }
+        (tile, bytes(tile))
+    }
+
     /// The best layout with each state in 2^`cuts` slices. It may exceed the budget.
     fn overlaps(&self, cuts: usize) -> Layout {
         let Self { problem, resources, .. } = *self;
@@ -143,34 +165,12 @@ impl Costs<'_> {
             ((problem.qubits as f64).exp2(), 8.0 * stored_len(problem.qubits - cuts));
         let summed = cuts > 0 || amplitudes >= LONG_STATE;
 
-        let tile_bytes = |tile: usize| {
-            let (left, right) = (
-                tile.min(rows),
-                if problem.symmetric && rows <= tile {
-                    columns
-                } else {
-                    samples.min(if problem.symmetric { samples } else { columns })
-                },
-            );
-            threads
-                * Overlaps::bytes(left as f64, right.min(tile) as f64)
-                    .max(Overlaps::bytes(left as f64, 0.0))
-        };
         let programs = if cuts > 0 { 40.0 * problem.gates() * samples as f64 } else { 0.0 };
         let fixed = problem.base_bytes(1 + usize::from(summed))
             + programs
             + threads * self.simulator_bytes();
-        let mut tile = if summed {
-            1200
-        } else if amplitudes >= 1024.0 {
-            384
-        } else {
-            192
-        };
-        while tile > 24 && tile_bytes(tile) > (resources.bytes - fixed) / 4.0 {
-            tile /= 2;
-        }
-        let fixed = fixed + tile_bytes(tile);
+        let (tile, tile_bytes) = self.tile(summed, (resources.bytes - fixed) / 4.0);
+        let fixed = fixed + tile_bytes;
         let capacity = (0.95 * (resources.bytes - fixed) / state_bytes) as usize;
 
         // A group is large enough for huge pages, and small enough to keep every thread busy.
@@ -183,24 +183,10 @@ impl Costs<'_> {
         let (mut held, mut preparations) = (samples, samples);
         let mut sides = [rows, if problem.symmetric { samples } else { columns }];
         if capacity < samples {
-            // A band of rows stays while the columns stream past it in strips.
             let groups = (capacity / group_size).max(2);
-            let all_columns = columns.div_ceil(group_size);
-            let columns_stay = !problem.symmetric && all_columns < groups;
-            layout.strip = if columns_stay {
-                all_columns
-            } else {
-                (groups / 5).max(groups.saturating_sub(rows.div_ceil(group_size))).max(1)
-            };
-            (layout.band, layout.holding) = (groups - layout.strip, Holding::PerPiece);
+            preparations = stream(problem, groups, &mut layout);
             sides = [layout.band, layout.strip].map(|groups| groups * group_size);
             held = groups * group_size;
-            if !columns_stay {
-                let streamed = |band: std::ops::Range<usize>| {
-                    columns + if problem.symmetric { band.start } else { 0 }
-                };
-                preparations = rows + evenly(0..rows, sides[0]).map(streamed).sum::<usize>();
-            }
         } else if cuts > 0 {
             layout.holding = Holding::PerSlice;
         }
@@ -237,4 +223,20 @@ impl Costs<'_> {
         }
         layout
     }
+}
+
+/// Shares room for `groups` between a band of rows, which stays, and a strip of the columns, which
+/// stream past it. Returns how many states are then prepared.
+fn stream(problem: &Problem, groups: usize, layout: &mut Layout) -> usize {
+    let (columns, rows) = (problem.first_row, problem.samples() - problem.first_row);
+    let [column_groups, row_groups] = [columns, rows].map(|side| side.div_ceil(layout.group_size));
+    let columns_stay = !problem.symmetric && column_groups < groups;
+    let beside_the_rows = (groups / 5).max(groups.saturating_sub(row_groups)).max(1);
+    layout.strip = if columns_stay { column_groups } else { beside_the_rows };
+    (layout.band, layout.holding) = (groups - layout.strip, Holding::PerPiece);
+    if columns_stay {
+        return problem.samples();
+    }
+    let bands = evenly(0..rows, layout.band * layout.group_size);
+    rows + bands.map(|band| columns + if problem.symmetric { band.start } else { 0 }).sum::<usize>()
 }
