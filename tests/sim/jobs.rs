@@ -78,11 +78,11 @@ fn a_hundred_rows_take_a_hundred_preparations_and_new_rows_only_new_entries() {
     assert_eq!(calls.load(Ordering::Relaxed), 100);
     assert_eq!(map.job(&x).plan().unwrap().state_preparations, 100);
 
-    let (map, x) = (FeatureMap::iqp(16), rows(1010, 16, 4));
+    let (map, x) = (FeatureMap::iqp(16), rows(3010, 16, 4));
     let few_more = FeatureMap::rx(16)
-        .gram(&x.slice(s![..1000, ..]))
+        .gram(&x.slice(s![..3000, ..]))
         .unwrap()
-        .extension(&x.slice(s![1000.., ..]));
+        .extension(&x.slice(s![3000.., ..]));
     assert!(
         few_more.plan().unwrap().seconds < FeatureMap::rx(16).job(&x).plan().unwrap().seconds / 5.0
     );

@@ -84,6 +84,7 @@ impl Step {
 /// from terms with the norms `sizes`.
 pub(super) fn trim(matrix: &[Lanes], sizes: &[Reals], allowed: Reals) -> (usize, Reals) {
     const ROUNDING: f64 = 1e-17;
+    let beyond_rounding = |norms: Reals| norms.map(|norm| if norm > ROUNDING { norm } else { 0.0 });
     let mut dropped = [0.0; LANES];
     for (index, row) in matrix.chunks_exact(sizes.len()).enumerate().skip(1).rev() {
         let mut with_row = dropped;
@@ -91,11 +92,11 @@ pub(super) fn trim(matrix: &[Lanes], sizes: &[Reals], allowed: Reals) -> (usize,
             with_row = from_fn(|l| with_row[l] + (entry.re[l].abs() + entry.im[l].abs()) * size[l]);
         }
         if (0..LANES).any(|lane| with_row[lane] > allowed[lane].max(ROUNDING)) {
-            return (index + 1, dropped);
+            return (index + 1, beyond_rounding(dropped));
         }
         dropped = with_row;
     }
-    (1, dropped)
+    (1, beyond_rounding(dropped))
 }
 
 /// The matrix for z = −1 is that for z = +1 with t and −t exchanged on both sides.

@@ -70,7 +70,12 @@ fn orthogonalise<S: Simd>(
         let free = split.rank < FREE_RANK;
         let active: [bool; LANES] =
             from_fn(|l| split.missed[l] > if free { 0.0 } else { allowed[l] });
-        if split.rank == count.min(len) || active == [false; LANES] {
+        if active == [false; LANES] {
+            return Ok(split);
+        }
+        if split.rank == count.min(len) {
+            // The basis of the lanes that are still active is complete.
+            split.missed = from_fn(|lane| if active[lane] { 0.0 } else { split.missed[lane] });
             return Ok(split);
         }
         split.rank += 1;
