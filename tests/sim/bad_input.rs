@@ -123,7 +123,7 @@ fn settings_that_a_map_lacks_are_not_ignored() {
 fn nonsense_gives_an_error_or_a_finite_answer() {
     const NUMBERS: [f64; 10] =
         [0.0, -1.0, 1e-320, 1e-170, 1e-9, 0.5, 1e90, f64::MAX, f64::INFINITY, f64::NAN];
-    const COUNTS: [usize; 7] = [0, 1, 2, 5, 1 << 21, 1 << 40, usize::MAX];
+    const COUNTS: [usize; 7] = [0, 1, 2, 5, 1 << 23, 1 << 40, usize::MAX];
     let random = &mut ChaCha8Rng::seed_from_u64(0);
     let mut answers = 0;
     for _ in 0..6000 {
