@@ -17,7 +17,7 @@ JOBS = [
     ("IQP, 19 qubits, in slices", "--map iqp --bandwidth 1", 700, 19),
     ("EVO, 18 qubits, in 0.5 GiB", "--map evo --steps 4 --bandwidth 1 --memory-gib 0.5", 500, 17),
     ("EVO, 17 qubits, all in memory", "--map evo --steps 40 --bandwidth 1", 1000, 16),
-    ("EVO, 41 qubits, matrix products", "--map evo --steps 40 --bandwidth 0.1", 1200, 40),
+    ("EVO, 41 qubits, matrix products", "--map evo --steps 40 --bandwidth 0.05", 1200, 40),
 ]
 
 

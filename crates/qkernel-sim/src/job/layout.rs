@@ -126,7 +126,9 @@ impl Layout {
 
     /// Shrinks the pieces until there are about `wanted`, if that costs no further preparations.
     pub fn refine(&mut self, pairs: f64, wanted: usize) {
-        if self.holding != Holding::PerPiece && wanted > self.slices {
+        // Smaller tiles multiply more slowly, so a fair number of slices is left at that.
+        let enough = self.slices >= wanted || self.slices >= (wanted / 4).max(8);
+        if self.holding != Holding::PerPiece && !enough {
             let edge = (pairs * self.slices as f64 / wanted as f64).sqrt() / self.group_size as f64;
             (self.band, self.strip) = (edge.ceil() as usize, edge.ceil() as usize);
         }

@@ -59,7 +59,8 @@ impl Resources {
             return 1;
         }
         let (seconds, ranks) = (total_seconds / self.threads as f64, self.ranks as f64);
-        (seconds / 0.05).clamp(2.0 * ranks, 32.0 * ranks).max((seconds / 60.0).min(1e5)) as usize
+        (seconds / 0.05).clamp(2.0 * ranks, 16.0 * ranks.max(2.0)).max((seconds / 60.0).min(1e5))
+            as usize
     }
 
     /// A checkpoint's layout may come from a run with more memory. The default budget moves with
