@@ -34,6 +34,8 @@ mod eigendecomposition;
 mod error;
 mod exact;
 mod level;
+#[doc(hidden)]
+pub mod linalg;
 mod matrix;
 mod solver;
 mod spectrum;

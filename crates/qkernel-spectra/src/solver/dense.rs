@@ -7,7 +7,7 @@ use faer::linalg::triangular_solve::{
     solve_lower_triangular_in_place, solve_upper_triangular_in_place,
 };
 use faer::{Accum, Mat, MatMut, MatRef, Par};
-use ndarray::Array2;
+use ndarray::ArrayRef2;
 use qkernel_runtime::Threads;
 
 pub fn parallelism(threads: Threads) -> Par {
@@ -20,10 +20,24 @@ pub fn product(left: MatRef<'_, f64>, right: MatRef<'_, f64>, par: Par) -> Mat<f
     result
 }
 
-/// The view of an array that is stored column by column.
-pub fn view(array: &Array2<f64>) -> MatRef<'_, f64> {
-    let entries = array.as_slice_memory_order().expect("the array is contiguous");
-    MatRef::from_column_major_slice(entries, array.nrows(), array.ncols())
+pub fn view(array: &ArrayRef2<f64>) -> MatRef<'_, f64> {
+    let ((rows, columns), strides) = (array.dim(), array.strides());
+    // SAFETY: the pointer, shape and strides describe an array that is borrowed for as long.
+    unsafe { MatRef::from_raw_parts(array.as_ptr(), rows, columns, strides[0], strides[1]) }
+}
+
+pub fn view_mut(array: &mut ArrayRef2<f64>) -> MatMut<'_, f64> {
+    let ((rows, columns), strides) = (array.dim(), [array.strides()[0], array.strides()[1]]);
+    // SAFETY: as above; the borrow is exclusive, and no two entries of a mutable array overlap.
+    unsafe { MatMut::from_raw_parts_mut(array.as_mut_ptr(), rows, columns, strides[0], strides[1]) }
+}
+
+/// Replaces the lower triangle by its Cholesky factor, and says whether it has one.
+pub fn factorise(lower: MatMut<'_, f64>, par: Par) -> bool {
+    let mut scratch =
+        MemBuffer::new(cholesky_in_place_scratch::<f64>(lower.nrows(), par, Default::default()));
+    let stack = MemStack::new(&mut scratch);
+    cholesky_in_place(lower, Default::default(), par, stack, Default::default()).is_ok()
 }
 
 /// The lower triangular L with LLᵀ = `matrix` + `shift`·I, if that is positive definite.
@@ -32,10 +46,7 @@ pub fn cholesky(matrix: MatRef<'_, f64>, shift: f64, par: Par) -> Option<Mat<f64
     let mut factor = Mat::zeros(size, size);
     factor.copy_from_triangular_lower(matrix);
     (0..size).for_each(|i| factor[(i, i)] += shift);
-    let mut scratch =
-        MemBuffer::new(cholesky_in_place_scratch::<f64>(size, par, Default::default()));
-    let stack = MemStack::new(&mut scratch);
-    cholesky_in_place(factor.as_mut(), Default::default(), par, stack, Default::default()).ok()?;
+    factorise(factor.as_mut(), par).then_some(())?;
     (1..size).for_each(|column| factor.col_as_slice_mut(column)[..column].fill(0.0));
     Some(factor)
 }
