@@ -22,6 +22,10 @@ pub(crate) use value::FORMULA_STARTS;
 pub(super) use value::tidy;
 use value::{Mark, could_group_thousands, is_infinite, is_missing, is_numeric};
 
+/// Tests and the fuzzer take small steps, so that modest files are read as large ones are.
+#[allow(unexpected_cfgs, reason = "cargo-fuzz sets `fuzzing`")]
+const SMALL_STEPS: bool = cfg!(any(test, fuzzing));
+
 pub(super) fn read(source: Source, reader: &Reader, label: Option<&str>) -> Outcome<Contents> {
     let text = Text::new(source)?;
     let layout = Layout::of(&text, reader, label)?;

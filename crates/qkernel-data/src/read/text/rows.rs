@@ -13,8 +13,8 @@ use crate::read::columns::Role;
 use crate::read::fault::Outcome;
 use crate::read::source::zeroed;
 
-/// The bytes of text that a thread takes at a time. Unit tests cross many boundaries.
-const PIECE: usize = if cfg!(test) { 64 } else { 1 << 18 };
+/// The bytes of text that a thread takes at a time.
+const PIECE: usize = if super::SMALL_STEPS { 64 } else { 1 << 18 };
 
 pub(super) struct Rows {
     pub x: Array2<f64>,

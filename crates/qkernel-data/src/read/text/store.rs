@@ -9,8 +9,8 @@ use encoding_rs::UTF_8;
 use crate::read::fault::{Fault, Outcome};
 use crate::read::source::{Source, zeroed};
 
-/// How much is read to learn the layout. Unit tests take both ways with modest files.
-const HEAD: usize = if cfg!(test) { 4000 } else { 1 << 20 };
+/// How much is read to learn the layout.
+const HEAD: usize = if super::SMALL_STEPS { 4000 } else { 1 << 20 };
 
 pub(super) enum Text {
     Whole(String),
