@@ -3,7 +3,7 @@
 use std::f64::consts::PI;
 
 use approx::{assert_abs_diff_eq, assert_relative_eq};
-use qkernel::learn::MeasuredCurve;
+use qkernel::learn::CurveExperiment;
 use qkernel::ndarray::{Array1, Array2, Axis};
 use qkernel::num_complex::Complex64;
 use qkernel::sim::FeatureMap;
@@ -106,7 +106,7 @@ fn predicted_curves_match_ridge_regression() {
     ] {
         let gram = FeatureMap::rx(40).bandwidth(bandwidth).gram(&x).unwrap();
         let y = product_target(&x, gaussian(40)) + noise(1000) * f64::sqrt(variance);
-        let measured = MeasuredCurve::of(&gram, &y).ridge(ridge).repeats(10).at(&sizes).unwrap();
+        let measured = CurveExperiment::new(&gram, &y).ridge(ridge).repeats(10).at(&sizes).unwrap();
 
         let exact = RxSpectrum::new(40, bandwidth).unwrap().project(gaussian(40)).unwrap();
         let exact = LearningCurve::new(&exact).ridge(ridge).noise(variance).at(&sizes).unwrap();
@@ -147,7 +147,7 @@ fn the_last_cosine_is_learned_on_binary_inputs_once_the_bandwidth_is_small() {
     let factor = |qubit, x: f64| if qubit == 49 { x.cos() } else { 1.0 };
     for bandwidth in [1.0, 0.25] {
         let gram = FeatureMap::rx(50).bandwidth(bandwidth).gram(&x).unwrap();
-        let measured = MeasuredCurve::of(&gram, &product_target(&x, factor))
+        let measured = CurveExperiment::new(&gram, &product_target(&x, factor))
             .ridge(1e-10)
             .at(&[100, 600])
             .unwrap();
@@ -165,7 +165,7 @@ fn the_ridgeless_curve_of_a_singular_matrix_matches_regression_past_its_rank() {
     let x = uniform(600, 3);
     let gram = FeatureMap::rx(3).bandwidth(1.0).gram(&x).unwrap();
     let y = product_target(&x, gaussian(3)) + noise(600) * 0.3;
-    let measured = MeasuredCurve::of(&gram, &y).ridge(0.0).repeats(40).at(&[150]).unwrap();
+    let measured = CurveExperiment::new(&gram, &y).ridge(0.0).repeats(40).at(&[150]).unwrap();
     let predicted = LearningCurve::new(&Spectrum::of(&gram).unwrap().project(&y).unwrap())
         .point(150.0)
         .unwrap();

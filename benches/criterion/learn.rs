@@ -1,4 +1,4 @@
-use qkernel::learn::{Kernel, MeasuredCurve, Precomputed, Rbf, Ridge, Svm};
+use qkernel::learn::{CurveExperiment, Kernel, Precomputed, Rbf, Ridge, Svm};
 use qkernel::ndarray::{Array2, Axis, s};
 use rand::{RngExt, SeedableRng};
 use rand_chacha::ChaCha8Rng;
@@ -22,5 +22,5 @@ pub fn benches(criterion: &mut criterion::Criterion) {
     bench("SVM tuning", &|| Svm::new().tune(&kernel).fit(&x, &classes).is_ok());
     bench("ridge fit", &|| Ridge::new().fit(&Precomputed, &gram, &y).is_ok());
     bench("ridge search", &|| Ridge::new().tune(&Precomputed).fit(&gram, &y).is_ok());
-    bench("learning curve", &|| MeasuredCurve::of(&gram, &y).at(&[10, 100, 300, 700]).is_ok());
+    bench("learning curve", &|| CurveExperiment::new(&gram, &y).at(&[10, 100, 300, 700]).is_ok());
 }

@@ -10,7 +10,9 @@ use ndarray::{Array2, array};
 use qkernel_data::Preprocessing;
 use qkernel_learn::{AnyKernel, Polynomial, Rbf, Ridge, RidgeModel, Svm, SvmModel};
 use qkernel_runtime::Control;
-use qkernel_sim::{Angle, BiasedKernel, Circuit, Engine, Entanglement, FeatureMap, ProjectedKernel};
+use qkernel_sim::{
+    Angle, BiasedKernel, Circuit, Engine, Entanglement, FeatureMap, ProjectedKernel,
+};
 use serde_json::{Value, json};
 use tempfile::{NamedTempFile, TempPath};
 
@@ -47,7 +49,8 @@ fn sound_models() -> Vec<Value> {
     let (x, steps) = (rows(3), Preprocessing::new().standardise().pca(2));
     let mut models = Vec::new();
     for kernel in maps.map(AnyKernel::Quantum).into_iter().chain(others) {
-        let tuner = Svm::new().tune(&kernel).preprocess(steps.clone()).bandwidths(&[0.5]).folds(2);
+        let tuner =
+            Svm::new().tune(&kernel).preprocessing(steps.clone()).bandwidths(&[0.5]).folds(2);
         tuner.fit(&x, ["a", "b", "c"].repeat(2)).unwrap().save(&*PATH).unwrap();
         models.push(saved());
         Ridge::new().fit(&kernel, &rows(2), &x).unwrap().save(&*PATH).unwrap();
@@ -62,7 +65,9 @@ fn descend<'a>(value: &'a mut Value, route: &[u8]) -> &'a mut Value {
     let count = value.as_array().map(Vec::len).or(value.as_object().map(|fields| fields.len()));
     match (value, usize::from(step).checked_rem(count.unwrap_or(0))) {
         (Value::Array(items), Some(index)) => descend(&mut items[index], rest),
-        (Value::Object(fields), Some(index)) => descend(fields.values_mut().nth(index).unwrap(), rest),
+        (Value::Object(fields), Some(index)) => {
+            descend(fields.values_mut().nth(index).unwrap(), rest)
+        }
         (leaf, _) => leaf,
     }
 }

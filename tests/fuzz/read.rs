@@ -8,7 +8,7 @@ use std::sync::LazyLock;
 
 use flate2::Compression;
 use flate2::read::GzEncoder;
-use qkernel_data::{Reader, Table};
+use qkernel_data::{Reader, Table, write_table};
 use tempfile::TempDir;
 
 static FOLDER: LazyLock<TempDir> = LazyLock::new(|| TempDir::new().unwrap());
@@ -17,7 +17,7 @@ fn reader(choice: usize) -> Reader {
     match choice % 8 {
         0 => Reader::new().header(true).decimal_comma(true),
         1 => Reader::new().header(false).separator(' '),
-        2 => Reader::new().columns(["a", "2"]).exact_labels(true),
+        2 => Reader::new().columns(["a", "2"]).exact_labels(),
         3 => Reader::new().ignore(["a"]).decimal_comma(false),
         _ => Reader::new(),
     }
@@ -25,9 +25,9 @@ fn reader(choice: usize) -> Reader {
 
 fn check(table: &Table, copy: &Path) {
     assert_eq!(table.x.dim(), (table.y.len(), table.columns.len()));
-    table.write(copy).unwrap();
-    let reader = Reader::new().header(true).separator(',').decimal_comma(false).exact_labels(true);
-    if let Ok(again) = reader.columns(&table.columns).table(copy, &table.label) {
+    write_table(copy, table).unwrap();
+    let reader = Reader::new().header(true).separator(',').decimal_comma(false).exact_labels();
+    if let Ok(again) = reader.columns(&table.columns).read_table(copy, &table.label) {
         assert_eq!(again.x, table.x);
     }
 }
@@ -36,14 +36,17 @@ libfuzzer_sys::fuzz_target!(|bytes: &[u8]| {
     let [path, copy] = ["file", "copy.csv"].map(|name| FOLDER.path().join(name));
     let reader = reader(bytes.len());
     std::fs::write(&path, bytes).unwrap();
-    let matrix = reader.complex_matrix(&path).ok();
+    let matrix = reader.read_complex_matrix(&path).ok();
     assert!(matrix.iter().flatten().all(|value| value.is_finite()));
-    ["y", "1"].iter().flat_map(|label| reader.table(&path, label)).for_each(|t| check(&t, &copy));
+    ["y", "1"]
+        .iter()
+        .flat_map(|label| reader.read_table(&path, label))
+        .for_each(|t| check(&t, &copy));
 
     if matrix.is_some() && !bytes.starts_with(b"\x1f\x8b") {
         let mut packed = Vec::new();
         GzEncoder::new(bytes, Compression::none()).read_to_end(&mut packed).unwrap();
         std::fs::write(&path, packed).unwrap();
-        assert_eq!(reader.complex_matrix(&path).ok(), matrix);
+        assert_eq!(reader.read_complex_matrix(&path).ok(), matrix);
     }
 });

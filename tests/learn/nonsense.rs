@@ -63,18 +63,20 @@ fn use_everything(
 
     let raw = qkernel::data::Preprocessing::new();
     let tuner = svm.tune(kernel).folds(count);
-    scalar(tuner.clone().preprocess(raw.clone()).fit(x, &classes).map(|t| t.table().best().score));
+    scalar(
+        tuner.clone().preprocessing(raw.clone()).fit(x, &classes).map(|t| t.table().best().score),
+    );
     scalar(tuner.clone().by_theory().fit(x, &classes).map(|t| t.table().best().score));
     scalar(
         tuner.clone().bandwidths(&[setting]).cs(&[setting]).nested(x, &classes).map(|n| n.margin),
     );
     scalar(tuner.compare(x, &classes).map(|c| c.rivals[0].geometric_difference));
     let tuner = Ridge::new().tune(kernel).folds(count);
-    scalar(tuner.clone().preprocess(raw).fit(x, y).map(|t| t.table().best().score));
+    scalar(tuner.clone().preprocessing(raw).fit(x, y).map(|t| t.table().best().score));
     scalar(tuner.ridges(&[setting]).nested(x, y).map(|n| n.margin));
 
     assert_finite(Ridge::new().path(x, y).and_then(|path| path.leave_one_out(setting)));
-    let curve = MeasuredCurve::of(x, y).ridge(setting).repeats(count).at(&[1, count]);
+    let curve = CurveExperiment::new(x, y).ridge(setting).repeats(count).at(&[1, count]);
     scalar(curve.map(|curve| curve.points()[1].standard_error));
     scalar(metrics::mean_squared_error(x, y));
     scalar(metrics::r_squared(y, y));

@@ -21,8 +21,8 @@ fn fitted() -> (SvmModel, RidgeModel) {
         x.column(0).mapv(|value| ["low", "mid \"é\"\n", "high"][((value - 2.0) * 1.5) as usize]);
     let steps = Preprocessing::new().standardise().pca(2);
     let svm =
-        Svm::new().tolerance(1e-10).tune(&FeatureMap::iqp(2)).preprocess(steps.clone()).folds(2);
-    let ridge = Ridge::new().tune(&FeatureMap::evo(2)).preprocess(steps).folds(2);
+        Svm::new().tolerance(1e-10).tune(&FeatureMap::iqp(2)).preprocessing(steps.clone()).folds(2);
+    let ridge = Ridge::new().tune(&FeatureMap::evo(2)).preprocessing(steps).folds(2);
     let svm = svm.bandwidths(&[0.3]).cs(&[10.0]).fit(&x, y).unwrap();
     let ridge = ridge.bandwidths(&[0.3]).ridges(&[0.01]).fit(&x, &x.column(1)).unwrap();
     (svm.into_model(), ridge.into_model())

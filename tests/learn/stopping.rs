@@ -70,7 +70,7 @@ fn a_slow_kernel_and_a_learning_curve_stop() {
     assert_stops(|control| Ridge::new().control(control).fit(&slow, &x, &x.column(0)));
     let (gram, y) = (Rbf::new().gram(&x).unwrap(), x.column(0));
     assert_stops(|control| {
-        MeasuredCurve::of(&gram, &y).repeats(100_000).control(control).at(&[300])
+        CurveExperiment::new(&gram, &y).repeats(100_000).control(control).at(&[300])
     });
 }
 

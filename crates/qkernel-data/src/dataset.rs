@@ -4,7 +4,7 @@ use std::fmt;
 
 use ndarray::{Array1, Array2, Axis};
 
-use crate::error::{DataError, Result};
+use crate::error::{DataError, Result, ensure_row};
 use crate::{Classes, Labels, Split};
 
 /// Rows of features, and a label for each.
@@ -42,7 +42,7 @@ impl Column for Labels {
     }
 
     fn pick(&self, rows: &[usize]) -> Self {
-        self.select(rows)
+        Labels::pick(self, rows)
     }
 }
 
@@ -69,9 +69,7 @@ impl<Y: Column> Dataset<Y> {
     /// The given rows, in that order. Fails if one is out of bounds.
     pub fn select(&self, rows: impl IntoIterator<Item = usize>) -> Result<Self> {
         let count = self.labels()?.len();
-        let beyond = |row| DataError::invalid("a row index", row, format!("below {count}"));
-        let checked =
-            rows.into_iter().map(|row| if row < count { Ok(row) } else { Err(beyond(row)) });
+        let checked = rows.into_iter().map(|row| ensure_row(row, count).map(|()| row));
         let rows = checked.collect::<Result<Vec<_>>>()?;
         let bytes = 8.0 * rows.len() as f64 * self.x.ncols() as f64;
         qkernel_runtime::ensure_fits(bytes, format_args!("selecting {} rows", rows.len()))?;
@@ -92,8 +90,17 @@ impl<Y: Column> Dataset<Y> {
     }
 
     /// Training rows and test rows, divided by [`Split::stratified`].
+    ///
+    /// Numbers that are measurements and not classes are divided by [`Split::random`]. They are
+    /// taken for such if one stands alone, and they are fractions or have more than 20 values.
     pub fn split(&self, test_share: f64, seed: u64) -> Result<(Self, Self)> {
-        let split = Split::stratified(&self.labels()?, test_share, seed)?;
+        let labels = self.labels()?;
+        let split = match Split::stratified(&labels, test_share, seed) {
+            Err(DataError::SmallClass { .. }) if are_measurements(&labels.classes()?.labels) => {
+                Split::random(labels.len(), test_share, seed)
+            }
+            stratified => stratified,
+        }?;
         Ok((self.select(split.train)?, self.select(split.test)?))
     }
 
@@ -110,6 +117,11 @@ impl<Y: Column> Dataset<Y> {
         }
         Ok(labels)
     }
+}
+
+fn are_measurements(distinct: &Labels) -> bool {
+    let Labels::Numbers(values) = distinct else { return false };
+    values.len() > 20 || values.iter().any(|value| value.fract() != 0.0)
 }
 
 impl<Y: Column> fmt::Display for Dataset<Y> {
@@ -139,6 +151,14 @@ mod tests {
         let data = Dataset::new(array![[0.0], [1.0], [2.0], [3.0]], ["b", "c", "a", "b"]).unwrap();
         let chosen = data.with_classes(["b", "a"]).unwrap().signed().unwrap();
         assert_eq!(chosen, Dataset { x: array![[0.0], [2.0], [3.0]], y: array![1.0, -1.0, 1.0] });
+    }
+
+    #[test]
+    fn measurements_are_split_at_random_but_a_lone_class_is_named() {
+        let split = |y: Labels| Dataset::new(Array2::zeros((y.len(), 1)), y)?.split(0.25, 0);
+        assert_eq!(split([0.5, 1.5, 2.0, 2.0].into()).unwrap().1.y.len(), 1);
+        assert_eq!(split((100..140).collect()).unwrap().1.y.len(), 10);
+        assert!(split([2, 2, 5, 5, 9].into()).unwrap_err().to_string().contains("class 9 has 1"));
     }
 
     #[test]

@@ -154,3 +154,8 @@ pub(crate) fn ensure_finite(x: &ArrayRef2<f64>) -> Result<()> {
     first_not_finite(x)
         .map_or(Ok(()), |(row, column, value)| Err(DataError::NotFinite { row, column, value }))
 }
+
+pub(crate) fn ensure_row(row: usize, rows: usize) -> Result<()> {
+    let refuse = || DataError::invalid("a row index", row, format!("below {rows}"));
+    (row < rows).then_some(()).ok_or_else(refuse)
+}

@@ -1,7 +1,7 @@
 //! Tables, data sets, scaling and PCA for qkernel.
 //!
 //! - [`read_table`] and [`read_matrix`] read CSV, TSV, NPY, NPZ and IDX; [`write_matrix`] and
-//!   [`Table::write`] write.
+//!   [`write_table`] write.
 //! - A [`Dataset`] pairs rows with [`Labels`], and a [`Split`] divides them.
 //! - [`Preprocessing`] standardises, scales to a range and reduces by [`Pca`].
 //! - [`datasets`] has the three tasks of Canatar et al. (2023), one of them built in.
@@ -36,4 +36,4 @@ pub use prepare::{Pca, Preprocessing, Preprocessor};
 pub use read::{Reader, read_complex_matrix, read_matrix, read_table};
 pub use split::Split;
 pub use table::Table;
-pub use write::write_matrix;
+pub use write::{write_matrix, write_table};

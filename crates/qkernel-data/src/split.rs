@@ -17,7 +17,7 @@ use crate::error::{DataError, Result};
 ///
 /// let labels = Labels::from(["a", "a", "a", "a", "b", "b"]);
 /// for fold in Split::stratified_folds(&labels, 2, 0)? {
-///     assert_eq!(labels.select(&fold.test), Labels::from(["a", "a", "b"]));
+///     assert_eq!(labels.select(&fold.test)?, Labels::from(["a", "a", "b"]));
 /// }
 /// # Ok::<(), qkernel_data::DataError>(())
 /// ```
@@ -141,7 +141,7 @@ mod tests {
     }
 
     fn class_sizes(labels: &Labels, rows: &[usize]) -> Vec<usize> {
-        labels.select(rows).classes().unwrap().members().iter().map(Vec::len).collect()
+        labels.pick(rows).classes().unwrap().members().iter().map(Vec::len).collect()
     }
 
     fn is_partition(parts: &[Vec<usize>], rows: usize) -> bool {
@@ -196,7 +196,7 @@ mod tests {
         let message = |result: Result<Vec<Split>>| result.unwrap_err().to_string();
         assert!(message(Split::stratified_folds(&labels, 3, 0)).contains("class rare has 2"));
         assert!(message(Split::stratified_folds(&labels, 0, 0)).contains("folds is 0"));
-        assert!(message(Split::stratified_folds(&labels.select(&[]), 2, 0)).contains("rows is 0"));
+        assert!(message(Split::stratified_folds(&labels.pick(&[]), 2, 0)).contains("rows is 0"));
         assert!(message(Split::random_folds(usize::MAX, usize::MAX, 0)).contains("of memory"));
         for share in [0.0, 1.0, f64::NAN, f64::INFINITY] {
             assert!(Split::stratified(&labels, share, 0).is_err());

@@ -22,7 +22,7 @@ pub struct Table {
 }
 
 impl Table {
-    /// Names the feature columns and the label of `data`, so that it can be [written](Self::write).
+    /// Names the feature columns and the label of `data`, so that it can be [written](crate::write_table).
     pub fn new(data: Dataset, columns: impl IntoIterator<Item: ToString>, label: &str) -> Self {
         let columns = columns.into_iter().map(|name| name.to_string()).collect();
         Self { data, columns, label: label.to_owned(), origin: Origin::default() }

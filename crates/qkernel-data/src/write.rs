@@ -28,20 +28,18 @@ pub fn write_matrix(path: impl AsRef<Path>, x: &ArrayRef2<f64>) -> Result<()> {
     write(path.as_ref(), x, None)
 }
 
-impl Table {
-    /// Writes CSV or TSV, by the extension of `path`, with a header and the label last.
-    ///
-    /// A word that a spreadsheet would run as a formula, such as `=1+1`, gets a leading apostrophe,
-    /// which [`read_table`](crate::read_table) removes. Fails as [`write_matrix`] does, or if the
-    /// names or labels do not match the rows in number.
-    pub fn write(&self, path: impl AsRef<Path>) -> Result<()> {
-        self.labels()?.classes()?;
-        if self.columns.len() != self.x.ncols() {
-            let rule = format!("{}, one for each column", self.x.ncols());
-            return Err(DataError::invalid("the number of column names", self.columns.len(), rule));
-        }
-        write(path.as_ref(), &self.x, Some(self))
+/// Writes `table` as CSV or TSV, by the extension of `path`, with a header and the label last.
+///
+/// A word that a spreadsheet would run as a formula, such as `=1+1`, gets a leading apostrophe,
+/// which [`read_table`](crate::read_table) removes. Fails as [`write_matrix`] does, or if the
+/// names or labels do not match the rows in number.
+pub fn write_table(path: impl AsRef<Path>, table: &Table) -> Result<()> {
+    table.labels()?.classes()?;
+    if table.columns.len() != table.x.ncols() {
+        let rule = format!("{}, one for each column", table.x.ncols());
+        return Err(DataError::invalid("the number of column names", table.columns.len(), rule));
     }
+    write(path.as_ref(), &table.x, Some(table))
 }
 
 fn write(path: &Path, x: &ArrayRef2<f64>, table: Option<&Table>) -> Result<()> {

@@ -27,6 +27,7 @@ mod error;
 mod kernel;
 mod linalg;
 pub mod metrics;
+mod model;
 mod ridge;
 mod saving;
 mod statistics;

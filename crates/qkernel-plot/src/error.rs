@@ -7,7 +7,7 @@ use qkernel_data::DataError;
 pub(crate) type Result<T> = std::result::Result<T, PlotError>;
 
 /// Why a figure could not be drawn or saved.
-#[derive(Debug, thiserror::Error)]
+#[derive(thiserror::Error)]
 #[non_exhaustive]
 pub enum PlotError {
     /// A step in building the figure was wrong, or what it shows could not be computed.
@@ -18,7 +18,7 @@ pub enum PlotError {
     Format(PathBuf),
     /// The file could not be written.
     #[error("cannot write {}: {cause}", path.display())]
-    Write {
+    Io {
         /// The file.
         path: PathBuf,
         /// What the system said.
@@ -26,5 +26,7 @@ pub enum PlotError {
     },
     /// The figure's numbers could not be written.
     #[error(transparent)]
-    Numbers(#[from] DataError),
+    Data(#[from] DataError),
 }
+
+qkernel_runtime::debug_as_display!(PlotError);

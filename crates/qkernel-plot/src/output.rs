@@ -3,7 +3,7 @@
 use std::path::Path;
 
 use ndarray::Array2;
-use qkernel_data::{Dataset, Labels, Table};
+use qkernel_data::{Dataset, Labels, Table, write_table};
 
 use crate::draw::{self, data_url};
 use crate::error::{PlotError, Result};
@@ -36,7 +36,7 @@ impl Figure {
         }
         let svg = self.to_svg()?;
         qkernel_runtime::write_atomically(path, |file| file.write_all(svg.as_bytes()))
-            .map_err(|cause| PlotError::Write { path: path.into(), cause })
+            .map_err(|cause| PlotError::Io { path: path.into(), cause })
     }
 
     /// Writes the finite points of every chart as CSV or TSV, in the columns `x`, `y`, `error` and
@@ -52,7 +52,7 @@ impl Figure {
         }
         let (numbers, names): (Vec<[f64; 3]>, Vec<String>) = rows.into_iter().unzip();
         let data = Dataset::new(Array2::from(numbers), Labels::from_iter(names))?;
-        Ok(Table::new(data, ["x", "y", "error"], "series").write(path)?)
+        Ok(write_table(path, &Table::new(data, ["x", "y", "error"], "series"))?)
     }
 
     fn gather_numbers(&self, titles: &str, rows: &mut Vec<([f64; 3], String)>) -> Result<()> {

@@ -5,7 +5,7 @@ use ndarray::{Array1, Array2, array};
 use proptest::prelude::*;
 use proptest::test_runner::RngSeed;
 use qkernel_data::{Dataset, Table, datasets, read_table};
-use qkernel_learn::{MeasuredCurve, Svm};
+use qkernel_learn::{CurveExperiment, Svm};
 use qkernel_plot::{Figure, NotebookDisplay, Plot};
 use qkernel_sim::{Circuit, FeatureMap};
 use qkernel_spectra::{HaarSpectrum, RxSpectrum, Spectrum};
@@ -49,7 +49,7 @@ fn every_result_has_a_labelled_figure() -> Outcome {
     let spectrum = Spectrum::of(&gram)?;
     let target = spectrum.project(&train.y)?;
     let predicted = LearningCurve::new(&target).ridge(0.1).at(&[3, 10, 30, 100])?;
-    let measured = MeasuredCurve::of(&gram, &train.y).ridge(0.1).at(&[10, 30, 100])?;
+    let measured = CurveExperiment::new(&gram, &train.y).ridge(0.1).at(&[10, 30, 100])?;
     let tuner = Svm::new().tune(&map).folds(3);
     let (tuned, comparison) = (tuner.fit(&train.x, &train.y)?, tuner.compare(&train.x, &train.y)?);
     let (bandwidths, widths) = ([0.01, 0.03, 0.1], [4, 8, 12]);

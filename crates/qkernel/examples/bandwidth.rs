@@ -69,7 +69,8 @@ fn run(features: usize) -> qkernel::Result<()> {
                 (spectrum.largest(), target.cumulative_power()[LEADING_MODES - 1]);
             let predicted =
                 LearningCurve::new(&target).ridge(RIDGE).point(TRAINING_ROWS as f64)?.test_error;
-            let measured = MeasuredCurve::of(&gram, &data.y).ridge(RIDGE).at(&[TRAINING_ROWS])?;
+            let measured =
+                CurveExperiment::new(&gram, &data.y).ridge(RIDGE).at(&[TRAINING_ROWS])?;
             let (error, spread) =
                 (measured.points()[0].test_error, measured.points()[0].standard_error);
             let engine = gram.engine();

@@ -74,7 +74,10 @@ const FLAGS: [(&str, &str); 5] = [
 ];
 
 fn reader(arguments: &Arguments) -> Reader {
-    let mut reader = Reader::new().ignore(&arguments.ignore).exact_labels(arguments.exact_labels);
+    let mut reader = Reader::new().ignore(&arguments.ignore);
+    if arguments.exact_labels {
+        reader = reader.exact_labels();
+    }
     if let Some(header) = arguments.header {
         reader = reader.header(header);
     }
@@ -88,14 +91,14 @@ fn reader(arguments: &Arguments) -> Reader {
 }
 
 fn run(arguments: &Arguments) -> Result<(), Box<dyn Error>> {
-    let train = reader(arguments).table(&arguments.train, &arguments.label)?;
+    let train = reader(arguments).read_table(&arguments.train, &arguments.label)?;
     let test = train.read_like(&arguments.test)?;
     let (known, asked) = (train.y.classes()?.labels, test.y.classes()?.labels);
     let unknown: Vec<usize> = (asked.positions_in(&known).iter().enumerate())
         .filter_map(|(class, position)| position.is_none().then_some(class))
         .collect();
     if !unknown.is_empty() {
-        let unknown = asked.select(&unknown);
+        let unknown = asked.select(&unknown)?;
         eprintln!("note: no training row has the test classes {unknown}, so they count as errors");
     }
 
@@ -110,7 +113,7 @@ fn run(arguments: &Arguments) -> Result<(), Box<dyn Error>> {
         Map::Rx => FeatureMap::rx(features),
     };
     let svm = Svm::new().control(&Control::new().progress_bar());
-    let tuner = svm.tune(&map).preprocess(preprocessing).folds(arguments.folds);
+    let tuner = svm.tune(&map).preprocessing(preprocessing).folds(arguments.folds);
     let tuned = tuner.fit(&train.x, &train.y)?;
     if let Some(path) = &arguments.save {
         tuned.save(path)?;

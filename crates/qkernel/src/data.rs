@@ -2,5 +2,5 @@
 
 pub use qkernel_data::{
     Classes, DataError, Dataset, Label, Labels, Pca, Preprocessing, Preprocessor, Reader, Split,
-    Table, datasets, read_complex_matrix, read_matrix, read_table, write_matrix,
+    Table, datasets, read_complex_matrix, read_matrix, read_table, write_matrix, write_table,
 };

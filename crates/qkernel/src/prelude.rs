@@ -5,10 +5,10 @@ pub use num_complex::{self, Complex64};
 
 pub use crate::Control;
 pub use crate::data::{
-    Dataset, Labels, Preprocessing, datasets, read_matrix, read_table, write_matrix,
+    Dataset, Labels, Preprocessing, datasets, read_matrix, read_table, write_matrix, write_table,
 };
 pub use crate::learn::{
-    ClassWeights, CustomKernel, Kernel, MeasuredCurve, Precomputed, Rbf, Ridge, RidgeModel, Svm,
+    ClassWeights, CurveExperiment, CustomKernel, Kernel, Precomputed, Rbf, Ridge, RidgeModel, Svm,
     SvmModel, metrics,
 };
 pub use crate::plot::{Figure, NotebookDisplay, Plot, TextTable};

@@ -1,6 +1,7 @@
-//! Preprocessing: a recipe, and its form once fitted to training rows.
+//! Preprocessing: a recipe of steps, and the checks that the steps share.
 
 mod directions;
+mod fitted;
 mod linalg;
 mod pca;
 mod rows;
@@ -17,6 +18,8 @@ use qkernel_runtime::ensure_fits;
 use serde::{Deserialize, Serialize};
 
 use crate::error::{DataError, Result, ensure_finite};
+use fitted::Fitted;
+pub use fitted::Preprocessor;
 pub use pca::Pca;
 use scale::Scaler;
 
@@ -116,84 +119,6 @@ impl fmt::Display for Preprocessing {
             Step::Pca { features } => format!("PCA to {features} features"),
         });
         f.write_str(&names.reduce(|a, b| a + ", then " + &b).unwrap_or("no preprocessing".into()))
-    }
-}
-
-/// A [`Preprocessing`] that has been fitted to training rows.
-#[derive(Clone, PartialEq, Serialize, Deserialize)]
-pub struct Preprocessor {
-    inputs: usize,
-    steps: Vec<Fitted>,
-}
-
-#[derive(Clone, PartialEq, Serialize, Deserialize)]
-#[serde(rename_all = "snake_case")]
-enum Fitted {
-    Scale(Scaler),
-    Pca(Pca),
-}
-
-impl Fitted {
-    fn apply(&self, x: &ArrayRef2<f64>) -> Result<Array2<f64>> {
-        match self {
-            Self::Scale(scaler) => scaler.apply(x),
-            Self::Pca(pca) => pca.apply(x),
-        }
-    }
-}
-
-impl Preprocessor {
-    /// How many columns it takes.
-    pub fn inputs(&self) -> usize {
-        self.inputs
-    }
-
-    /// How many columns it gives.
-    pub fn outputs(&self) -> usize {
-        self.pca().map_or(self.inputs, |pca| pca.components().nrows())
-    }
-
-    /// Its last PCA step, if it has one.
-    pub fn pca(&self) -> Option<&Pca> {
-        self.steps.iter().rev().find_map(|step| match step {
-            Fitted::Pca(pca) => Some(pca),
-            Fitted::Scale(_) => None,
-        })
-    }
-
-    /// The prepared rows.
-    ///
-    /// Fails if `x` has another width than the training rows or is not finite, or if the
-    /// preprocessor was loaded from a damaged file.
-    pub fn apply(&self, x: &ArrayRef2<f64>) -> Result<Array2<f64>> {
-        ensure_shape(x, self.inputs, 0)?;
-        let Some((first, rest)) = self.steps.split_first() else {
-            ensure_input(x, self.inputs, self.inputs)?;
-            return Ok(x.to_owned());
-        };
-        rest.iter().try_fold(first.apply(x)?, |rows, step| step.apply(&rows))
-    }
-
-    /// Checks that a deserialised preprocessor is consistent, without waiting for its first use.
-    pub fn validate(&self) -> Result<()> {
-        let no_rows = Array2::zeros((0, self.inputs.min(isize::MAX as usize)));
-        match self.apply(&no_rows) {
-            Err(DataError::Width { .. }) => Err(DataError::Damaged("its steps differ in width")),
-            other => other.map(drop),
-        }
-    }
-}
-
-impl fmt::Display for Preprocessor {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        let (steps, inputs, outputs) = (self.steps.len(), self.inputs, self.outputs());
-        write!(f, "{steps} step(s) from {inputs} columns to {outputs}")
-    }
-}
-
-impl fmt::Debug for Preprocessor {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        write!(f, "Preprocessor({self})")
     }
 }
 

@@ -35,12 +35,12 @@ pub(crate) use text::FORMULA_STARTS;
 /// # Ok::<(), Box<dyn std::error::Error>>(())
 /// ```
 pub fn read_matrix(path: impl AsRef<Path>) -> Result<Array2<f64>> {
-    Reader::new().matrix(path)
+    Reader::new().read_matrix(path)
 }
 
 /// Reads a complex NPY or NPZ array, or any real matrix that [`read_matrix`] reads.
 pub fn read_complex_matrix(path: impl AsRef<Path>) -> Result<Array2<Complex64>> {
-    Reader::new().complex_matrix(path)
+    Reader::new().read_complex_matrix(path)
 }
 
 /// Reads a table whose column `label` holds the labels and whose other columns are features.
@@ -60,7 +60,7 @@ pub fn read_complex_matrix(path: impl AsRef<Path>) -> Result<Array2<Complex64>> 
 /// # Ok::<(), Box<dyn std::error::Error>>(())
 /// ```
 pub fn read_table(path: impl AsRef<Path>, label: &str) -> Result<Table> {
-    Reader::new().table(path, label)
+    Reader::new().read_table(path, label)
 }
 
 /// Settings for reading part of a file, or a file that is ambiguous.
@@ -72,7 +72,7 @@ pub fn read_table(path: impl AsRef<Path>, label: &str) -> Result<Table> {
 /// # let folder = tempfile::tempdir()?;
 /// # let path = folder.path().join("spectra.csv");
 /// std::fs::write(&path, "400,410,420\n0.12,0.15,0.11\n")?;
-/// let x = qkernel_data::Reader::new().header(true).columns(["420", "400"]).matrix(&path)?;
+/// let x = qkernel_data::Reader::new().header(true).columns(["420", "400"]).read_matrix(&path)?;
 /// assert_eq!(x, ndarray::array![[0.11, 0.12]]);
 /// # Ok::<(), Box<dyn std::error::Error>>(())
 /// ```
@@ -118,8 +118,8 @@ impl Reader {
 
     /// Takes labels such as `Aa` and `aa` for different classes. By default words that differ only
     /// in letter case, letter width or a final full stop are refused as slips of typing.
-    pub fn exact_labels(self, exact_labels: bool) -> Self {
-        Self { exact_labels, ..self }
+    pub fn exact_labels(self) -> Self {
+        Self { exact_labels: true, ..self }
     }
 
     /// Names the array to read from an NPZ file, which is needed if it has several.
@@ -138,12 +138,12 @@ impl Reader {
     }
 
     /// [`read_matrix`] with these settings.
-    pub fn matrix(&self, path: impl AsRef<Path>) -> Result<Array2<f64>> {
+    pub fn read_matrix(&self, path: impl AsRef<Path>) -> Result<Array2<f64>> {
         self.open(path.as_ref(), Self::matrix_from)
     }
 
     /// [`read_complex_matrix`] with these settings.
-    pub fn complex_matrix(&self, path: impl AsRef<Path>) -> Result<Array2<Complex64>> {
+    pub fn read_complex_matrix(&self, path: impl AsRef<Path>) -> Result<Array2<Complex64>> {
         self.open(path.as_ref(), |reader, header, source| match header {
             Some(header) if header.is_complex() => reader.pick(header.complex_matrix(source)?),
             _ => Ok(reader.matrix_from(header, source)?.mapv(Complex64::from)),
@@ -151,7 +151,7 @@ impl Reader {
     }
 
     /// [`read_table`] with these settings.
-    pub fn table(&self, path: impl AsRef<Path>, label: &str) -> Result<Table> {
+    pub fn read_table(&self, path: impl AsRef<Path>, label: &str) -> Result<Table> {
         self.open(path.as_ref(), |reader, header, source| reader.table_from(header, source, label))
     }
 
@@ -227,7 +227,8 @@ impl Table {
     /// Columns are matched by name, so their order does not matter and others are left out. A
     /// missing one is an error, as is another width in files without a header.
     pub fn read_like(&self, path: impl AsRef<Path>) -> Result<Table> {
-        let table = self.origin.reader.clone().columns(&self.columns).table(&path, &self.label)?;
+        let table =
+            self.origin.reader.clone().columns(&self.columns).read_table(&path, &self.label)?;
         match (self.origin.unnamed_width, table.origin.unnamed_width) {
             (Some(expected), Some(found)) if expected != found => {
                 let problem = format!(

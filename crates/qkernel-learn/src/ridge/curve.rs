@@ -17,23 +17,7 @@ use crate::statistics::{deviation, mean, standard_error};
 use crate::targets::Targets;
 use crate::training::by_rows;
 
-/// The mean squared error of ridge regression against the number of training rows.
-///
-/// Each repeat trains on P of the M rows, drawn without replacement, and tests on the other M − P.
-/// The ridge is not multiplied by P and the targets are not centred, so this measures what the
-/// theory's held-out learning curve predicts. The sizes of a repeat are nested, and share one
-/// factorisation.
-///
-/// ```
-/// use ndarray::{Array1, Axis};
-/// use qkernel_learn::{Kernel, MeasuredCurve, Rbf};
-///
-/// let t = Array1::linspace(0.0, 6.0, 200);
-/// let gram = Rbf::new().gram(&t.view().insert_axis(Axis(1)))?;
-/// let curve = MeasuredCurve::of(&gram, &t.sin()).ridge(1e-6).at(&[3, 10, 100])?;
-/// assert!(curve.points().is_sorted_by(|a, b| a.test_error > b.test_error));
-/// # Ok::<(), qkernel_learn::LearnError>(())
-/// ```
+/// The errors that a [`CurveExperiment`] measured.
 #[derive(Clone, PartialEq)]
 pub struct MeasuredCurve {
     points: Vec<MeasuredPoint>,
@@ -57,7 +41,23 @@ pub struct MeasuredPoint {
     pub training_error: f64,
 }
 
-/// The settings of a [`MeasuredCurve`].
+/// Measures the mean squared error of ridge regression against the number of training rows.
+///
+/// Each repeat trains on P of the M rows, drawn without replacement, and tests on the other M − P.
+/// The ridge is not multiplied by P and the targets are not centred, so this measures what the
+/// theory's held-out learning curve predicts. The sizes of a repeat are nested, and share one
+/// factorisation.
+///
+/// ```
+/// use ndarray::{Array1, Axis};
+/// use qkernel_learn::{CurveExperiment, Kernel, Rbf};
+///
+/// let t = Array1::linspace(0.0, 6.0, 200);
+/// let gram = Rbf::new().gram(&t.view().insert_axis(Axis(1)))?;
+/// let curve = CurveExperiment::new(&gram, &t.sin()).ridge(1e-6).at(&[3, 10, 100])?;
+/// assert!(curve.points().is_sorted_by(|a, b| a.test_error > b.test_error));
+/// # Ok::<(), qkernel_learn::LearnError>(())
+/// ```
 #[derive(Clone)]
 pub struct CurveExperiment<'a> {
     gram: &'a ArrayRef2<f64>,
@@ -69,19 +69,19 @@ pub struct CurveExperiment<'a> {
 }
 
 impl MeasuredCurve {
-    /// Sets up 10 repeats with a ridge of 10⁻³ and seed 0, on a Gram matrix and its rows' targets.
-    pub fn of<'a>(gram: &'a ArrayRef2<f64>, y: impl Into<Targets<'a>>) -> CurveExperiment<'a> {
-        let control = Control::new();
-        CurveExperiment { gram, y: y.into(), ridge: DEFAULT_RIDGE, repeats: 10, seed: 0, control }
-    }
-
     /// A point for each size, in the order in which they were asked for.
     pub fn points(&self) -> &[MeasuredPoint] {
         &self.points
     }
 }
 
-impl CurveExperiment<'_> {
+impl<'a> CurveExperiment<'a> {
+    /// 10 repeats with a ridge of 10⁻³ and seed 0, on a Gram matrix and its rows' targets.
+    pub fn new(gram: &'a ArrayRef2<f64>, y: impl Into<Targets<'a>>) -> Self {
+        let control = Control::new();
+        Self { gram, y: y.into(), ridge: DEFAULT_RIDGE, repeats: 10, seed: 0, control }
+    }
+
     /// Sets the ridge, which must be finite and at least 0.
     pub fn ridge(self, ridge: f64) -> Self {
         Self { ridge, ..self }

@@ -1,20 +1,18 @@
 //! A fitted ridge regression.
 
 use std::fmt;
-use std::path::Path;
 
 use ndarray::{Array1, Array2, ArrayRef2, Axis};
-use qkernel_data::Preprocessor;
-use qkernel_runtime::{Control, debug_as_display};
+use qkernel_runtime::debug_as_display;
 use serde::{Deserialize, Serialize};
 
 use crate::basis::Basis;
 use crate::display::Short;
 use crate::error::{LearnError, Result, ensure_no_overflow};
-use crate::kernel::AnyKernel;
 use crate::linalg::product;
 use crate::metrics::r_squared;
-use crate::saving::{self, Stored};
+use crate::model::model_methods;
+use crate::saving::Stored;
 use crate::targets::Targets;
 
 /// A fitted [`Ridge`](super::Ridge).
@@ -73,33 +71,14 @@ impl RidgeModel {
         &self.0.weights
     }
 
-    /// The kernel, with its bandwidth.
-    pub fn kernel(&self) -> &AnyKernel {
-        &self.0.basis.kernel
-    }
-
-    /// What is done to rows before the kernel sees them, if anything.
-    pub fn preprocessor(&self) -> Option<&Preprocessor> {
-        self.0.basis.preprocessor.as_ref()
-    }
-
-    /// Sets how predictions report progress and are stopped.
-    pub fn control(mut self, control: &Control) -> Self {
-        self.0.basis.control = control.clone();
-        self
-    }
-
-    /// Writes the model, with its kernel and preprocessing, whole or not at all.
-    /// Fails if the kernel holds a closure.
-    pub fn save(&self, path: impl AsRef<Path>) -> Result<()> {
-        saving::save(&self.0, path.as_ref())
-    }
-
-    /// Reads what [`save`](Self::save) wrote. Fails if the file is damaged or of a newer version.
-    pub fn load(path: impl AsRef<Path>) -> Result<Self> {
-        saving::load(path.as_ref()).map(Self)
+    /// The λ of the fit. It is above the one that was set if [`Ridge::fit`](super::Ridge::fit) had
+    /// to raise it.
+    pub fn ridge(&self) -> f64 {
+        self.0.ridge
     }
 }
+
+model_methods!(RidgeModel);
 
 impl Stored for Parts {
     const KIND: &str = "ridge";

@@ -4,7 +4,7 @@
 
 use std::fmt;
 
-use ndarray::{Array1, Array2, ArrayRef1, ArrayRef2, Axis, concatenate, s};
+use ndarray::{Array1, Array2, ArrayRef1, ArrayRef2, Axis, ShapeBuilder, concatenate, s};
 use qkernel_data::Split;
 use qkernel_runtime::{Control, Threads, debug_as_display, with_threads};
 use qkernel_spectra::Eigendecomposition;
@@ -12,7 +12,7 @@ use qkernel_spectra::Eigendecomposition;
 use super::{RidgeModel, ensure_factors_fit};
 use crate::basis::Basis;
 use crate::error::{LearnError, Result, ensure_at_least, ensure_no_overflow, ensure_non_negative};
-use crate::linalg::{Cholesky, lower_outer_product, multiply, product};
+use crate::linalg::{Cholesky, add_outer_products, multiply, product};
 use crate::metrics::{finite, mean_square};
 use crate::targets::offsets;
 use crate::tune::FoldScores;
@@ -177,8 +177,12 @@ impl RidgePath {
             })
         })?;
         task.finish();
-        let scores = |errors: &[f64]| FoldScores { scores: errors.to_vec(), converged: true };
-        Ok(errors.chunks(folds.len()).map(scores).collect())
+        let scores = errors.chunks(folds.len()).zip(ridges).map(|(errors, &ridge)| FoldScores {
+            penalty: self.raised(ridge),
+            scores: errors.to_vec(),
+            converged: true,
+        });
+        Ok(scores.collect())
     }
 
     fn held_out_error(&self, ridge: f64, held: &[usize]) -> f64 {
@@ -194,7 +198,9 @@ impl RidgePath {
         let mut weights = Array2::zeros((held.len(), self.projections.ncols()));
         let sides = &self.projections * &roots.insert_axis(Axis(1));
         multiply(&mut weights, &scaled, &sides, Threads::ONE);
-        let factor = Cholesky::new(lower_outer_product(&scaled), 0.0, Threads::ONE);
+        let mut held_inverse = Array2::zeros((held.len(), held.len()).f());
+        add_outer_products(&mut held_inverse, &scaled);
+        let factor = Cholesky::new(held_inverse, 0.0, Threads::ONE);
         let error = factor.map(|factor| mean_square(&self.residuals(held, &factor.solve(weights))));
         error.filter(|error| error.is_finite()).unwrap_or(f64::INFINITY)
     }

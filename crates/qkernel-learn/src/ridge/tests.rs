@@ -44,7 +44,9 @@ fn cross_validation_equals_fits_to_each_fold() {
         let ridge = Ridge::new().centre_targets(centre);
         let tuned = ridge.tune(&Precomputed).ridges(&[1e-6, 0.01, 5.0]).fit(&gram, &y).unwrap();
         for trial in tuned.table().trials() {
-            for (split, score) in Split::random_folds(53, 5, 0).unwrap().iter().zip(&trial.folds) {
+            for (split, score) in
+                Split::random_folds(53, 5, 0).unwrap().iter().zip(&trial.fold_scores)
+            {
                 let predicted = refit(&ridge.clone().ridge(trial.penalty), &gram, &y, split);
                 let expected = mean_squared_error(&y.select(Axis(0), &split.test), &predicted);
                 assert_relative_eq!(*score, expected.unwrap(), max_relative = 1e-6);
@@ -84,12 +86,12 @@ fn rounding_is_forgiven_but_an_indefinite_matrix_is_not() {
 fn a_measured_curve_holds_out_the_other_rows() {
     // With K = I nothing carries over to a held-out row, and a training row keeps λ/(1 + λ) of y.
     let (gram, y) = (Array2::eye(30), Array1::from_elem(30, 2.0));
-    let curve = MeasuredCurve::of(&gram, &y).ridge(1.0).at(&[29, 1]).unwrap();
+    let curve = CurveExperiment::new(&gram, &y).ridge(1.0).at(&[29, 1]).unwrap();
     for (point, samples) in curve.points().iter().zip([29, 1]) {
         assert_eq!((point.samples, point.test_error, point.standard_error), (samples, 4.0, 0.0));
         assert_abs_diff_eq!(point.training_error, 1.0, epsilon = 1e-12);
     }
-    assert!(message(MeasuredCurve::of(&gram, &y).at(&[30])).contains("from 1 to 29"));
+    assert!(message(CurveExperiment::new(&gram, &y).at(&[30])).contains("from 1 to 29"));
 }
 
 #[test]
@@ -99,7 +101,7 @@ fn a_size_gives_the_same_point_alone_or_among_others() {
     for (gram, ridge) in [(Rbf::new().gram(&x), 1e-4), (Linear.gram(&x), 0.0)] {
         let gram = gram.unwrap();
         let measure =
-            |sizes: &[usize]| MeasuredCurve::of(&gram, &y).ridge(ridge).at(sizes).unwrap();
+            |sizes: &[usize]| CurveExperiment::new(&gram, &y).ridge(ridge).at(sizes).unwrap();
         let (alone, among) = (measure(&[3]).points()[0], measure(&[50, 3]).points()[1]);
         assert_relative_eq!(alone.test_error, among.test_error, max_relative = 1e-9);
     }
@@ -112,7 +114,7 @@ fn measured_curves_agree_with_predicted_ones() {
     let (gram, sizes) = (Rbf::new().gamma(0.1).gram(&x).unwrap(), [30, 100, 300]);
     let target = Spectrum::of(&gram).unwrap().project(&y).unwrap();
     let predicted = LearningCurve::new(&target).ridge(0.05).at(&sizes).unwrap();
-    let measured = MeasuredCurve::of(&gram, &y).ridge(0.05).repeats(40).at(&sizes).unwrap();
+    let measured = CurveExperiment::new(&gram, &y).ridge(0.05).repeats(40).at(&sizes).unwrap();
     for (measured, predicted) in measured.points().iter().zip(predicted.points()) {
         assert_relative_eq!(measured.test_error, predicted.test_error, max_relative = 0.1);
         assert!(

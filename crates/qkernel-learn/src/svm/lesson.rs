@@ -119,11 +119,15 @@ impl Lesson for Classification<'_> {
 
     fn select(&self, rows: &[usize]) -> Result<Self> {
         let classes: Vec<usize> = rows.iter().map(|&row| self.classes.of_row[row]).collect();
-        Self::new(self.svm, &self.classes.labels.select(&classes), self.metric)
+        Self::new(self.svm, &self.classes.labels.select(&classes)?, self.metric)
     }
 
     fn folds(&self, folds: usize, seed: u64) -> Result<Vec<Split>> {
-        Ok(Split::stratified_folds(&self.classes.labels.select(&self.classes.of_row), folds, seed)?)
+        Ok(Split::stratified_folds(
+            &self.classes.labels.select(&self.classes.of_row)?,
+            folds,
+            seed,
+        )?)
     }
 
     /// +1 in the column of the row's class and −1 in the others; two classes need one column.
@@ -170,7 +174,7 @@ impl Lesson for Classification<'_> {
 
     fn test(&self, model: SvmModel, x: &ArrayRef2<f64>, control: &Control) -> Result<f64> {
         let (model, truth) =
-            (model.control(control), self.classes.labels.select(&self.classes.of_row));
+            (model.control(control), self.classes.labels.select(&self.classes.of_row)?);
         match self.metric() {
             Metric::Auc => metrics::auc(truth, &model.decisions(x)?.column(0)),
             Metric::Accuracy => metrics::accuracy(truth, model.predict(x)?),

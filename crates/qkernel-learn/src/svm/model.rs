@@ -1,11 +1,10 @@
 //! A fitted support vector machine.
 
 use std::fmt;
-use std::path::Path;
 
 use ndarray::{Array2, ArrayRef1, ArrayRef2, ArrayViewMut2, aview1, s};
-use qkernel_data::{Classes, Labels, Preprocessor};
-use qkernel_runtime::{Control, debug_as_display, ensure_fits};
+use qkernel_data::{Classes, Labels};
+use qkernel_runtime::{debug_as_display, ensure_fits};
 use serde::{Deserialize, Serialize};
 
 use super::lesson::pairs;
@@ -13,10 +12,10 @@ use super::smo::Outcome;
 use crate::basis::Basis;
 use crate::display::Short;
 use crate::error::{Result, ensure_labelled, ensure_no_overflow};
-use crate::kernel::AnyKernel;
 use crate::linalg::product;
 use crate::metrics::{balanced_accuracy, finite};
-use crate::saving::{self, Stored};
+use crate::model::model_methods;
+use crate::saving::Stored;
 use crate::training::Training;
 
 /// A fitted [`Svm`](super::Svm). It keeps, and compares new rows with, its support vectors only.
@@ -121,7 +120,10 @@ impl SvmModel {
             }
             Ok(())
         })?;
-        Ok(self.0.classes.select(&winners.iter().map(|&class| class as usize).collect::<Vec<_>>()))
+        Ok(self
+            .0
+            .classes
+            .select(&winners.iter().map(|&class| class as usize).collect::<Vec<_>>())?)
     }
 
     /// The decision value Σαᵢyᵢk(xᵢ, x) + b of each row for each pair of
@@ -184,34 +186,9 @@ impl SvmModel {
     pub fn convergence(&self) -> Convergence {
         self.0.convergence
     }
-
-    /// The kernel, with its bandwidth.
-    pub fn kernel(&self) -> &AnyKernel {
-        &self.0.basis.kernel
-    }
-
-    /// What is done to rows before the kernel sees them, if anything.
-    pub fn preprocessor(&self) -> Option<&Preprocessor> {
-        self.0.basis.preprocessor.as_ref()
-    }
-
-    /// Sets how predictions report progress and are stopped.
-    pub fn control(mut self, control: &Control) -> Self {
-        self.0.basis.control = control.clone();
-        self
-    }
-
-    /// Writes the model, with its kernel and preprocessing, whole or not at all.
-    /// Fails if the kernel holds a closure.
-    pub fn save(&self, path: impl AsRef<Path>) -> Result<()> {
-        saving::save(&self.0, path.as_ref())
-    }
-
-    /// Reads what [`save`](Self::save) wrote. Fails if the file is damaged or of a newer version.
-    pub fn load(path: impl AsRef<Path>) -> Result<Self> {
-        saving::load(path.as_ref()).map(Self)
-    }
 }
+
+model_methods!(SvmModel);
 
 impl Stored for Parts {
     const KIND: &str = "svm";

@@ -55,13 +55,13 @@ fn cross_validation_equals_fits_to_each_fold() {
         assert_eq!(tuned.table().trials().len(), 3);
         for trial in tuned.table().trials() {
             for (Split { train, test }, score) in
-                Split::stratified_folds(&y, 5, 0).unwrap().iter().zip(&trial.folds)
+                Split::stratified_folds(&y, 5, 0).unwrap().iter().zip(&trial.fold_scores)
             {
                 let svm = svm.clone().c(trial.penalty);
                 let model = svm
-                    .fit(&Precomputed, &submatrix(&gram, train, train), y.select(train))
+                    .fit(&Precomputed, &submatrix(&gram, train, train), y.select(train).unwrap())
                     .unwrap();
-                let (block, truth) = (submatrix(&gram, test, train), y.select(test));
+                let (block, truth) = (submatrix(&gram, test, train), y.select(test).unwrap());
                 let expected = match metric {
                     Metric::Auc => metrics::auc(truth, &model.decisions(&block).unwrap().column(0)),
                     Metric::Accuracy => metrics::accuracy(truth, model.predict(&block).unwrap()),
@@ -98,7 +98,7 @@ fn the_callers_labels_come_back_and_a_tie_goes_to_the_first() {
         assert_eq!(model.predict(&gram).unwrap(), labels);
         let strangers = Array2::zeros((1, 3));
         assert_eq!(model.decisions(&strangers).unwrap(), array![[0.0, 0.0, 0.0]]);
-        assert_eq!(model.predict(&strangers).unwrap(), labels.select(&[1]));
+        assert_eq!(model.predict(&strangers).unwrap(), labels.select(&[1]).unwrap());
         assert!(model.predict(&Array2::zeros((0, 3))).unwrap().is_empty());
     }
 }

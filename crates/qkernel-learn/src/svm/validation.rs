@@ -61,10 +61,11 @@ pub(super) fn score(
         Ok::<_, LearnError>(poll.into_inner().unwrap_or_else(PoisonError::into_inner))
     })?;
     task.finish();
-    let scores = poll.votes.outer_iter().zip(poll.converged).map(|(votes, converged)| {
-        let scores = folds.iter().map(|fold| score_fold(lesson, &votes, &fold.test)).collect();
-        FoldScores { scores, converged }
-    });
+    let scores =
+        poll.votes.outer_iter().zip(poll.converged).zip(cs).map(|((votes, converged), &c)| {
+            let scores = folds.iter().map(|fold| score_fold(lesson, &votes, &fold.test)).collect();
+            FoldScores { penalty: c, scores, converged }
+        });
     Ok(scores.collect())
 }
 

@@ -80,7 +80,7 @@ impl Search {
             let search =
                 Self { kernel, preprocessing, bandwidths: None, penalties: None, ..self.clone() };
             let scores = search.nested(lesson, x, control)?;
-            let pairs = quantum.folds.iter().zip(&scores.folds);
+            let pairs = quantum.fold_scores.iter().zip(&scores.fold_scores);
             let gains: Vec<f64> = pairs.map(|(own, its)| scores.metric.merit(own - its)).collect();
             let classical = training(&search.kernel, &scores)?;
             let geometric_difference = quantum_training

@@ -11,6 +11,8 @@ use crate::training::Training;
 
 /// How one penalty did on each fold.
 pub(crate) struct FoldScores {
+    /// As it was used, which may be above what was asked for.
+    pub penalty: f64,
     pub scores: Vec<f64>,
     pub converged: bool,
 }

@@ -94,7 +94,7 @@ impl<L> Tuner<L> {
     }
 
     /// Tries exactly these bandwidths. They apply to the rows as given: nothing is standardised
-    /// unless [`preprocess`](Self::preprocess) asks for it.
+    /// unless [`preprocessing`](Self::preprocessing) asks for it.
     pub fn bandwidths(mut self, bandwidths: &[f64]) -> Self {
         self.search.bandwidths = grid(bandwidths);
         self
@@ -102,7 +102,7 @@ impl<L> Tuner<L> {
 
     /// Sets the preprocessing, which is fitted to the training rows and kept in the model.
     /// `Preprocessing::new()` leaves the rows as they are.
-    pub fn preprocess(mut self, preprocessing: Preprocessing) -> Self {
+    pub fn preprocessing(mut self, preprocessing: Preprocessing) -> Self {
         self.search.preprocessing = Some(preprocessing);
         self
     }

@@ -24,7 +24,7 @@ pub struct NestedScores {
     /// Half the width of its 95% interval, which allows for the rows that the folds' fits share.
     pub margin: f64,
     /// The score of each fold.
-    pub folds: Vec<f64>,
+    pub fold_scores: Vec<f64>,
     /// The bandwidth that was chosen without each fold.
     pub bandwidths: Vec<f64>,
     /// The C or ridge that was chosen without each fold.
@@ -63,14 +63,14 @@ impl Search {
         }
         task.finish();
         let (metric, score, margin) = (lesson.metric(), mean(&folds), margin_over_folds(&folds));
-        Ok(NestedScores { metric, score, margin, folds, bandwidths, penalties })
+        Ok(NestedScores { metric, score, margin, fold_scores: folds, bandwidths, penalties })
     }
 }
 
 impl fmt::Display for NestedScores {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         let (metric, score, margin) = (self.metric, Short(self.score), Short(self.margin));
-        write!(f, "{metric} {score} ± {margin:.2} (95%, {} nested folds)", self.folds.len())
+        write!(f, "{metric} {score} ± {margin:.2} (95%, {} nested folds)", self.fold_scores.len())
     }
 }
 

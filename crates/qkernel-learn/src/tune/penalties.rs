@@ -37,11 +37,15 @@ pub(super) fn search(
     scorer: &Scorer,
 ) -> Result<Vec<Trial>> {
     let try_all = |penalties: &[f64]| -> Result<Vec<Trial>> {
-        let scored = penalties.iter().zip(scorer(penalties)?);
-        Ok(scored.map(|(&penalty, folds)| Trial::new(bandwidth, penalty, folds)).collect())
+        Ok(scorer(penalties)?.into_iter().map(|scored| Trial::new(bandwidth, scored)).collect())
+    };
+    // Ridges that were raised to the same value are one trial.
+    let distinct = |mut trials: Vec<Trial>| {
+        trials.dedup_by_key(|trial| trial.penalty);
+        trials
     };
     let ladder = match penalties {
-        Penalties::Given(penalties) => return try_all(penalties),
+        Penalties::Given(penalties) => return try_all(penalties).map(distinct),
         Penalties::Automatic(ladder) => ladder,
     };
     let (mut low, mut high) = ladder.start.clone().into_inner();
@@ -59,7 +63,7 @@ pub(super) fn search(
             trials.extend(try_all(&ladder.values(high + 1..=high + EXTENSION))?);
             high += EXTENSION;
         } else {
-            return Ok(trials);
+            return Ok(distinct(trials));
         }
     }
 }

@@ -18,23 +18,23 @@ const ROUNDING: f64 = 1e-12;
 pub struct Trial {
     /// The bandwidth, or 1 for a kernel that has none.
     pub bandwidth: f64,
-    /// C or the ridge.
+    /// C or the ridge as it was used: a ridge is raised if it is below the simulator's error.
     pub penalty: f64,
     /// The mean score over the folds. It is infinite for a ridge too small to compute with.
     pub score: f64,
     /// The standard deviation over the folds, divided by the root of their number.
     pub standard_error: f64,
     /// The score of each fold.
-    pub folds: Vec<f64>,
+    pub fold_scores: Vec<f64>,
     /// Whether every fit converged.
     pub converged: bool,
 }
 
 impl Trial {
-    pub(super) fn new(bandwidth: f64, penalty: f64, folds: FoldScores) -> Self {
-        let FoldScores { scores: folds, converged } = folds;
-        let (score, standard_error) = (mean(&folds), standard_error(&folds));
-        Self { bandwidth, penalty, score, standard_error, folds, converged }
+    pub(super) fn new(bandwidth: f64, scored: FoldScores) -> Self {
+        let FoldScores { penalty, scores, converged } = scored;
+        let (score, standard_error) = (mean(&scores), standard_error(&scores));
+        Self { bandwidth, penalty, score, standard_error, fold_scores: scores, converged }
     }
 
     pub(super) fn beats(&self, rival: &Self, metric: Metric) -> bool {
@@ -97,7 +97,7 @@ impl fmt::Display for ScoreTable {
             let [bandwidth, penalty, score] =
                 [trial.bandwidth, trial.penalty, trial.score].map(Short);
             write!(f, "\n{bandwidth:>10} {penalty:>10}  {score:<6}")?;
-            if trial.folds.len() > 1 {
+            if trial.fold_scores.len() > 1 {
                 write!(f, " ± {:.2}", Short(trial.standard_error))?;
             }
             f.write_str(if trial.converged { "" } else { "  not converged" })?;

@@ -3,7 +3,7 @@ use std::sync::{Arc, Mutex};
 use approx::assert_abs_diff_eq;
 use ndarray::{Array1, Array2, Axis, array};
 use qkernel_data::Split;
-use qkernel_sim::FeatureMap;
+use qkernel_sim::{Engine, FeatureMap, SimError};
 
 use super::*;
 use crate::testing::{clusters, message, uniform};
@@ -64,7 +64,7 @@ fn the_refitted_model_has_the_best_settings_and_the_preprocessing() {
 #[test]
 fn the_default_grid_follows_the_scale_of_the_data() {
     let (x, y) = clusters(80, 2, 3);
-    let tuner = Svm::new().tune(&Rbf::new()).preprocess(Preprocessing::new());
+    let tuner = Svm::new().tune(&Rbf::new()).preprocessing(Preprocessing::new());
     let (plain, scaled) = (tuner.fit(&x, &y).unwrap(), tuner.fit(&(&x * 1e6), &y).unwrap());
     assert_abs_diff_eq!(scaled.bandwidth() * 1e6, plain.bandwidth(), epsilon = 1e-9);
     // A kernel may have a scale of its own, which only a look at it can find.
@@ -109,6 +109,47 @@ fn the_identity_is_not_computed() {
     assert!(nearest(bandwidth) < 0.05 && nearest(tried[tried.len() - 1]) > 0.02);
 }
 
+/// The RBF kernel, failing as a wide circuit does once its rows spread beyond ±1.
+#[derive(Clone)]
+struct Entangling;
+
+impl Kernel for Entangling {
+    fn compute_block(
+        &self,
+        a: &ArrayRef2<f64>,
+        b: &ArrayRef2<f64>,
+        _: &Control,
+    ) -> Result<Array2<f64>> {
+        match a.iter().any(|value| value.abs() > 1.0) {
+            true => Err(SimError::Entangled { cause: "a bond is too wide", advice: "" }.into()),
+            false => Rbf::new().block(a, b),
+        }
+    }
+}
+
+#[test]
+fn a_bandwidth_that_cannot_be_simulated_is_skipped_unless_it_was_asked_for() {
+    let x = uniform(200, 2, 4);
+    let y = x.map_axis(Axis(1), |row| row[0] * row[1] > 0.0);
+    let tuner = Svm::new().tune(&Entangling);
+    let tuned = tuner.fit(&x, &y).unwrap();
+    let (bandwidth, reason) = tuned.table().skipped().unwrap();
+    assert!(bandwidth == 1.0 && reason.contains("too entangled"), "{tuned}");
+    assert!(tuned.bandwidth() < 1.0 && tuned.score(&x, &y).unwrap() > 0.9, "{tuned}");
+    assert!(message(tuner.bandwidths(&[0.5, 2.0]).fit(&x, &y)).contains("too entangled"));
+}
+
+#[test]
+fn a_raised_ridge_is_reported_once_and_as_it_was_used() {
+    // Two directions in twelve features leave the matrix many eigenvalues near 0.
+    let x = uniform(120, 2, 8).dot(&uniform(2, 12, 7));
+    let map = FeatureMap::iqp(12).tolerance(1e-4).engine(Engine::Statevector);
+    let tuner = Ridge::new().tune(&map).bandwidths(&[0.1]).ridges(&[1e-15, 1e-14, 1e3]);
+    let tuned = tuner.fit(&x, &x.column(0)).unwrap();
+    assert!((1e-13..1.0).contains(&tuned.penalty()), "{tuned}");
+    assert_eq!((tuned.penalty(), tuned.table().trials().len()), (tuned.ridge(), 2));
+}
+
 #[test]
 fn only_a_costly_kernel_stops_where_its_score_levels_off() {
     let (x, control) = (uniform(40, 20, 6), Control::new());
@@ -147,9 +188,13 @@ fn nested_scores_are_those_of_searches_that_never_saw_the_fold() {
     for (fold, Split { train, test }) in
         Split::stratified_folds(&y, 5, 3).unwrap().iter().enumerate()
     {
-        let tuned = tuner.clone().folds(4).fit(&x.select(Axis(0), train), y.select(train)).unwrap();
-        let score = tuned.score(&x.select(Axis(0), test), y.select(test)).unwrap();
-        assert_eq!((nested.folds[fold], nested.bandwidths[fold]), (score, tuned.bandwidth()));
+        let tuned = tuner
+            .clone()
+            .folds(4)
+            .fit(&x.select(Axis(0), train), y.select(train).unwrap())
+            .unwrap();
+        let score = tuned.score(&x.select(Axis(0), test), y.select(test).unwrap()).unwrap();
+        assert_eq!((nested.fold_scores[fold], nested.bandwidths[fold]), (score, tuned.bandwidth()));
     }
 }
 
@@ -213,6 +258,7 @@ fn bad_input_is_named() {
     assert!(fit(Svm::new().tune(&Linear).bandwidths(&[1.0])).contains("one with a bandwidth"));
     let scaling = Preprocessing::new().standardise();
     assert!(
-        fit(Svm::new().tune(&Precomputed).preprocess(scaling)).contains("none for a Gram matrix")
+        fit(Svm::new().tune(&Precomputed).preprocessing(scaling))
+            .contains("none for a Gram matrix")
     );
 }

@@ -32,7 +32,7 @@ pub(super) fn predict(
     let score = |&ridge: &f64| {
         control.check()?;
         let error = curve.clone().ridge(ridge).point(samples as f64)?.test_error;
-        Ok(FoldScores { scores: vec![error], converged: true })
+        Ok(FoldScores { penalty: ridge, scores: vec![error], converged: true })
     };
     let scorer: Scorer = Box::new(|ridges| ridges.iter().map(score).collect());
     let ridges = Penalties::Automatic(Ladder::ridges(variance(gram), gram.nrows()));

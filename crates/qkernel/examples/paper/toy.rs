@@ -2,6 +2,7 @@
 
 use std::f64::consts::PI;
 
+use qkernel::learn::MeasuredCurve;
 use qkernel::prelude::*;
 use qkernel::spectra::RxTarget;
 use qkernel::theory::Curve;
@@ -71,7 +72,7 @@ impl Toy {
     pub fn errors(&self, c: f64) -> Result<Errors> {
         let sizes = Array1::logspace(10.0, 1.0, 3.0, 41).to_vec();
         let gram = self.map(c).gram(&self.x)?;
-        let measured = MeasuredCurve::of(&gram, &self.y).ridge(RIDGE).repeats(5).at(&SIZES)?;
+        let measured = CurveExperiment::new(&gram, &self.y).ridge(RIDGE).repeats(5).at(&SIZES)?;
         Ok(Errors { predicted: self.theory(c)?.at_real(&sizes)?, measured })
     }
 }

@@ -33,7 +33,7 @@ fn every_type_reads_in_either_order() {
         };
         for order in ["little", "big"] {
             let reader = Reader::new().array(&format!("{kind}-{order}"));
-            let read = reader.complex_matrix(fixture("arrays.npz")).unwrap();
+            let read = reader.read_complex_matrix(fixture("arrays.npz")).unwrap();
             assert_eq!(read, counting.mapv(|value| factor * value), "{kind}-{order}");
         }
     }
@@ -41,7 +41,7 @@ fn every_type_reads_in_either_order() {
 
 #[test]
 fn an_archive_says_what_it_holds() {
-    let read = |name| Reader::new().array(name).matrix(fixture("arrays.npz"));
+    let read = |name| Reader::new().array(name).read_matrix(fixture("arrays.npz"));
     assert_eq!(read("bool").unwrap(), array![[1.0], [0.0]]);
     assert_refused(
         read_matrix(fixture("arrays.npz")),

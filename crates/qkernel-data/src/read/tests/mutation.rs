@@ -90,9 +90,9 @@ fn mutated_files_never_panic() {
         let reader =
             if random.random() { &readers[0] } else { readers.choose(&mut random).unwrap() };
         let read_all = |path: &Path| {
-            let matrix = reader.complex_matrix(path);
+            let matrix = reader.read_complex_matrix(path);
             assert!(matrix.iter().flatten().all(|value| value.is_finite()));
-            for table in ["y", "1"].iter().flat_map(|label| reader.table(path, label)) {
+            for table in ["y", "1"].iter().flat_map(|label| reader.read_table(path, label)) {
                 assert_eq!(table.x.dim(), (table.y.len(), table.columns.len()));
                 assert!(table.x.iter().all(|value| value.is_finite()) && table.y.classes().is_ok());
             }

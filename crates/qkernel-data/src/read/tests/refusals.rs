@@ -64,7 +64,8 @@ fn a_header_of_numbers_is_not_taken_for_a_row() {
     for header in ["0,1,2", "1,2,3", "2019,2020,2021"] {
         let text = format!("{header}\n{rows}");
         assert_refused(matrix(&text), "line 1: these whole numbers may be column names");
-        let stated = |header| with_file(&text, |path| Reader::new().header(header).matrix(path));
+        let stated =
+            |header| with_file(&text, |path| Reader::new().header(header).read_matrix(path));
         assert_eq!([true, false].map(|header| stated(header).unwrap().nrows()), [3, 4]);
     }
 }
@@ -72,7 +73,7 @@ fn a_header_of_numbers_is_not_taken_for_a_row() {
 #[test]
 fn settings_are_checked_and_obeyed() {
     let text = "a,b,y\n1.5,2,Aa\n2.5,3,aa\n";
-    let read = |reader: Reader| with_file(text, |path| reader.exact_labels(true).table(path, "y"));
+    let read = |reader: Reader| with_file(text, |path| reader.exact_labels().read_table(path, "y"));
     assert_eq!(read(Reader::new()).unwrap().y, ["Aa", "aa"].into());
     assert_refused(read(Reader::new().separator('é')), "cannot separate");
     assert_refused(read(Reader::new().decimal_comma(true)), "decimal mark that was set");

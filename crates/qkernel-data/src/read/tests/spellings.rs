@@ -76,7 +76,8 @@ fn one_column_with_decimal_commas_is_not_two_columns() {
 
     let bare = "1,5\n2,25\n";
     assert_refused(matrix(bare), "line 1: \"1,5\" may be one number with a decimal comma");
-    let stated = |comma| with_file(bare, |path| Reader::new().decimal_comma(comma).matrix(path));
+    let stated =
+        |comma| with_file(bare, |path| Reader::new().decimal_comma(comma).read_matrix(path));
     assert_eq!(stated(true).unwrap(), array![[1.5], [2.25]]);
     assert_eq!(stated(false).unwrap().dim(), (2, 2));
 }
@@ -127,7 +128,7 @@ fn quoted_cells_may_hold_anything() {
 #[test]
 fn columns_are_chosen_by_name_or_number() {
     let text = "id,a,note,b,y\n1,0.5,ok,2,u\n2,1.5,,3,v\n";
-    let read = |reader: Reader| with_file(text, |path| reader.table(path, "y")).unwrap();
+    let read = |reader: Reader| with_file(text, |path| reader.read_table(path, "y")).unwrap();
     assert_eq!(read(Reader::new().ignore(["note"])).columns, ["a", "b"]);
     assert_eq!(read(Reader::new().columns(["b", "id"])).x, array![[2.0, 1.0], [3.0, 2.0]]);
     let bare = with_file("0.5,u,2\n1.5,v,3\n", |path| read_table(path, "2")).unwrap();

@@ -32,7 +32,7 @@ fn formulas_and_markup_stay_text() {
     let words = ["=1+1", "<b>&", "@x", "-y", "'=z", "a,\"b\"\nc"];
     let table = Table::new(Dataset::new(Array2::ones((6, 1)), words).unwrap(), ["+a"], "=y");
     with_file("", |path| {
-        table.write(path).unwrap();
+        crate::write_table(path, &table).unwrap();
         let text = std::fs::read_to_string(path).unwrap();
         assert!(text.starts_with("'+a,'=y\n1.0,'=1+1\n1.0,<b>&\n1.0,'@x\n1.0,'-y\n"), "{text}");
         let read = read_table(path, "=y").unwrap();
@@ -46,7 +46,10 @@ fn a_refused_write_leaves_the_earlier_file() {
         assert_refused(write_matrix(path, &array![[0.1, f64::NAN]]), "row 0, column 1");
         assert_refused(write_matrix(path.with_extension("xlsx"), &array![[1.0]]), "*.npy, *.csv");
         let data = Dataset::new(array![[1.0]], [1]).unwrap();
-        assert_refused(Table::new(data, ["a", "b"], "y").write(path), "column names is 2");
+        assert_refused(
+            crate::write_table(path, &Table::new(data, ["a", "b"], "y")),
+            "column names is 2",
+        );
         assert_eq!(std::fs::read(path).unwrap(), b"earlier");
     });
 }

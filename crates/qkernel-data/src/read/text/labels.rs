@@ -72,7 +72,7 @@ impl LabelCells {
         exact: bool,
     ) -> Outcome<Labels> {
         if let Some(numbers) = self.cells().map(|(_, cell)| number(cell, mark)).collect() {
-            return Ok(Labels::Numbers(numbers).select(&self.of_row));
+            return Ok(Labels::Numbers(numbers).pick(&self.of_row));
         }
         let mut spellings = HashMap::new();
         let words = self.cells().map(|(offset, cell)| {
@@ -95,7 +95,7 @@ impl LabelCells {
             }
             Ok(word)
         });
-        Ok(Labels::Words(words.collect::<Outcome<_>>()?).select(&self.of_row))
+        Ok(Labels::Words(words.collect::<Outcome<_>>()?).pick(&self.of_row))
     }
 }
 

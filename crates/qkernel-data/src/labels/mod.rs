@@ -1,14 +1,16 @@
 //! One label for each row: numbers or words.
 
+mod conversions;
+
 use std::cmp::Ordering;
 use std::collections::HashMap;
 use std::fmt;
 use std::sync::Arc;
 
-use ndarray::{Array1, ArrayBase, ArrayRef1, Data, Ix1};
+use ndarray::Array1;
 use serde::{Deserialize, Serialize};
 
-use crate::error::{DataError, Result, listing};
+use crate::error::{DataError, Result, ensure_row, listing};
 
 /// The label of one row.
 ///
@@ -46,7 +48,7 @@ impl fmt::Display for Label {
 /// let classes = labels.classes()?;
 /// assert_eq!(classes.labels, Labels::from(["coat", "dress"]));
 /// assert_eq!(classes.of_row, [1, 0, 1]);
-/// assert_eq!(classes.labels.select(&classes.of_row), labels);
+/// assert_eq!(classes.labels.select(&classes.of_row)?, labels);
 /// assert_eq!(labels.signs()?.to_vec(), [1.0, -1.0, 1.0]);
 /// # Ok::<(), qkernel_data::DataError>(())
 /// ```
@@ -95,11 +97,13 @@ impl Labels {
         (0..self.len()).filter_map(|row| self.get(row))
     }
 
-    /// The labels of `rows`, in that order.
-    ///
-    /// # Panics
-    /// Like indexing a slice, if a row is out of bounds.
-    pub fn select(&self, rows: &[usize]) -> Self {
+    /// The labels of `rows`, in that order. Fails if one is out of bounds.
+    pub fn select(&self, rows: &[usize]) -> Result<Self> {
+        rows.iter().try_for_each(|&row| ensure_row(row, self.len()))?;
+        Ok(self.pick(rows))
+    }
+
+    pub(crate) fn pick(&self, rows: &[usize]) -> Self {
         match self {
             Self::Numbers(numbers) => Self::Numbers(rows.iter().map(|&i| numbers[i]).collect()),
             Self::Words(words) => Self::Words(rows.iter().map(|&i| words[i].clone()).collect()),
@@ -195,74 +199,6 @@ impl fmt::Debug for Labels {
     }
 }
 
-macro_rules! label_from {
-    ($($kind:ty),* => |$value:ident| $label:expr) => {$(
-        impl From<$kind> for Label {
-            fn from($value: $kind) -> Self {
-                $label
-            }
-        }
-    )*};
-}
-
-label_from!(f64 => |number| Self::Number(number));
-label_from!(f32, i8, i16, i32, u8, u16, u32 => |number| Self::Number(number.into()));
-label_from!(&str, String, Arc<str>, char, bool => |word| Self::Word(word.to_string()));
-// Beyond 2⁵³ neighbouring integers share a float, and two classes would become one.
-label_from!(i64, u64, isize, usize => |integer| if (integer as i128).abs() <= 1 << 53 {
-    Self::Number(integer as f64)
-} else {
-    Self::Word(integer.to_string())
-});
-
-impl<T: Clone + Into<Label>> From<&T> for Label {
-    fn from(label: &T) -> Self {
-        label.clone().into()
-    }
-}
-
-/// Numbers if every label is one, and otherwise words.
-impl<T: Into<Label>> FromIterator<T> for Labels {
-    fn from_iter<I: IntoIterator<Item = T>>(labels: I) -> Self {
-        let labels: Vec<Label> = labels.into_iter().map(Into::into).collect();
-        let number = |label: &Label| match label {
-            Label::Number(number) => Some(*number),
-            Label::Word(_) => None,
-        };
-        match labels.iter().map(number).collect() {
-            Some(numbers) => Self::Numbers(numbers),
-            None => Self::Words(labels.iter().map(|label| label.to_string().into()).collect()),
-        }
-    }
-}
-
-macro_rules! labels_from {
-    ($([$($generics:tt)*] $collection:ty),* $(,)?) => {$(
-        impl<T: Clone + Into<Label>, $($generics)*> From<$collection> for Labels {
-            fn from(labels: $collection) -> Self {
-                labels.iter().cloned().collect()
-            }
-        }
-    )*};
-}
-
-labels_from!(
-    [] Vec<T>,
-    [] &Vec<T>,
-    [] &[T],
-    [const N: usize] [T; N],
-    [const N: usize] &[T; N],
-    [] &ArrayRef1<T>,
-    [S: Data<Elem = T>] ArrayBase<S, Ix1>,
-    [S: Data<Elem = T>] &ArrayBase<S, Ix1>,
-);
-
-impl From<&Labels> for Labels {
-    fn from(labels: &Labels) -> Self {
-        labels.clone()
-    }
-}
-
 #[cfg(test)]
 mod tests {
     use ndarray::array;
@@ -275,7 +211,8 @@ mod tests {
         let classes = labels.classes().unwrap();
         assert_eq!(classes.labels, [2.0, 9.0, 10.0].into());
         assert_eq!(classes.members(), [vec![1, 3], vec![0], vec![2]]);
-        assert_eq!(classes.labels.select(&classes.of_row), labels);
+        assert_eq!(classes.labels.select(&classes.of_row).unwrap(), labels);
+        assert!(labels.select(&[4]).unwrap_err().to_string().contains("must be below 4"));
     }
 
     #[test]
