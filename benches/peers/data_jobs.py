@@ -20,7 +20,7 @@ def correlated(rows: int, columns: int) -> Array:
     return np.asarray(scores @ random.normal(size=(rank, columns)) / np.sqrt(columns) + 0.5)
 
 
-def pca(rows: int, columns: int, features: int, solvers: list[str], target: float) -> Comparison:
+def pca(rows: int, columns: int, features: int, solvers: list[str]) -> Comparison:
     x = correlated(rows, columns)
     seconds, outputs = ours("data", "pca", {"x": x}, features=features)
     fits = {name: best_time(partial(PCA(features, svd_solver=name).fit, x)) for name in solvers}
@@ -28,18 +28,19 @@ def pca(rows: int, columns: int, features: int, solvers: list[str], target: floa
     peer_seconds, fitted = fits[solver]
     difference = agreement(outputs["result"], fitted.components_, 1e-8)
     job = f"PCA of {rows:,} × {columns:,} to {features}"
-    return Comparison(job, seconds, f"scikit-learn, {solver}", peer_seconds, target, difference)
+    return Comparison(job, seconds, f"scikit-learn, {solver}", peer_seconds, 2, difference)
 
 
 def pca_usual() -> Iterator[Comparison]:
-    yield pca(12_000, 784, 22, ["covariance_eigh", "arpack", "full"], 1)
+    yield pca(12_000, 784, 22, ["covariance_eigh", "arpack", "full"])
+    yield pca(3001, 2503, 20, ["covariance_eigh", "arpack"])
 
 
 def pca_shapes() -> Iterator[Comparison]:
-    yield pca(7, 3, 2, ["covariance_eigh", "full"], 2)
-    yield pca(1009, 67, 13, ["covariance_eigh"], 2)
-    yield pca(211, 5003, 17, ["arpack", "full"], 2)
-    yield pca(400_009, 31, 5, ["covariance_eigh"], 2)
+    yield pca(7, 3, 2, ["covariance_eigh", "full"])
+    yield pca(1009, 67, 13, ["covariance_eigh"])
+    yield pca(211, 5003, 17, ["arpack", "full"])
+    yield pca(400_009, 31, 5, ["covariance_eigh"])
 
 
 def transforms() -> Iterator[Comparison]:

@@ -1,11 +1,11 @@
 //! The directions along which centred rows vary most.
 
-use faer::{Mat, MatMut, MatRef};
-use ndarray::{ArrayView2, Axis, aview1};
-use qkernel_runtime::{Threads, zeros};
+use ndarray::{Array2, ArrayRef2, ArrayView2, ArrayViewMut2, Axis, ShapeBuilder};
+use qkernel_runtime::Threads;
+use qkernel_spectra::linalg::{add_outer_products, add_product, zeros};
 
-use super::linalg::{add_outer_products, add_product, leading_eigenpairs};
-use super::rows::{CHUNK, for_each_row, map_shares};
+use super::lanczos;
+use super::rows::{CHUNK, for_each_run, for_runs};
 use crate::error::Result;
 
 /// Squaring the data leaves an eigenvalue this far below the largest only ten good digits.
@@ -19,23 +19,23 @@ pub(super) struct Centring<'a> {
 }
 
 impl Centring<'_> {
-    /// The centred rows of `x` as the columns of a matrix in `buffer`, which grows if it must.
-    pub fn samples<'b>(self, x: ArrayView2<f64>, buffer: &'b mut Vec<f64>) -> MatMut<'b, f64> {
+    /// The centred rows of `x` in `buffer`, which grows if it must.
+    pub fn apply<'b>(self, x: ArrayView2<f64>, buffer: &'b mut Vec<f64>) -> ArrayViewMut2<'b, f64> {
         if buffer.len() < x.len() {
             *buffer = vec![0.0; x.len()];
         }
-        let mut samples = buffer.chunks_exact_mut(x.ncols());
-        for_each_row(
+        let (mean, mut rest) = (for_runs(self.mean), &mut buffer[..]);
+        for_each_run(
             &x,
             #[inline(always)]
-            |row| {
-                let sample = samples.next().expect("there is room for every row");
-                for ((centred, value), mean) in sample.iter_mut().zip(row).zip(self.mean) {
+            |run| {
+                let centred = rest.split_off_mut(..run.len()).expect("there is room for every row");
+                for ((centred, value), mean) in centred.iter_mut().zip(run).zip(&mean) {
                     *centred = (value - mean) * self.factor;
                 }
             },
         );
-        MatMut::from_column_major_slice_mut(&mut buffer[..x.len()], x.ncols(), x.nrows())
+        ArrayViewMut2::from_shape(x.dim(), buffer).expect("there is room for every row")
     }
 }
 
@@ -65,13 +65,12 @@ impl Directions {
         }
         let noise = found.total * (f64::EPSILON * (100 + columns.min(rows)) as f64).powi(2);
         let unchanged = Centring { mean: &vec![0.0; columns], factor: 1.0 };
-        let mut rest = zeros(x.len())?;
-        centring.samples(x, &mut rest);
+        let mut buffer = qkernel_runtime::zeros(x.len())?;
+        let mut rest = centring.apply(x, &mut buffer);
         while found.squares.len() < count {
-            found.remove_from(MatMut::from_column_major_slice_mut(&mut rest, columns, rows));
-            let rest = ArrayView2::from_shape(x.dim(), &rest).expect("it is a copy of the rows");
+            found.remove_from(&mut rest);
             let weaker =
-                Self::strong(rest, unchanged, count - found.squares.len(), noise, threads)?;
+                Self::strong(rest.view(), unchanged, count - found.squares.len(), noise, threads)?;
             if weaker.squares.is_empty() {
                 break;
             }
@@ -96,69 +95,57 @@ impl Directions {
             x.axis_chunks_iter(Axis(1), CHUNK)
                 .zip(centring.mean.chunks(CHUNK).map(|mean| Centring { mean, ..centring }))
         };
-        let sums = if wide {
-            threads.map(0..threads.count(), |thread| {
-                let (mut sum, mut buffer) = (Mat::zeros(side, side), Vec::new());
+        let sums = threads.try_map(0..threads.count(), |thread| -> Result<_> {
+            let (mut sum, mut buffer) = (zeros(side, side)?.reversed_axes(), Vec::new());
+            // A fresh page that is read before it is written interrupts every other thread.
+            sum.fill(0.0);
+            if wide {
                 for (strip, centring) in strips().skip(thread).step_by(threads.count()) {
-                    add_outer_products(
-                        sum.as_mut(),
-                        centring.samples(strip, &mut buffer).as_ref().transpose(),
-                    );
+                    add_outer_products(&mut sum, &centring.apply(strip, &mut buffer));
                 }
-                sum
-            })
-        } else {
-            map_shares(&x, threads, |share| {
-                let (mut sum, mut buffer) = (Mat::zeros(side, side), Vec::new());
-                for chunk in share.axis_chunks_iter(Axis(0), CHUNK) {
-                    add_outer_products(sum.as_mut(), centring.samples(chunk, &mut buffer).as_ref());
+            } else {
+                let chunks = x.axis_chunks_iter(Axis(0), CHUNK);
+                for chunk in chunks.skip(thread).step_by(threads.count()) {
+                    add_outer_products(&mut sum, &centring.apply(chunk, &mut buffer).t());
                 }
-                sum
-            })
-        };
-        let sum = sums
-            .into_iter()
-            .reduce(|mut sum, part| {
-                sum += part;
-                sum
-            })
-            .expect("there is a row");
-        let total = (0..side).map(|i| sum[(i, i)]).sum();
+            }
+            Ok(sum)
+        })?;
+        let sum = sums.into_iter().reduce(|sum, part| sum + part).expect("there is a thread");
+        let total = sum.diag().sum();
         if total <= noise {
             return Ok(Self::default());
         }
 
-        let (squares, mut found) = leading_eigenpairs(sum, count, |top| noise.max(TRUSTED * top))?;
+        let floor = |top: f64| noise.max(TRUSTED * top);
+        let (squares, mut found) = lanczos::leading(&sum, count, &floor, threads)?;
         if wide {
             // Those eigenvectors weigh the rows, and the weighted sums are the directions.
-            let weights = std::mem::replace(&mut found, Mat::zeros(columns, squares.len()));
+            let weights =
+                std::mem::replace(&mut found, Array2::zeros((columns, squares.len()).f()));
             let mut buffer = Vec::new();
-            for (index, (strip, centring)) in strips().enumerate() {
-                let part = found.subrows_mut(index * CHUNK, strip.ncols());
-                add_product(
-                    part,
-                    1.0,
-                    centring.samples(strip, &mut buffer).as_ref(),
-                    weights.as_ref(),
-                );
+            for (mut part, (strip, centring)) in
+                found.axis_chunks_iter_mut(Axis(0), CHUNK).zip(strips())
+            {
+                add_product(&mut part, 1.0, &centring.apply(strip, &mut buffer).t(), &weights);
             }
         }
-        let mut vectors = Vec::with_capacity(columns * squares.len());
-        for vector in (0..squares.len()).map(|index| aview1(found.col_as_slice(index))) {
+        let mut vectors = Vec::with_capacity(found.len());
+        for vector in found.columns() {
             vectors.extend(&vector / vector.dot(&vector).sqrt());
         }
         Ok(Self { vectors, squares, total })
     }
 
-    /// Projects these directions out of every column of `samples`.
-    fn remove_from(&self, mut samples: MatMut<f64>) {
-        let vectors =
-            MatRef::from_column_major_slice(&self.vectors, samples.nrows(), self.squares.len());
+    /// Projects these directions out of every one of `rows`.
+    fn remove_from(&self, rows: &mut ArrayRef2<f64>) {
+        let vectors = ArrayView2::from_shape((self.squares.len(), rows.ncols()), &self.vectors);
+        let vectors = vectors.expect("there is a vector for each sum of squares");
         // The second pass removes what rounding left in the first.
         for _ in 0..2 {
-            let mut scores = Mat::zeros(vectors.ncols(), samples.ncols());
-            add_product(scores.as_mut(), 1.0, vectors.transpose(), samples.as_ref());
-            add_product(samples.as_mut(), -1.0, vectors, scores.as_ref());
+            let mut scores = Array2::zeros((rows.nrows(), vectors.nrows()));
+            add_product(&mut scores, 1.0, rows, &vectors.t());
+            add_product(rows, -1.0, &scores, &vectors);
         }
     }
 }

@@ -2,7 +2,8 @@
 
 mod directions;
 mod fitted;
-mod linalg;
+mod krylov;
+mod lanczos;
 mod pca;
 mod rows;
 mod scale;

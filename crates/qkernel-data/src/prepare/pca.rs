@@ -2,13 +2,12 @@
 
 use std::fmt;
 
-use faer::{MatMut, MatRef};
 use ndarray::{Array2, ArrayRef2, ArrayView1, ArrayView2, Axis, aview1};
-use qkernel_runtime::{all_finite, ensure_fits, with_threads};
+use qkernel_runtime::{Threads, all_finite, ensure_fits, with_threads};
+use qkernel_spectra::linalg::multiply;
 use serde::{Deserialize, Serialize};
 
 use super::directions::{Centring, Directions};
-use super::linalg::add_product;
 use super::rows::CHUNK;
 use super::summary::Summary;
 use super::{ensure_shape, finite_result};
@@ -93,20 +92,19 @@ impl Pca {
             return Err(DataError::Damaged("PCA lacks a finite mean and components of its width"));
         }
         ensure_shape(x, columns, features)?;
-        let components = MatRef::from_row_major_slice(&self.components, features, columns);
-        let centring = Centring { mean: &self.mean, factor: 1.0 };
-        let mut scores = vec![0.0; x.nrows() * features];
-        let chunks =
-            x.axis_chunks_iter(Axis(0), CHUNK / 4).zip(scores.chunks_mut(CHUNK / 4 * features));
+        let (components, centring) =
+            (self.components(), Centring { mean: &self.mean, factor: 1.0 });
+        let mut scores = Array2::zeros((x.nrows(), features));
+        let results = scores.axis_chunks_iter_mut(Axis(0), CHUNK / 4);
+        let chunks = x.axis_chunks_iter(Axis(0), CHUNK / 4).zip(results);
         let Ok(()) = with_threads(x.len() as f64 * (1.0 + features as f64 / 8.0), |threads| {
             threads.try_for_each_with(chunks, Vec::new, |buffer, (chunk, scores)| {
-                let scores = MatMut::from_column_major_slice_mut(scores, features, chunk.nrows());
-                add_product(scores, 1.0, components, centring.samples(chunk, buffer).as_ref());
+                let centred = centring.apply(chunk, buffer);
+                multiply(&mut scores.reversed_axes(), &components, &centred.t(), Threads::ONE);
                 Ok::<_, std::convert::Infallible>(())
             })
         });
-        let scores = Array2::from_shape_vec((x.nrows(), features), scores);
-        finite_result(scores.expect("there is a score for each row and feature"), x)
+        finite_result(scores, x)
     }
 
     /// The mean of the training rows.

@@ -6,16 +6,28 @@ use qkernel_runtime::{Threads, vectorised};
 /// Rows are taken this many at a time, so that a copy of them stays in cache.
 pub(super) const CHUNK: usize = 256;
 
+/// Narrow rows are joined into runs, since a short loop spends its time starting and ending.
+fn rows_in_run(columns: usize) -> usize {
+    if columns < 128 { 32 } else { 1 }
+}
+
+/// A value for each column, repeated to the length of the longest run.
+pub(super) fn for_runs(values: &[f64]) -> Vec<f64> {
+    values.repeat(rows_in_run(values.len()))
+}
+
+/// Visits all of `x` in order, in runs of whole rows.
 #[inline(always)]
-pub(super) fn for_each_row(x: &ArrayRef2<f64>, mut visit: impl FnMut(&[f64])) {
+pub(super) fn for_each_run(x: &ArrayRef2<f64>, mut visit: impl FnMut(&[f64])) {
+    let run = rows_in_run(x.ncols());
     for chunk in x.axis_chunks_iter(Axis(0), CHUNK) {
-        let contiguous = chunk.strides()[1] == 1;
-        let chunk = if contiguous { chunk.view().into() } else { chunk.as_standard_layout() };
+        let ready = run == 1 && chunk.strides()[1] == 1;
+        let chunk = if ready { chunk.view().into() } else { chunk.as_standard_layout() };
         vectorised(
             #[inline(always)]
             || {
-                for row in chunk.outer_iter() {
-                    visit(row.as_slice().expect("its stride is 1"));
+                for rows in chunk.axis_chunks_iter(Axis(0), run) {
+                    visit(rows.as_slice().expect("the run is contiguous"));
                 }
             },
         );

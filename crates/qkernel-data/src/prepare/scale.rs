@@ -1,10 +1,10 @@
 //! Scaling each column on its own.
 
-use ndarray::{Array1, Array2, ArrayRef2, Axis};
+use ndarray::{Array1, Array2, ArrayRef2, Axis, aview1};
 use qkernel_runtime::{all_finite, with_threads, zeros};
 use serde::{Deserialize, Serialize};
 
-use super::rows::{CHUNK, for_each_row, map_shares};
+use super::rows::{CHUNK, for_each_run, for_runs, map_shares};
 use super::summary::Summary;
 use super::{ensure_shape, finite_result};
 use crate::error::{DataError, Result};
@@ -24,23 +24,25 @@ impl Scaler {
             // Deviations are squared in units of the span, where they neither overflow nor underflow.
             let per_span: Vec<f64> =
                 spans.iter().map(|&span| if span > 0.0 { span.recip() } else { 0.0 }).collect();
+            let [means, per_span] = [&mean, &per_span].map(|values| for_runs(values));
             let shares = map_shares(x, threads, |share| {
-                let mut squares = vec![0.0; x.ncols()];
-                for_each_row(
+                let mut squares = vec![0.0; means.len()];
+                for_each_run(
                     &share,
                     #[inline(always)]
-                    |row| {
+                    |run| {
                         for (((sum, value), mean), per_span) in
-                            squares.iter_mut().zip(row).zip(&mean).zip(&per_span)
+                            squares.iter_mut().zip(run).zip(&means).zip(&per_span)
                         {
                             *sum += ((value - mean) * per_span).powi(2);
                         }
                     },
                 );
-                Array1::from(squares)
+                squares
             });
+            let parts = shares.iter().flat_map(|share| share.chunks(x.ncols()));
             let squares =
-                shares.iter().fold(Array1::<f64>::zeros(x.ncols()), |sum, share| sum + share);
+                parts.fold(Array1::<f64>::zeros(x.ncols()), |sum, part| sum + aview1(part));
             Ok(Self::new(mean, (squares / x.nrows() as f64).sqrt() * spans, 0.0))
         })
     }
@@ -74,18 +76,19 @@ impl Scaler {
             return Err(DataError::Damaged("a scaler lacks an origin or a positive unit"));
         }
         ensure_shape(x, origin.len(), origin.len())?;
+        let [origin, unit] = [origin, unit].map(|values| for_runs(values));
         let mut values = zeros(x.len())?;
         let chunks = x.axis_chunks_iter(Axis(0), CHUNK).zip(values.chunks_mut(CHUNK * x.ncols()));
         let finite = with_threads(4.0 * x.len() as f64, |threads| {
             threads.map(chunks, |(chunk, output)| {
-                let mut rows = output.chunks_exact_mut(x.ncols());
-                for_each_row(
+                let mut rest = &mut *output;
+                for_each_run(
                     &chunk,
                     #[inline(always)]
-                    |row| {
-                        let scaled = rows.next().expect("there is room for every row");
+                    |run| {
+                        let scaled = rest.split_off_mut(..run.len()).expect("there is room");
                         for (((scaled, value), origin), unit) in
-                            scaled.iter_mut().zip(row).zip(origin).zip(unit)
+                            scaled.iter_mut().zip(run).zip(&origin).zip(&unit)
                         {
                             *scaled = (value - origin) / unit + offset;
                         }

@@ -3,7 +3,7 @@
 use ndarray::{Array1, ArrayRef2, Zip};
 use qkernel_runtime::{Threads, ensure_fits};
 
-use super::rows::{for_each_row, map_shares};
+use super::rows::{for_each_run, for_runs, map_shares};
 use crate::error::{DataError, Result, ensure_finite};
 
 pub(super) struct Summary {
@@ -28,26 +28,27 @@ impl Summary {
         }
         ensure_fits(8.0 * x.len() as f64, format_args!("preprocessing {rows} × {columns} values"))?;
         let first = x.row(0).to_vec();
-        let start =
-            || Tally { offsets: vec![0.0; columns], least: first.clone(), greatest: first.clone() };
+        let origin = for_runs(&first);
         let shares = map_shares(x, threads, |share| {
-            let mut tally = start();
-            for_each_row(
+            let mut tally = Tally::at(&origin);
+            for_each_run(
                 &share,
                 #[inline(always)]
-                |row| {
-                    for ((sum, value), first) in tally.offsets.iter_mut().zip(row).zip(&first) {
-                        *sum += value - first;
+                |run| {
+                    for ((sum, value), origin) in tally.offsets.iter_mut().zip(run).zip(&origin) {
+                        *sum += value - origin;
                     }
-                    tally.widen(row, row);
+                    tally.widen(run, run);
                 },
             );
             tally
         });
-        let mut all = start();
-        for share in shares {
-            all.offsets.iter_mut().zip(share.offsets).for_each(|(sum, part)| *sum += part);
-            all.widen(&share.least, &share.greatest);
+        let mut all = Tally::at(&first);
+        for Tally { offsets, least, greatest } in shares {
+            for start in (0..origin.len()).step_by(columns) {
+                all.offsets.iter_mut().zip(&offsets[start..]).for_each(|(sum, part)| *sum += part);
+                all.widen(&least[start..], &greatest[start..]);
+            }
         }
 
         let mean: Vec<f64> =
@@ -73,6 +74,10 @@ struct Tally {
 }
 
 impl Tally {
+    fn at(origin: &[f64]) -> Self {
+        Self { offsets: vec![0.0; origin.len()], least: origin.into(), greatest: origin.into() }
+    }
+
     #[inline(always)]
     fn widen(&mut self, low: &[f64], high: &[f64]) {
         for (((least, greatest), &low), &high) in

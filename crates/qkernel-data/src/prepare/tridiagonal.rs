@@ -1,6 +1,4 @@
 //! A few leading eigenpairs of a symmetric tridiagonal matrix, by bisection and inverse iteration.
-//!
-//! faer finds all of them or none, and PCA usually needs a small share.
 
 use ndarray::{ArrayView1, ArrayViewMut1, aview1};
 use qkernel_runtime::vectorised;
@@ -9,6 +7,7 @@ use rand_chacha::ChaCha8Rng;
 
 const LANES: usize = 16;
 
+#[derive(Clone, Default)]
 pub(super) struct Tridiagonal {
     pub diagonal: Vec<f64>,
     /// `beside[i]` joins rows i and i + 1. The last entry is zero.

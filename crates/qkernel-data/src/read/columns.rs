@@ -113,6 +113,7 @@ impl Columns {
 struct Index<'a> {
     names: &'a [String],
     named: bool,
+    /// Columns in the order of their exact names, so that many spellings of one are still quick.
     by_lowercase: HashMap<String, Vec<usize>>,
 }
 
@@ -122,15 +123,17 @@ impl<'a> Index<'a> {
         for (column, name) in names.iter().enumerate().filter(|(_, name)| !name.is_empty()) {
             by_lowercase.entry(name.to_lowercase()).or_default().push(column);
         }
+        by_lowercase.values_mut().for_each(|alike| alike.sort_by_key(|&column| &names[column]));
         Self { names, named, by_lowercase }
     }
 
     fn find(&self, name: &str) -> Outcome<usize> {
         let name = super::text::tidy(name);
         let alike = self.by_lowercase.get(&name.to_lowercase()).map_or(&[][..], Vec::as_slice);
-        let exact: Vec<usize> = alike.iter().copied().filter(|&c| self.names[c] == name).collect();
+        let exact = &alike[alike.partition_point(|&column| self.names[column] < name)..];
+        let exact = &exact[..exact.partition_point(|&column| self.names[column] == name)];
         let name = quoted(&name);
-        Err(Fault::new(match if exact.is_empty() { alike } else { &exact } {
+        Err(Fault::new(match if exact.is_empty() { alike } else { exact } {
             [column] => return Ok(*column),
             [] if self.named => {
                 let known = listing(self.names.iter().map(|name| quoted(name)));
@@ -140,7 +143,9 @@ impl<'a> Index<'a> {
                 "it has no column {name}; it has no header, so its columns are named \"1\" to \"{}\"",
                 self.names.len()
             ),
-            [a, b, ..] => format!("columns {} and {} are both named {name}", a + 1, b + 1),
+            [a, b, ..] => {
+                format!("columns {} and {} are both named {name}", a.min(b) + 1, a.max(b) + 1)
+            }
         }))
     }
 }

@@ -13,6 +13,9 @@ use crate::targets::offsets;
 use crate::training::Training;
 use crate::tune::{Ladder, Lesson, Scorer};
 
+/// Starting threads, and their waiting at every panel, cost a smaller factorisation more than they save.
+const SHARED_ROWS: usize = 1000;
+
 pub(crate) struct Regression {
     pub y: Array2<f64>,
     pub centre: bool,
@@ -62,7 +65,8 @@ impl Lesson for Regression {
         let (gram, rows) = (&training.gram, self.rows());
         ensure_factors_fit(rows, 1)?;
         control.check()?;
-        let solved = with_threads((rows as f64).powi(3) / 10.0, |threads| -> Result<_> {
+        let work = if rows < SHARED_ROWS { 0.0 } else { f64::INFINITY };
+        let solved = with_threads(work, |threads| -> Result<_> {
             let factor =
                 |ridge| triangle(gram, threads).map(|copy| factorise(copy, ridge, threads));
             // The path raises a ridge whose half does not outweigh the simulator's error.

@@ -198,7 +198,8 @@ impl RidgePath {
         let mut weights = Array2::zeros((held.len(), self.projections.ncols()));
         let sides = &self.projections * &roots.insert_axis(Axis(1));
         multiply(&mut weights, &scaled, &sides, Threads::ONE);
-        let mut held_inverse = Array2::zeros((held.len(), held.len()).f());
+        // A plain zero would leave fresh pages to be read first, which interrupts every other thread.
+        let mut held_inverse = Array2::from_elem((held.len(), held.len()).f(), -0.0);
         add_outer_products(&mut held_inverse, &scaled);
         let factor = Cholesky::new(held_inverse, 0.0, Threads::ONE);
         let error = factor.map(|factor| mean_square(&self.residuals(held, &factor.solve(weights))));

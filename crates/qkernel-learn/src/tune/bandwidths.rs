@@ -1,7 +1,7 @@
 //! Which bandwidths to try when the caller names none.
 
 use ndarray::{ArrayRef2, Axis};
-use qkernel_runtime::Control;
+use qkernel_runtime::{Control, Threads};
 
 use super::Ladder;
 use super::probe::{Look, Probe};
@@ -23,9 +23,10 @@ const ENOUGH_TRIES: i32 = 6;
 /// …and until nearest neighbours are less alike than this, so that no fine pattern is missed.
 const RESOLVED: f64 = 0.9;
 
-/// A wide, entangling circuit takes several times longer with each rung. Beyond this spread it gets
-/// another only if the last one gained [`CLEAR_GAIN`] standard errors.
+/// A wide, entangling circuit takes several times longer with each rung. Beyond this spread, or these
+/// estimated seconds of one core, it gets another only if the last gained [`CLEAR_GAIN`] standard errors.
 const AFFORDABLE_SPREAD: f64 = 0.12;
+const AFFORDABLE_WORK: f64 = 1.5;
 const CLEAR_GAIN: f64 = 0.5;
 
 /// The most rungs that the search moves in one direction.
@@ -56,7 +57,8 @@ pub(super) fn sweep(
             break;
         }
         let bandwidth = ladder.value(rung);
-        if costly && last.spread > AFFORDABLE_SPREAD && !clear {
+        let last_work = || work(&kernel.at(ladder.value(rung - 1)), x, control);
+        if costly && !clear && (last.spread > AFFORDABLE_SPREAD || last_work()? > AFFORDABLE_WORK) {
             skipped = Some((bandwidth, "it is costly, and the score has levelled off".to_owned()));
             break;
         }
@@ -91,6 +93,17 @@ pub(super) fn sweep(
         best = best.max(merit);
     }
     Ok(skipped)
+}
+
+/// The seconds that one core would simulate for. Unlike a clock, the plan gives the same every time.
+fn work(kernel: &AnyKernel, x: &ArrayRef2<f64>, control: &Control) -> Result<f64> {
+    let job = match kernel {
+        AnyKernel::Quantum(map) => map.job(x),
+        AnyKernel::Projected(kernel) => kernel.job(x),
+        AnyKernel::Biased(kernel) => kernel.job(x),
+        _ => return Ok(0.0),
+    };
+    Ok(job.control(control).plan()?.seconds * Threads::available() as f64)
 }
 
 /// The rung next to `guess` that has the first spread, or `guess` if the kernel has none such.

@@ -166,6 +166,16 @@ fn only_a_costly_kernel_stops_where_its_score_levels_off() {
 }
 
 #[test]
+fn a_costly_kernel_stops_sooner_on_many_rows() {
+    let skipped = |rows| {
+        let (x, map) = (uniform(rows, 30, 6), AnyKernel::Quantum(FeatureMap::iqp(30)));
+        bandwidths::sweep(&map, &x, &Control::new(), &mut |_| Ok((0.5, 0.1))).unwrap().unwrap().0
+    };
+    let (many, few) = (skipped(5000), skipped(30));
+    assert!(many < few, "{many} against {few}");
+}
+
+#[test]
 fn every_classical_kernel_can_be_tuned_even_with_a_constant_column() {
     let (mut x, y) = clusters(60, 3, 7);
     x.push_column(Array1::from_elem(60, 4.0).view()).unwrap();

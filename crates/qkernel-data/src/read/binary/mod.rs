@@ -29,8 +29,11 @@ pub(super) struct Header {
 #[derive(Clone, Copy)]
 struct Element {
     bytes: usize,
-    convert: fn(&[u8], &mut [f64]),
+    /// None for doubles as this machine stores them.
+    convert: Option<Converter>,
 }
+
+type Converter = fn(&[u8], &mut [f64]);
 
 impl Element {
     /// The element of NumPy's `kind` and size, if it is a real number that we know.
@@ -50,7 +53,10 @@ impl Element {
                 }
             };
         }
-        let convert = match (kind, bytes) {
+        let convert: Converter = match (kind, bytes) {
+            ('f', 8) if big_endian == cfg!(target_endian = "big") => {
+                return Some(Self { bytes, convert: None });
+            }
             ('f', 2) => converter!(half::f16, half::f16::to_f64_const),
             ('f', 4) => converter!(f32),
             ('f', 8) => converter!(f64, f64::from),
@@ -64,17 +70,21 @@ impl Element {
             ('u', 8) => converter!(u64),
             _ => return None,
         };
-        Some(Self { bytes, convert })
+        Some(Self { bytes, convert: Some(convert) })
     }
 
     /// Fills `values` from the element of index `first` on, and says whether all are finite.
     fn read(self, source: &Source, first: usize, values: &mut [f64]) -> Outcome<bool> {
-        let mut buffer = vec![0; values.len().min(BLOCK) * self.bytes];
-        let mut finite = true;
+        let (mut buffer, mut finite) = (Vec::new(), true);
         for (index, block) in values.chunks_mut(BLOCK).enumerate() {
-            let bytes = &mut buffer[..block.len() * self.bytes];
-            source.peek((first + index * BLOCK) * self.bytes, bytes)?;
-            (self.convert)(bytes, block);
+            let start = (first + index * BLOCK) * self.bytes;
+            if let Some(convert) = self.convert {
+                buffer.resize(block.len() * self.bytes, 0);
+                source.peek(start, &mut buffer)?;
+                convert(&buffer, block);
+            } else {
+                source.peek(start, bytemuck::cast_slice_mut(block))?;
+            }
             finite &= all_finite(block);
         }
         Ok(finite)

@@ -166,3 +166,11 @@ fn a_long_file_reads_as_a_short_one_does() {
     let latin = [clean.as_bytes(), b"1;2;\xe9"].concat();
     assert_refused(with_file(latin, |path| read_table(path, "y")), "line 9002: this is not UTF-8");
 }
+
+#[test]
+fn names_that_differ_only_in_case_are_told_apart_however_many() {
+    let spelling = |bits: usize| (0..16).map(move |place| ['a', 'A'][bits >> place & 1]);
+    let names: Vec<String> = (0..1 << 16).map(|bits| spelling(bits).collect()).collect();
+    let read = table(&format!("{},y\n{}u\n", names.join(","), "0.5,".repeat(names.len())));
+    assert_eq!(read.unwrap().columns, names);
+}

@@ -67,7 +67,12 @@ pub(super) fn leading_number(bytes: &[u8], mark: u8) -> Option<(f64, usize)> {
             places.checked_sub(power as usize)?
         };
     }
-    let magnitude = if places == 0 { significand as f64 } else { scale_down(significand, places)? };
+    let magnitude = match places {
+        0 => significand as f64,
+        // Both are exact, so their quotient is correctly rounded.
+        1..8 if end < 8 => f64::from(significand as u32) / f64::from(POWERS_OF_TEN[places] as u32),
+        _ => scale_down(significand, places)?,
+    };
     Some((f64::from_bits(magnitude.to_bits() | u64::from(negative) << 63), end))
 }
 

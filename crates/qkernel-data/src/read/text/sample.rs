@@ -115,6 +115,7 @@ impl<'a> Sample<'a> {
                 }
             }
             while cells.pop_if(|cell| cell.is_empty()).is_some() {}
+            cells.shrink_to_fit();
             let numbers = cells.iter().filter(|cell| is_numeric(cell)).count();
             numeric_records += usize::from(numbers > 0 || cells.len() > CELLS);
             cells_seen += cells.len();
