@@ -17,6 +17,7 @@ use crate::error::Result;
 use crate::lanes::{LANES, Reals};
 use crate::map::Measure;
 use crate::mps::{ADVICE, Limits};
+use crate::overlaps::Cursor;
 
 /// Turns a time into the count of operations by which threads are granted.
 const OPERATIONS_PER_SECOND: f64 = 1e10;
@@ -158,24 +159,16 @@ impl<'a> Worker<'a> {
             used.fold(entries.state_error, |most, group| most.max(group.header.error));
 
         let writer = entries.writer();
-        let tiles: Vec<_> = piece.cut(self.layout.tile, self.layout.tile).collect();
+        let tiles = piece.cut(self.layout.tile, self.layout.tile);
+        let tiles: Vec<_> = tiles.map(|tile| (tile, Cursor::default())).collect();
         with_threads(OPERATIONS_PER_SECOND * self.comparing_seconds(piece), |threads| {
-            // Too few tiles are cut along the amplitudes as well.
-            let wanted = if tiles.len() == 1 {
-                threads.count()
-            } else {
-                (8 * (threads.count() - 1)).div_ceil(tiles.len())
-            };
-            let parts = if self.layout.summed {
-                wanted.min(self.dense.slice_len() / 512).max(1)
-            } else {
-                1
-            };
-            let work = tiles.iter().rev().flat_map(|tile| (0..parts).map(move |part| (tile, part)));
+            // Where overlaps are summed, threads that find no fresh tile join those still under way.
+            let sharers = if self.layout.summed { self.dense.slice_len() / 512 } else { 1 };
+            let work = (0..sharers.clamp(1, threads.count())).flat_map(|_| tiles.iter().rev());
             threads.try_for_each_with(
                 work,
                 || (),
-                |(), (tile, part)| {
+                |(), (tile, cursor)| {
                     let [rows, columns] = [&tile.rows, &tile.columns]
                         .map(|range| self.grouping.samples(range.clone()));
                     self.compare(&Tile {
@@ -183,8 +176,7 @@ impl<'a> Worker<'a> {
                         columns: &groups(tile.columns.clone()),
                         region: Region { rows, columns, triangle: tile.is_triangle() },
                         slice: tile.slice,
-                        part,
-                        parts,
+                        cursor,
                         writer: &writer,
                         task,
                         seconds: self.comparing_seconds(tile),
@@ -203,14 +195,13 @@ impl<'a> Worker<'a> {
     }
 }
 
-/// What one thread computes at a time: groups against groups, over one part of a slice.
+/// What one thread computes at a time: groups against groups, over one slice.
 pub(super) struct Tile<'a, 'w> {
     pub rows: &'a [&'a Group],
     pub columns: &'a [&'a Group],
     pub region: Region<'a>,
     pub slice: usize,
-    pub part: usize,
-    pub parts: usize,
+    pub cursor: &'a Cursor,
     writer: &'a Writer<'w>,
     task: &'a Task,
     seconds: f64,

@@ -5,9 +5,14 @@
 //! triangle of (a + b)·(c + d). Strassen's scheme then saves an eighth of each full product.
 
 mod pack;
+mod panel;
 mod product;
+mod real;
 #[cfg(test)]
 mod tests;
+
+use std::ops::Range;
+use std::sync::atomic::{AtomicUsize, Ordering};
 
 use num_complex::Complex64;
 use pulp::{Arch, Simd};
@@ -19,17 +24,18 @@ use crate::simd::vectorized;
 use crate::state::Planes;
 use crate::state::reduced::inner_product;
 use crate::statevector::MIN_QUBITS;
-use pack::pack;
-use product::{DEPTH, Panels, Real, add_product, add_strassen_product, width};
+use panel::{DEPTH, Multiplier, has_spare_adders};
+use product::Panels;
+use real::Real;
 
-/// With fewer panels a side, Strassen's additions cost more than they save.
-const STRASSEN_PANELS: usize = 14;
+/// With fewer states a side, Strassen's additions cost more than they save.
+const STRASSEN_STATES: usize = 320;
 
 /// With so few states on one side, a panel would be mostly padding, and plain sums are faster.
 pub(crate) const FEW_STATES: usize = 6;
 
-/// The most states in a panel, on any processor.
-const WIDEST: f64 = 48.0;
+/// The most states by which a side is padded, on any processor.
+const PADDING: f64 = 32.0;
 
 #[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
 #[serde(rename_all = "snake_case")]
@@ -54,9 +60,26 @@ impl Precision {
     }
 }
 
+/// Hands out runs of amplitudes to the threads that sum over them, so that a slow one takes fewer.
+#[derive(Default)]
+pub(crate) struct Cursor(AtomicUsize);
+
+impl Cursor {
+    /// Whether all of `len` amplitudes have been taken.
+    pub fn has_passed(&self, len: usize) -> bool {
+        self.0.load(Ordering::Relaxed) >= len
+    }
+
+    fn take(&self, most: usize, len: usize) -> Option<Range<usize>> {
+        let start = self.0.fetch_add(most, Ordering::Relaxed);
+        (start < len).then(|| start..len.min(start + most))
+    }
+}
+
 /// The inner products of the last [`compute`](Self::compute), and the memory to find more.
 pub(crate) struct Overlaps {
     arch: Arch,
+    spare_adders: bool,
     precision: Precision,
     packed: Buffer,
     sums: Buffer,
@@ -84,6 +107,7 @@ impl Overlaps {
     pub fn new(arch: Arch, precision: Precision) -> Self {
         Self {
             arch,
+            spare_adders: has_spare_adders(),
             precision,
             packed: Buffer::default(),
             sums: Buffer::default(),
@@ -94,30 +118,33 @@ impl Overlaps {
 
     /// An upper bound on the memory for `left` by `right` states, or a triangle if `right` is 0.
     pub fn bytes(left: f64, right: f64) -> f64 {
-        let (left, triangle) = (left + WIDEST, right == 0.0);
-        let right = if triangle { left } else { right + WIDEST };
+        let (left, triangle) = (left + PADDING, right == 0.0);
+        let right = if triangle { left } else { right + PADDING };
         let (products, packed) = if triangle { (2.0, left) } else { (3.0, left + right) };
-        8.0 * (products * left * right + DEPTH as f64 * (6.0 * packed + right))
+        8.0 * (products * left * right + (1 + DEPTH) as f64 * (6.0 * packed + right))
     }
 
-    /// Finds ⟨left|right⟩ for all pairs or, without `right`, among `left` for j ≤ i.
-    /// `advance` hears of each number of amplitudes that is done.
+    /// Finds ⟨left|right⟩ for all pairs or, without `right`, among `left` for j ≤ i, over the
+    /// amplitudes that it gets from `cursor`. `advance` hears of each number of them that is done.
     pub fn compute(
         &mut self,
         left: &[Planes],
         right: Option<&[Planes]>,
+        cursor: &Cursor,
         advance: &dyn Fn(usize) -> Result<()>,
     ) -> Result<()> {
         self.columns = right.unwrap_or(left).len();
         if left.len().min(self.columns) <= FEW_STATES && left[0][0].len() >= 1 << MIN_QUBITS {
-            return self.plain_sums(left, right, advance);
+            return self.plain_sums(left, right, cursor, advance);
         }
         match self.precision {
             Precision::Double => {
-                vectorized!(self.arch, |simd| self.sum::<_, f64>(simd, left, right, advance))
+                vectorized!(self.arch, |simd| self
+                    .sum::<_, f64>(simd, left, right, cursor, advance))
             }
             Precision::Single => {
-                vectorized!(self.arch, |simd| self.sum::<_, f32>(simd, left, right, advance))
+                vectorized!(self.arch, |simd| self
+                    .sum::<_, f32>(simd, left, right, cursor, advance))
             }
         }
     }
@@ -155,6 +182,7 @@ impl Overlaps {
         &mut self,
         left: &[Planes],
         right: Option<&[Planes]>,
+        cursor: &Cursor,
         advance: &dyn Fn(usize) -> Result<()>,
     ) -> Result<()> {
         const RUN: usize = 2048;
@@ -163,7 +191,7 @@ impl Overlaps {
             bytemuck::cast_slice_mut(self.sums.reuse(2 * left.len() * self.columns)?);
         sums.fill(Complex64::ZERO);
         let len = left[0][0].len();
-        for run in (0..len).step_by(RUN).map(|start| start..len.min(start + RUN)) {
+        while let Some(run) = cursor.take(RUN, len) {
             for (i, (x, sums)) in left.iter().zip(sums.chunks_exact_mut(self.columns)).enumerate() {
                 for (y, sum) in right.unwrap_or(&left[..=i]).iter().zip(sums) {
                     let [x, y] = [x, y].map(|state| state.map(|plane| &plane[run.clone()]));
@@ -181,21 +209,23 @@ impl Overlaps {
         simd: S,
         left: &[Planes],
         right: Option<&[Planes]>,
+        cursor: &Cursor,
         advance: &dyn Fn(usize) -> Result<()>,
     ) -> Result<()> {
-        let (width, len) = (width::<S, R>(), left[0][0].len());
+        let multiplier = Multiplier::<S, R>::new(simd, self.spare_adders);
+        let (width, len) = (Multiplier::<S, R>::WIDTH, left[0][0].len());
         let counts = [left, right.unwrap_or(left)].map(|states| states.len().div_ceil(width));
         // The bound for single precision does not cover Strassen's sums of states.
         let strassen = self.precision == Precision::Double
             && len >= 2 * DEPTH
-            && counts.iter().all(|&count| count >= STRASSEN_PANELS);
+            && counts.iter().all(|&count| count * width >= STRASSEN_STATES);
         let counts = counts.map(|count| if strassen { count.next_multiple_of(2) } else { count });
         let ([left_panels, right_panels], triangle) = (counts, right.is_none());
         let shape = *self.shape.insert(Shape { width, left_panels, right_panels, triangle });
 
         let sums = self.sums.reuse(shape.len() * if triangle { 2 } else { 3 })?;
         sums.fill(0.0);
-        let panel = DEPTH * width;
+        let panel = Multiplier::<S, R>::LEN;
         let left_len = 6 * left_panels * panel;
         let right_len = if triangle { 0 } else { 6 * right_panels * panel };
         let room = left_len + right_len + (1 + right_panels / 2) * panel;
@@ -204,14 +234,14 @@ impl Overlaps {
         let (packed_left, rest) = packed.split_at_mut(left_len);
         let (packed_right, scratch) = rest.split_at_mut(right_len);
 
-        for start in (0..len).step_by(2 * DEPTH) {
-            let depth = (len - start).min(2 * DEPTH);
+        while let Some(run) = cursor.take(2 * DEPTH, len) {
+            let (start, depth) = (run.start, run.len());
             let third = if triangle { 1.0 } else { -1.0 };
-            let [a, b, ab] = pack::<S, R>(left, start, depth, third, packed_left);
+            let [a, b, ab] = multiplier.pack(left, start, depth, third, packed_left);
             let products: &[[Panels<R>; 2]] = match right {
                 None => &[[a, b], [ab, ab]],
                 Some(right) => {
-                    let [c, d, cd] = pack::<S, R>(right, start, depth, 1.0, packed_right);
+                    let [c, d, cd] = multiplier.pack(right, start, depth, 1.0, packed_right);
                     &[[a, c], [b, d], [ab, cd]]
                 }
             };
@@ -219,9 +249,9 @@ impl Overlaps {
             for (number, (&operands, sums)) in products.iter().zip(outputs).enumerate() {
                 let lower = triangle && number == 1;
                 if strassen && !lower && depth == 2 * DEPTH {
-                    add_strassen_product(simd, operands, scratch, sums);
+                    multiplier.add_strassen_product(operands, scratch, sums);
                 } else {
-                    add_product(simd, operands, depth, lower, sums);
+                    multiplier.add_product(operands, depth, lower, sums);
                 }
             }
             advance(depth)?;

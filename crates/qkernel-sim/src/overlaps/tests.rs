@@ -18,11 +18,13 @@ fn overlaps_are_plain_sums_at_awkward_sizes() {
             (0..len).map(|k| at(x, k).conj() * at(y, k)).sum()
         };
         for set in InstructionSet::available() {
-            for precision in [Precision::Double, Precision::Single] {
-                let mut overlaps =
-                    Overlaps::new(InstructionSet::arch(Some(set)).unwrap(), precision);
+            for (precision, spare_adders) in
+                [(Precision::Double, true), (Precision::Double, false), (Precision::Single, true)]
+            {
+                let arch = InstructionSet::arch(Some(set)).unwrap();
+                let mut overlaps = Overlaps { spare_adders, ..Overlaps::new(arch, precision) };
                 for other in [Some(right), None] {
-                    overlaps.compute(left, other, &|_| Ok(())).unwrap();
+                    overlaps.compute(left, other, &Cursor::default(), &|_| Ok(())).unwrap();
                     for i in (0..rows).rev().step_by(5) {
                         let partners = other.unwrap_or(&left[..=i]);
                         let mut row = vec![Complex64::ZERO; partners.len()];

@@ -7,7 +7,7 @@ use qkernel_runtime::{Buffer, Control, zeros};
 
 use super::Planes;
 use crate::error::Result;
-use crate::overlaps::{Overlaps, Precision};
+use crate::overlaps::{Cursor, Overlaps, Precision};
 use crate::simd::{Wide, from_lanes, vectorized};
 use crate::statevector::{bases, bits};
 
@@ -123,7 +123,7 @@ pub(crate) fn density_matrix(
     let rows = regrouped.chunks_exact(2 * len / size);
     let rows: Vec<_> = rows.map(|row| [&row[..len / size], &row[len / size..]]).collect();
     let mut overlaps = Overlaps::new(arch, Precision::Double);
-    overlaps.compute(&rows, None, &|_| Ok(control.check()?))?;
+    overlaps.compute(&rows, None, &Cursor::default(), &|_| Ok(control.check()?))?;
     let mut matrix = zeros(size * size)?;
     for i in 0..size {
         overlaps.read_row(i, &mut matrix[i * size..][..=i]);

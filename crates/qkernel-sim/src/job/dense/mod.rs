@@ -101,22 +101,23 @@ impl<'a> Dense<'a> {
 
     pub fn compare(&self, tile: &Tile) -> Result<()> {
         let (qubits, len) = (self.held_qubits(), self.slice_len());
+        if tile.cursor.has_passed(len) {
+            return Ok(());
+        }
         let first = if self.layout.sliced_states { 0 } else { tile.slice * len };
-        let boundary =
-            |part: usize| first + (part * len / tile.parts).next_multiple_of(256).min(len);
-        let range = boundary(tile.part)..boundary(tile.part + 1);
         let [rows, columns] = [tile.rows, tile.columns].map(|groups| -> Vec<_> {
             let states = groups
                 .iter()
                 .flat_map(|group| group.values.chunks_exact(stored_len(qubits) as usize));
-            states.map(|state| planes(state, qubits).map(|plane| &plane[range.clone()])).collect()
+            states.map(|state| planes(state, qubits).map(|plane| &plane[first..][..len])).collect()
         });
         borrowing(
             &self.idle,
             || Overlaps::new(self.problem.arch, self.layout.precision),
             |overlaps| {
                 let columns = (!tile.region.triangle).then_some(&columns[..]);
-                overlaps.compute(&rows, columns, &|done| tile.advance(done as f64 / len as f64))?;
+                let advance = |done| tile.advance(done as f64 / len as f64);
+                overlaps.compute(&rows, columns, tile.cursor, &advance)?;
                 tile.write_overlaps(&|i, row| overlaps.read_row(i, row));
                 Ok(())
             },
