@@ -2,15 +2,18 @@
 
 use std::f64::consts::SQRT_2;
 
-use faer::Mat;
-use ndarray::{Array1, Array2, ArrayRef2};
+use ndarray::{Array1, Array2, ArrayRef2, ArrayView2, Axis, concatenate};
 use num_complex::Complex64;
-use qkernel_runtime::{ensure_fits, with_threads};
+use qkernel_runtime::{Task, Threads, ensure_fits, with_threads};
 
 use crate::error::Result;
+use crate::linalg::{add_outer_products, product, zeros};
 use crate::matrix::ROUNDING;
-use crate::solver::dense::{parallelism, product};
-use crate::{SpectraError, Spectrum};
+use crate::solver::dense::mirror;
+use crate::{Solver, SpectraError};
+
+/// This many samples are added to the covariance at a time.
+const BATCH: usize = 256;
 
 /// All d² eigenvalues, falling, of Σ = mean(ρ ⊗ ρᵀ) over `states`, which has a row of d amplitudes
 /// for each sample.
@@ -31,39 +34,76 @@ use crate::{SpectraError, Spectrum};
 /// # Errors
 /// If there are no states, one is not of unit norm, or the work does not fit in memory.
 pub fn covariance_spectrum(states: &ArrayRef2<Complex64>) -> Result<Array1<f64>> {
-    let (samples, dimension) = states.dim();
-    if states.is_empty() {
-        return Err(SpectraError::Empty { what: "sample of states" });
-    }
-    let (rows, columns) = (samples as f64, (dimension as f64).powi(2));
-    let bytes = 8.0 * (rows * columns + columns + 4.0 * rows.min(columns).powi(2));
-    ensure_fits(
-        bytes,
-        format_args!("the covariance of {samples} states of dimension {dimension}"),
-    )?;
+    Solver::new().covariance_spectrum(states)
+}
 
-    // Each ρ in an orthonormal basis of the Hermitian matrices, which makes Σ real.
-    let mut coordinates = Mat::zeros(dimension * dimension, samples);
-    for (row, state) in states.outer_iter().enumerate() {
-        let norm = state.iter().map(Complex64::norm_sqr).sum::<f64>().sqrt();
-        if !(1.0 - ROUNDING..=1.0 + ROUNDING).contains(&norm) {
-            return Err(SpectraError::NotNormalised { row, norm });
+impl Solver {
+    /// [`covariance_spectrum`], under this solver's control.
+    pub fn covariance_spectrum(&self, states: &ArrayRef2<Complex64>) -> Result<Array1<f64>> {
+        let (samples, dimension) = states.dim();
+        if states.is_empty() {
+            return Err(SpectraError::Empty { what: "sample of states" });
         }
-        let rho = coordinates.col_as_slice_mut(row);
-        for (i, a) in state.iter().enumerate() {
-            rho[i * dimension + i] = a.norm_sqr();
-            for (j, b) in state.iter().enumerate().take(i) {
-                let entry = a * b.conj() * SQRT_2;
-                (rho[i * dimension + j], rho[j * dimension + i]) = (entry.re, entry.im);
+        let (rows, modes) = (samples as f64, (dimension as f64).powi(2));
+        let side = rows.min(modes);
+        let copies = 3.0 + Threads::available() as f64;
+        ensure_fits(
+            8.0 * (modes + side * (copies * side + 6.0 * dimension as f64)),
+            format_args!("the covariance of {samples} states of dimension {dimension}"),
+        )?;
+        for (row, state) in states.outer_iter().enumerate() {
+            let norm = state.iter().map(Complex64::norm_sqr).sum::<f64>().sqrt();
+            if !(1.0 - ROUNDING..=1.0 + ROUNDING).contains(&norm) {
+                return Err(SpectraError::NotNormalised { row, norm });
             }
         }
+        let task = self.control.task("Covariance", rows);
+        let square = if modes <= rows { scatter(states, &task)? } else { fidelities(states) };
+        let solver = Self::new().control(task.control());
+        task.finish();
+        let values = solver.spectrum(&square)?.eigenvalues() * (side / rows);
+        Ok(values.into_iter().chain(std::iter::repeat(0.0)).take(dimension * dimension).collect())
     }
-    let short = if columns <= rows { coordinates.as_ref() } else { coordinates.transpose() };
-    let size = short.nrows();
-    let square = with_threads(rows * columns * size as f64, |threads| {
-        product(short, short.transpose(), parallelism(threads))
-    });
-    let spectrum = Spectrum::of(&Array2::from_shape_fn((size, size), |(i, j)| square[(j, i)]))?;
-    let values = spectrum.eigenvalues().iter().map(|value| value * size as f64 / rows);
-    Ok(values.chain(std::iter::repeat(0.0)).take(dimension * dimension).collect())
+}
+
+/// MΣ, in an orthonormal basis of the Hermitian matrices, which makes it real.
+fn scatter(states: &ArrayRef2<Complex64>, task: &Task) -> Result<Array2<f64>> {
+    let modes = states.ncols().pow(2);
+    let sums = with_threads(states.nrows() as f64 * (modes as f64).powi(2), |threads| {
+        threads.try_map(0..threads.count(), |thread| -> Result<_> {
+            let mut sum = zeros(modes, modes)?.reversed_axes();
+            let batches = states.axis_chunks_iter(Axis(0), BATCH);
+            for batch in batches.skip(thread).step_by(threads.count()) {
+                add_outer_products(&mut sum, &coordinates(batch).t());
+                task.advance(batch.nrows() as f64)?;
+            }
+            Ok(sum)
+        })
+    })?;
+    let mut sum = sums.into_iter().reduce(|sum, part| sum + part).expect("there is a thread");
+    mirror(&mut sum);
+    Ok(sum)
+}
+
+/// The coordinates of each state's ρ in that basis.
+fn coordinates(states: ArrayView2<Complex64>) -> Array2<f64> {
+    let mut entries = Vec::with_capacity(states.len() * states.ncols());
+    for state in states.outer_iter() {
+        for (i, a) in state.iter().enumerate() {
+            entries.push(a.norm_sqr());
+            let below = state.iter().take(i).map(|b| a * b.conj() * SQRT_2);
+            below.for_each(|entry| entries.extend([entry.re, entry.im]));
+        }
+    }
+    Array2::from_shape_vec((states.nrows(), states.ncols().pow(2)), entries)
+        .expect("ρ has d² of them")
+}
+
+/// The Gram matrix, which is the smaller of the two when there are few samples.
+fn fidelities(states: &ArrayRef2<Complex64>) -> Array2<f64> {
+    let (re, im) = (states.mapv(|entry| entry.re), states.mapv(|entry| entry.im));
+    let (plain, turned) = (concatenate![Axis(1), re, im], concatenate![Axis(1), -&im, re]);
+    let mut gram = product(&plain, &plain.t());
+    gram.zip_mut_with(&product(&plain, &turned.t()), |re, im| *re = *re * *re + im * im);
+    gram
 }

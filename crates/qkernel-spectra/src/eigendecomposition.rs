@@ -3,17 +3,12 @@
 use std::fmt;
 
 use ndarray::{Array1, Array2, ArrayRef1, ArrayRef2, Axis};
-use qkernel_runtime::with_threads;
 
-use crate::Target;
 use crate::error::Result;
 use crate::matrix::{Symmetric, check_targets};
-use crate::solver::eigenpairs;
 use crate::spectrum::{round_to_semidefinite, sampled_target};
 use crate::text::Leading;
-
-/// The work takes as much memory as this many matrices.
-const COPIES: f64 = 4.0;
+use crate::{Solver, Target};
 
 /// K = U diag(t) Uᵀ for a symmetric matrix K, which need not be semidefinite.
 ///
@@ -26,8 +21,8 @@ const COPIES: f64 = 4.0;
 ///
 /// let gram = array![[2.0, 1.0], [1.0, 2.0]];
 /// let eigen = Eigendecomposition::of(&gram)?;
-/// assert!(eigen.values().abs_diff_eq(&array![3.0, 1.0], 1e-14));
-/// let rebuilt = (eigen.vectors() * eigen.values()).dot(&eigen.vectors().t());
+/// assert!(eigen.eigenvalues().abs_diff_eq(&array![3.0, 1.0], 1e-14));
+/// let rebuilt = (eigen.eigenvectors() * eigen.eigenvalues()).dot(&eigen.eigenvectors().t());
 /// assert!(rebuilt.abs_diff_eq(&gram, 1e-14));
 /// # Ok::<(), qkernel_spectra::SpectraError>(())
 /// ```
@@ -43,12 +38,7 @@ impl Eigendecomposition {
     /// # Errors
     /// If it fails [`check_gram`](crate::check_gram), or the work does not fit in memory.
     pub fn of(gram: &ArrayRef2<f64>) -> Result<Self> {
-        let gram = Symmetric::new(gram)?;
-        gram.ensure_room(COPIES, "the eigendecomposition")?;
-        let (values, vectors) = with_threads((gram.size() as f64).powi(3) / 2.0, |threads| {
-            eigenpairs(gram.view(), gram.unit(), threads)
-        })?;
-        Ok(Self { values: values.into(), vectors })
+        Solver::new().eigendecomposition(gram)
     }
 
     /// Decomposes `gram` with the system's LAPACK (`dsyev`), as a slower second opinion.
@@ -60,7 +50,7 @@ impl Eigendecomposition {
         use ndarray_linalg::{EighInto, UPLO};
 
         let gram = Symmetric::new(gram)?;
-        gram.ensure_room(COPIES, "the eigendecomposition")?;
+        gram.ensure_room(4.0, "the eigendecomposition")?;
         let (size, shape) = (gram.size(), gram.view().shape().f());
         let (rising, vectors) = Array2::from_shape_fn(shape, |index| gram.view()[index])
             .eigh_into(UPLO::Lower)
@@ -72,7 +62,7 @@ impl Eigendecomposition {
     }
 
     /// The eigenvalues t, falling.
-    pub fn values(&self) -> &Array1<f64> {
+    pub fn eigenvalues(&self) -> &Array1<f64> {
         &self.values
     }
 
@@ -80,14 +70,14 @@ impl Eigendecomposition {
     ///
     /// # Errors
     /// If one lies below −10⁻⁷ of the largest: the matrix is then not positive semidefinite.
-    pub fn semidefinite_values(&self) -> Result<Array1<f64>> {
+    pub fn semidefinite_eigenvalues(&self) -> Result<Array1<f64>> {
         let mut values = self.values.to_vec();
         round_to_semidefinite(&mut values)?;
         Ok(values.into())
     }
 
     /// The orthonormal eigenvectors U, one in each column, stored column by column.
-    pub fn vectors(&self) -> &Array2<f64> {
+    pub fn eigenvectors(&self) -> &Array2<f64> {
         &self.vectors
     }
 
@@ -101,7 +91,16 @@ impl Eigendecomposition {
         check_targets(y, self.values.len())?;
         let samples = y.nrows() as f64;
         let weights = self.vectors.t().dot(y) / samples.sqrt();
-        sampled_target(&(self.semidefinite_values()? / samples), &weights)
+        sampled_target(&(self.semidefinite_eigenvalues()? / samples), &weights)
+    }
+}
+
+impl Solver {
+    /// [`Eigendecomposition::of`], under this solver's control.
+    pub fn eigendecomposition(&self, gram: &ArrayRef2<f64>) -> Result<Eigendecomposition> {
+        let (values, vectors) =
+            Symmetric::new(gram)?.eigenpairs(&|all| 0..all.len(), &self.control)?;
+        Ok(Eigendecomposition { values: values.into(), vectors })
     }
 }
 

@@ -10,6 +10,7 @@
 //! | Know it exactly | [`RxSpectrum`], [`RxQubit`], [`DegeneracyTable`], [`HaarSpectrum`] |
 //! | Measure a matrix | [`Concentration`], [`centred_alignment`], [`geometric_difference`], [`model_complexity`] |
 //! | Check or mend one | [`check_gram`], [`Repair`], [`normalise`] |
+//! | Watch or stop a long call | [`Solver`] |
 //!
 //! ```
 //! use ndarray::{Array1, Array2};
@@ -28,6 +29,7 @@
 //! # Ok::<(), qkernel_spectra::SpectraError>(())
 //! ```
 
+mod controlled;
 mod covariance;
 mod dimension;
 mod eigendecomposition;
@@ -42,6 +44,7 @@ mod spectrum;
 mod target;
 mod text;
 
+pub use controlled::Solver;
 pub use covariance::covariance_spectrum;
 pub use dimension::{approximate_dimension, effective_rank};
 pub use eigendecomposition::Eigendecomposition;

@@ -2,10 +2,9 @@
 //! shapes must agree, and entries must be finite.
 
 use faer::linalg::matmul::matmul;
-use faer::linalg::matmul::triangular::{self, BlockStructure};
 use faer::{Accum, Par};
 use ndarray::{Array2, ArrayRef2, Axis, s};
-use qkernel_runtime::{OutOfMemory, Threads, with_threads};
+use qkernel_runtime::{Control, OutOfMemory, Threads, with_threads};
 
 use crate::SpectraError;
 use crate::solver::dense::{self, parallelism, view, view_mut};
@@ -60,9 +59,7 @@ pub fn add_product(
 /// Adds the lower triangle of `columns · columnsᵀ` to `sum`, which is best stored by columns, on
 /// this thread.
 pub fn add_outer_products(sum: &mut ArrayRef2<f64>, columns: &ArrayRef2<f64>) {
-    let (sum, left, right) = (view_mut(sum), view(columns), view(columns).transpose());
-    let (lower, whole) = (BlockStructure::TriangularLower, BlockStructure::Rectangular);
-    triangular::matmul(sum, lower, Accum::Add, left, whole, right, whole, 1.0, Par::Seq);
+    dense::add_outer_products(view_mut(sum), view(columns), Par::Seq);
 }
 
 /// The `count` largest eigenvalues of a semidefinite matrix, falling, and their eigenvectors, as
@@ -73,9 +70,10 @@ pub fn leading_eigenpairs(
     threads: Threads,
 ) -> Result<(Vec<f64>, Array2<f64>), SpectraError> {
     let unit = lower.diag().fold(f64::MIN_POSITIVE, |largest, entry| entry.abs().max(largest));
-    let (mut values, vectors) = eigenpairs(view(lower), unit, threads)?;
+    let count = count.min(lower.nrows());
+    let (mut values, vectors) =
+        eigenpairs(view(lower), unit, &|_| 0..count, threads, &Control::new())?;
     values.truncate(count);
-    let vectors = vectors.slice_move(s![.., ..values.len()]);
     Ok((values, vectors))
 }
 
@@ -92,6 +90,14 @@ impl Cholesky {
         matrix.diag_mut().mapv_inplace(|entry| entry + shift);
         dense::factorise(view_mut(&mut matrix), parallelism(threads))
             .then_some(Self { lower: matrix, threads })
+    }
+
+    /// L, with zeros above its diagonal.
+    pub(crate) fn into_lower(mut self) -> Array2<f64> {
+        for (index, mut column) in self.lower.columns_mut().into_iter().enumerate() {
+            column.slice_mut(s![..index]).fill(0.0);
+        }
+        self.lower
     }
 
     /// The least variance that any row has beyond what the rows before it explain.

@@ -5,13 +5,13 @@ use std::sync::Arc;
 
 use faer::MatRef;
 use ndarray::{Array1, Array2, ArrayRef1, ArrayRef2, Axis};
-use qkernel_runtime::{Control, with_threads};
+use qkernel_runtime::with_threads;
 
 use crate::error::{Result, in_range, require};
 use crate::matrix::{ROUNDING, Symmetric, check_targets};
 use crate::solver::{Reduction, krylov, triangle};
 use crate::text::Leading;
-use crate::{SpectraError, Target, dimension};
+use crate::{Solver, SpectraError, Target, dimension};
 
 /// The eigenvalues η of K/M, for the Gram matrix K of M samples.
 ///
@@ -43,16 +43,7 @@ impl Spectrum {
     /// largest, or the work does not fit in memory. Shot noise or a loose tolerance can leave such
     /// an eigenvalue, which [`Repair`](crate::Repair) removes.
     pub fn of(gram: &ArrayRef2<f64>) -> Result<Self> {
-        Self::with_control(gram, &Control::new())
-    }
-
-    /// As [`of`](Self::of), but reports progress to `control` and stops when it says so.
-    pub fn with_control(gram: &ArrayRef2<f64>, control: &Control) -> Result<Self> {
-        let reduction = Reduction::of(&Symmetric::new(gram)?, control)?;
-        let mut values = reduction.eigenvalues()?;
-        round_to_semidefinite(&mut values)?;
-        let eigenvalues = Array1::from(values) / gram.nrows() as f64;
-        Ok(Self { eigenvalues, reduction: Arc::new(reduction) })
+        Solver::new().spectrum(gram)
     }
 
     /// The eigenvalues of K/M, falling. They sum to 1 if K has a unit diagonal.
@@ -127,30 +118,47 @@ qkernel_runtime::debug_as_display!(Spectrum);
 /// # Errors
 /// If `gram` fails [`check_gram`](crate::check_gram), or `count` is 0 or exceeds its size.
 pub fn largest_eigenvalues(gram: &ArrayRef2<f64>, count: usize) -> Result<Array1<f64>> {
-    let matrix = Symmetric::new(gram)?;
-    let size = matrix.size();
-    let rule = format_args!("between 1 and the {size} rows of the matrix");
-    require((1..=size).contains(&count), "the number of eigenvalues", rule, count as f64)?;
-    // Past a basis of this size, or for a small matrix, finding all eigenvalues is faster.
-    let patience = size / 5;
-    if 12 * count <= patience {
-        matrix.ensure_room(
-            (100.0 * count as f64 / size as f64).min(1.0),
-            "the largest eigenvalues",
-        )?;
-        let found = with_threads(8.0 * (size * size * count) as f64, |threads| {
-            let operator = |vectors: MatRef<'_, f64>| triangle::product(&matrix, vectors, threads);
-            krylov::largest(size, count, patience, &operator, threads)
-        })?;
-        if let Some(values) = found {
-            let scale = matrix.unit() / size as f64;
-            return values.iter().map(|value| in_range("eigenvalues", value * scale)).collect();
-        }
+    Solver::new().largest_eigenvalues(gram, count)
+}
+
+impl Solver {
+    /// [`Spectrum::of`], under this solver's control.
+    pub fn spectrum(&self, gram: &ArrayRef2<f64>) -> Result<Spectrum> {
+        let reduction = Reduction::of(&Symmetric::new(gram)?, &self.control)?;
+        let mut values = reduction.eigenvalues()?;
+        round_to_semidefinite(&mut values)?;
+        let eigenvalues = Array1::from(values) / gram.nrows() as f64;
+        Ok(Spectrum { eigenvalues, reduction: Arc::new(reduction) })
     }
-    Ok(Reduction::of(&matrix, &Control::new())?.eigenvalues()?[..count]
-        .iter()
-        .map(|value| value / size as f64)
-        .collect())
+
+    /// [`largest_eigenvalues`], under this solver's control.
+    pub fn largest_eigenvalues(&self, gram: &ArrayRef2<f64>, count: usize) -> Result<Array1<f64>> {
+        let matrix = Symmetric::new(gram)?;
+        let size = matrix.size();
+        let rule = format_args!("between 1 and the {size} rows of the matrix");
+        require((1..=size).contains(&count), "the number of eigenvalues", rule, count as f64)?;
+        // The number of passes is not known, so this task only keeps the time.
+        let task = self.control.task("Largest eigenvalues", 1.0);
+        // Past a basis of this size, or for a small matrix, finding all eigenvalues is faster.
+        let patience = size / 4;
+        if 20 + 4 * count <= patience {
+            matrix.ensure_room(
+                (100.0 * count as f64 / size as f64).min(1.0),
+                "the largest eigenvalues",
+            )?;
+            let found = with_threads(8.0 * (size * size * count) as f64, |threads| {
+                let operator =
+                    |vectors: MatRef<'_, f64>| triangle::product(&matrix, vectors, threads);
+                krylov::largest(size, count, patience, &operator, task.control())
+            })?;
+            if let Some(values) = found {
+                let scale = matrix.unit() / size as f64;
+                return values.iter().map(|value| in_range("eigenvalues", value * scale)).collect();
+            }
+        }
+        let values = Reduction::of(&matrix, task.control())?.eigenvalues()?;
+        Ok(values[..count].iter().map(|value| value / size as f64).collect())
+    }
 }
 
 /// The target whose `weights` have a row for each of the `eigenvalues` of K/M.

@@ -10,7 +10,7 @@ use crate::error::{Result, positive};
 /// The paper's procedure for the exponent α in c ∝ n^−α that holds the largest eigenvalue steady.
 ///
 /// 1. For each bandwidth c, divide the largest eigenvalue at each n by that at the least n.
-/// 2. Fit ln(ratio) = A + Bn, and solve for the n\* at which the ratio falls to a level.
+/// 2. Fit ln(ratio) = A + Bn, and solve for the n\* at which the ratio falls to a threshold.
 /// 3. Fit ln c = const − α ln n\*, leaving out each c whose ratio does not fall or has n\* ≤ 0.
 ///
 /// Small bandwidths give α near ½ almost automatically, by extrapolating far beyond the data, so
@@ -31,18 +31,18 @@ use crate::error::{Result, positive};
 /// ```
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub struct ScalingLaw {
-    level: f64,
+    threshold: f64,
 }
 
 impl ScalingLaw {
-    /// The procedure at the paper's level of 0.8.
+    /// The procedure at the paper's threshold of 0.8.
     pub fn new() -> Self {
-        Self { level: 0.8 }
+        Self { threshold: 0.8 }
     }
 
     /// Sets the ratio, between 0 and 1, that defines n\*.
-    pub fn level(mut self, level: f64) -> Self {
-        self.level = level;
+    pub fn threshold(mut self, threshold: f64) -> Self {
+        self.threshold = threshold;
         self
     }
 
@@ -57,9 +57,9 @@ impl ScalingLaw {
         qubits: &[usize],
         largest: &ArrayRef2<f64>,
     ) -> Result<ScalingFit> {
-        if !(self.level > 0.0 && self.level < 1.0) {
-            let (name, rule) = ("the level", "above 0 and below 1");
-            return Err(TheoryError::Invalid { name, rule, value: self.level });
+        if !(self.threshold > 0.0 && self.threshold < 1.0) {
+            let (name, rule) = ("the threshold", "above 0 and below 1");
+            return Err(TheoryError::Invalid { name, rule, value: self.threshold });
         }
         for (what, expected, found) in [
             ("rows of eigenvalues, one for each bandwidth", bandwidths.len(), largest.nrows()),
@@ -82,7 +82,7 @@ impl ScalingLaw {
         Ok(ScalingFit {
             exponent: -slope,
             intercept,
-            level: self.level,
+            threshold: self.threshold,
             qubits: qubits.to_vec(),
             decays,
         })
@@ -96,7 +96,7 @@ impl ScalingLaw {
         let points =
             qubits.iter().zip(largest).map(|(&n, value)| (n as f64, value.ln() - first.ln()));
         let (intercept, slope) = line(points.collect(), "numbers of qubits")?;
-        let crossing = Some((self.level.ln() - intercept) / slope);
+        let crossing = Some((self.threshold.ln() - intercept) / slope);
         let crossing = crossing.filter(|n| slope < 0.0 && *n > 0.0 && n.is_finite());
         Ok(Decay { bandwidth, ratios: largest / first, intercept, slope, crossing })
     }
@@ -132,7 +132,7 @@ pub struct Decay {
     pub intercept: f64,
     /// B.
     pub slope: f64,
-    /// The n\* at which the line reaches the level, unless this bandwidth was left out.
+    /// The n\* at which the line reaches the threshold, unless this bandwidth was left out.
     pub crossing: Option<f64>,
 }
 
@@ -141,7 +141,7 @@ pub struct Decay {
 pub struct ScalingFit {
     exponent: f64,
     intercept: f64,
-    level: f64,
+    threshold: f64,
     qubits: Vec<usize>,
     decays: Vec<Decay>,
 }
@@ -158,8 +158,8 @@ impl ScalingFit {
     }
 
     /// The ratio that defines n\*.
-    pub fn level(&self) -> f64 {
-        self.level
+    pub fn threshold(&self) -> f64 {
+        self.threshold
     }
 
     /// The numbers of qubits that were measured.
@@ -175,7 +175,11 @@ impl ScalingFit {
 
 impl fmt::Display for ScalingFit {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        write!(f, "α = {:.3} at level {}\n bandwidth          n*", self.exponent, self.level)?;
+        write!(
+            f,
+            "α = {:.3} at threshold {}\n bandwidth          n*",
+            self.exponent, self.threshold
+        )?;
         for Decay { bandwidth, crossing, .. } in &self.decays {
             let crossing = crossing.map_or("left out".into(), |n| format!("{n:.1}"));
             write!(f, "\n{bandwidth:>10.3e}{crossing:>12}")?;

@@ -2,7 +2,8 @@
 
 pub use qkernel_spectra::{
     BigUint, Concentration, DegeneracyTable, Eigendecomposition, HaarSpectrum, Level, Repair,
-    Repaired, RxQubit, RxSpectrum, RxTarget, SpectraError, Spectrum, Target, approximate_dimension,
-    centred_alignment, check_gram, class_multiplicity, covariance_spectrum, effective_rank,
-    geometric_difference, largest_eigenvalues, model_complexity, normalise, target_alignment,
+    Repaired, RxQubit, RxSpectrum, RxTarget, Solver, SpectraError, Spectrum, Target,
+    approximate_dimension, centred_alignment, check_gram, class_multiplicity, covariance_spectrum,
+    effective_rank, geometric_difference, largest_eigenvalues, model_complexity, normalise,
+    target_alignment,
 };

@@ -65,15 +65,15 @@ impl RidgePath {
         centre: bool,
     ) -> Result<Self> {
         let eigen = Eigendecomposition::of(gram)?;
-        let (rows, values) = (gram.nrows(), eigen.values());
+        let (rows, values) = (gram.nrows(), eigen.eigenvalues());
         let cutoff = 2.0 * (rows as f64).sqrt() * f64::EPSILON * values[0].max(0.0);
         let (values, least_ridge) = if (-slack..-cutoff).contains(&values[rows - 1]) {
             (values.clone(), -2.0 * values[rows - 1])
         } else {
-            (eigen.semidefinite_values()?, 0.0)
+            (eigen.semidefinite_eigenvalues()?, 0.0)
         };
         let values = values.mapv(|value| if value.abs() > cutoff { value } else { 0.0 });
-        let vectors = eigen.vectors().as_standard_layout().into_owned();
+        let vectors = eigen.eigenvectors().as_standard_layout().into_owned();
         let offsets = offsets(y, centre);
         let y = y - &*offsets;
         let sides = concatenate![Axis(1), y, Array2::ones((y.nrows(), 1))];

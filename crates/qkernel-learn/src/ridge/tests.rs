@@ -149,7 +149,7 @@ fn a_simulators_error_raises_the_ridge_alike_in_fits_and_folds() {
 
     training.slack = 100.0 * 1e-4;
     assert!(training.measure(qkernel_spectra::Spectrum::of).is_ok());
-    let least = -2.0 * qkernel_spectra::Eigendecomposition::of(&gram).unwrap().values()[99];
+    let least = -2.0 * qkernel_spectra::Eigendecomposition::of(&gram).unwrap().eigenvalues()[99];
     let folds = Split::random_folds(100, 4, 0).unwrap();
     for ridge in [1e-8, 0.51 * least, 1.5 * least] {
         let plain = Ridge::new().ridge(ridge.max(least));

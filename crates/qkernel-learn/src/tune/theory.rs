@@ -2,7 +2,7 @@
 
 use ndarray::{Array1, ArrayRef2};
 use qkernel_runtime::Control;
-use qkernel_spectra::{Spectrum, Target};
+use qkernel_spectra::{Solver, Target};
 use qkernel_theory::LearningCurve;
 
 use super::penalties::{self, Penalties, variance};
@@ -20,7 +20,7 @@ pub(super) fn predict(
     samples: usize,
     control: &Control,
 ) -> Result<Vec<Trial>> {
-    let spectrum = training.measure(|gram| Spectrum::with_control(gram, control))?;
+    let spectrum = training.measure(|gram| Solver::new().control(control).spectrum(gram))?;
     let gram = &training.gram;
     // The error is linear in the powers, so their mean gives the mean error of the outputs.
     let mut powers = Array1::zeros(gram.nrows());

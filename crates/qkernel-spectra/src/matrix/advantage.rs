@@ -1,15 +1,16 @@
 //! The two measures by which Huang et al. (2021) screen a kernel for quantum advantage.
 
 use faer::{Mat, MatMut, Par};
-use ndarray::{ArrayRef1, ArrayRef2, Axis};
-use qkernel_runtime::{Threads, with_threads};
+use ndarray::{Array2, ArrayRef1, ArrayRef2, Axis, aview1};
+use qkernel_runtime::{Task, Threads, with_threads};
 
 use super::{Symmetric, check_targets};
-use crate::SpectraError;
 use crate::error::{Result, in_range, non_negative, require, same_count};
-use crate::solver::dense::{cholesky, cholesky_solve, parallelism, product};
-use crate::solver::{Quotient, eigenpairs, krylov};
+use crate::linalg::Cholesky;
+use crate::solver::dense::{cholesky_solve, parallelism, product, view};
+use crate::solver::{Quotient, krylov, triangle};
 use crate::spectrum::round_to_semidefinite;
+use crate::{Solver, SpectraError};
 
 /// The geometric difference g(K₁‖K₂) of Huang et al. (2021), from `classical` K₁ to `quantum` K₂.
 ///
@@ -36,27 +37,7 @@ pub fn geometric_difference(
     quantum: &ArrayRef2<f64>,
     ridge: f64,
 ) -> Result<f64> {
-    let (classical, quantum) = (Symmetric::new(classical)?, Symmetric::new(quantum)?);
-    let size = classical.size();
-    same_count("rows in the second matrix", size, quantum.size())?;
-    classical.ensure_room(7.0, "the geometric difference")?;
-    with_threads((size as f64).powi(3), |threads| {
-        let par = parallelism(threads);
-        let classical = Regularised::new(&classical, ridge, threads)?;
-        let root = square_root(normalised(&quantum)?, threads)?;
-        let operator: Box<krylov::Operator> = if ridge == 0.0 {
-            let quotient = Quotient::new(classical.factor.as_ref(), root, threads);
-            Box::new(move |vectors| quotient.apply(vectors))
-        } else {
-            Box::new(move |vectors| {
-                let mut image = product(root.as_ref(), vectors, par);
-                classical.apply(image.as_mut(), par);
-                product(root.transpose(), image.as_ref(), par)
-            })
-        };
-        let largest = krylov::largest(size, 1, size, &operator, threads)?;
-        Ok(largest.ok_or(SpectraError::NotConverged)?[0].max(0.0).sqrt())
-    })
+    Solver::new().geometric_difference(classical, quantum, ridge)
 }
 
 /// The model complexity s of Huang et al. (2021): the squared norm of the function that fits `y`.
@@ -79,68 +60,139 @@ pub fn geometric_difference(
 /// # Errors
 /// As for [`geometric_difference`], and unless `y` has one finite value for each row.
 pub fn model_complexity(gram: &ArrayRef2<f64>, y: &ArrayRef1<f64>, ridge: f64) -> Result<f64> {
-    let gram = Symmetric::new(gram)?;
-    check_targets(&y.view().insert_axis(Axis(1)), gram.size())?;
-    gram.ensure_room(6.0, "the model complexity")?;
-    with_threads((gram.size() as f64).powi(3) / 3.0, |threads| {
-        let par = parallelism(threads);
+    Solver::new().model_complexity(gram, y, ridge)
+}
+
+impl Solver {
+    /// [`geometric_difference`], under this solver's control.
+    pub fn geometric_difference(
+        &self,
+        classical: &ArrayRef2<f64>,
+        quantum: &ArrayRef2<f64>,
+        ridge: f64,
+    ) -> Result<f64> {
+        let (classical, quantum) = (Symmetric::new(classical)?, Symmetric::new(quantum)?);
+        let size = classical.size();
+        same_count("rows in the second matrix", size, quantum.size())?;
+        classical.ensure_room(5.0, "the geometric difference")?;
+        let task = self.control.task("Geometric difference", 4.0);
+        let largest = with_threads((size as f64).powi(3), |threads| {
+            let classical = Regularised::new(Scaled::new(&classical, threads, &task)?, ridge)?;
+            let root = Scaled::new(&quantum, threads, &task)?.root()?;
+            let operator: Box<krylov::Operator> = if ridge == 0.0 {
+                let quotient = Quotient::new(view(&classical.factor), root, threads);
+                Box::new(move |vectors| quotient.apply(vectors))
+            } else {
+                Box::new(move |vectors| {
+                    let mut image = product(view(&root), vectors, parallelism(threads));
+                    classical.apply(image.as_mut());
+                    product(view(&root).transpose(), image.as_ref(), parallelism(threads))
+                })
+            };
+            krylov::largest(size, 1, size, &operator, task.control())
+        })?;
+        task.finish();
+        Ok(largest.ok_or(SpectraError::NotConverged)?[0].max(0.0).sqrt())
+    }
+
+    /// [`model_complexity`], under this solver's control.
+    pub fn model_complexity(
+        &self,
+        gram: &ArrayRef2<f64>,
+        y: &ArrayRef1<f64>,
+        ridge: f64,
+    ) -> Result<f64> {
+        let gram = Symmetric::new(gram)?;
+        check_targets(&y.view().insert_axis(Axis(1)), gram.size())?;
+        gram.ensure_room(2.0, "the model complexity")?;
+        let task = self.control.task("Model complexity", 2.0);
         let mut image = Mat::from_fn(y.len(), 1, |row, _| y[row]);
-        Regularised::new(&gram, ridge, threads)?.apply(image.as_mut(), par);
-        let complexity = y.iter().zip(image.col_as_slice(0)).map(|(a, b)| a * b).sum();
-        Ok(in_range("model complexity", complexity)?.max(0.0))
-    })
+        with_threads((gram.size() as f64).powi(3) / 8.0, |threads| -> Result<()> {
+            Regularised::new(Scaled::new(&gram, threads, &task)?, ridge)?.apply(image.as_mut());
+            Ok(())
+        })?;
+        task.finish();
+        Ok(in_range("model complexity", y.dot(&aview1(image.col_as_slice(0))))?.max(0.0))
+    }
+}
+
+/// A matrix divided by the mean of its diagonal. Each factorisation is one unit of `task`.
+struct Scaled<'a> {
+    gram: &'a Symmetric<'a>,
+    mean: f64,
+    threads: Threads,
+    task: &'a Task,
+}
+
+impl<'a> Scaled<'a> {
+    fn new(gram: &'a Symmetric<'a>, threads: Threads, task: &'a Task) -> Result<Self> {
+        let size = gram.size() as f64;
+        let mean: f64 = gram.diagonal().map(|value| value / size).sum();
+        require(mean > 0.0, "the mean of the diagonal", "positive", mean)?;
+        in_range("normalised matrix", (gram.unit() / mean).powi(2) * size)?;
+        Ok(Self { gram, mean, threads, task })
+    }
+
+    /// A pivot this small is rounding, and its inverse would be noise.
+    fn rounding(&self) -> f64 {
+        self.gram.size() as f64 * f64::EPSILON
+    }
+
+    fn cholesky(&self, shift: f64) -> Result<Option<Cholesky>> {
+        let lower = self.gram.map_lower(|_, _, entry| entry / self.mean)?;
+        let factor = Cholesky::new(lower, shift, self.threads);
+        self.task.advance(1.0)?;
+        Ok(factor)
+    }
+
+    /// A matrix G, stored by columns, for which GGᵀ is this one to rounding.
+    fn root(&self) -> Result<Array2<f64>> {
+        match self.cholesky(0.0)? {
+            Some(factor) => Ok(factor.into_lower()),
+            None => self.singular_root(),
+        }
+    }
+
+    /// The same for a matrix that may be singular. It fails unless that is semidefinite.
+    fn singular_root(&self) -> Result<Array2<f64>> {
+        if let Some(factor) = self.cholesky(self.rounding())? {
+            return Ok(factor.into_lower());
+        }
+        let (mut values, vectors) =
+            self.gram.eigenpairs(&|all| 0..all.len(), self.task.control())?;
+        round_to_semidefinite(&mut values)?;
+        Ok(vectors * aview1(&values).mapv(|value| (value / self.mean).sqrt()))
+    }
 }
 
 /// The operator (K + λI)⁻¹ K (K + λI)⁻¹.
-struct Regularised {
-    gram: Mat<f64>,
-    factor: Mat<f64>,
+struct Regularised<'a> {
+    matrix: Scaled<'a>,
+    factor: Array2<f64>,
     ridge: f64,
 }
 
-impl Regularised {
-    fn new(gram: &Symmetric<'_>, ridge: f64, threads: Threads) -> Result<Self> {
-        let par = parallelism(threads);
+impl<'a> Regularised<'a> {
+    fn new(matrix: Scaled<'a>, ridge: f64) -> Result<Self> {
         non_negative("the ridge", ridge)?;
-        let gram = normalised(gram)?;
-        // A pivot this small is rounding, and its inverse would be noise.
-        let least_pivot = gram.nrows() as f64 * f64::EPSILON;
-        let factor = cholesky(gram.as_ref(), ridge, par)
-            .filter(|l| (0..l.nrows()).all(|i| l[(i, i)] * l[(i, i)] > least_pivot));
+        let factor = matrix.cholesky(ridge)?.filter(|l| l.least_pivot() > matrix.rounding());
         // A ridge can hide a negative eigenvalue, and a failure can be due to one.
-        let in_doubt = factor.is_none() || ridge > 0.0;
-        if in_doubt && cholesky(gram.as_ref(), least_pivot, par).is_none() {
-            round_to_semidefinite(&mut eigenpairs(gram.as_ref(), 1.0, threads)?.0)?;
+        if factor.is_none() || ridge > 0.0 {
+            matrix.singular_root()?;
         }
-        Ok(Self { factor: factor.ok_or(SpectraError::Singular { ridge })?, gram, ridge })
+        let factor = factor.ok_or(SpectraError::Singular { ridge })?.into_lower();
+        Ok(Self { matrix, factor, ridge })
     }
 
-    fn apply(&self, mut vectors: MatMut<'_, f64>, par: Par) {
-        cholesky_solve(self.factor.as_ref(), vectors.as_mut(), par);
+    fn apply(&self, mut vectors: MatMut<'_, f64>) {
+        let Scaled { gram, mean, threads, .. } = self.matrix;
+        let factor = view(&self.factor);
+        cholesky_solve(factor, vectors.as_mut(), Par::Seq);
         if self.ridge > 0.0 {
-            let image = product(self.gram.as_ref(), vectors.as_ref(), par);
-            vectors.copy_from(&image);
-            cholesky_solve(self.factor.as_ref(), vectors, par);
+            vectors.copy_from(
+                triangle::product(gram, vectors.as_ref(), threads) * (gram.unit() / mean),
+            );
+            cholesky_solve(factor, vectors, Par::Seq);
         }
     }
-}
-
-/// The matrix scaled to a mean diagonal of 1.
-fn normalised(gram: &Symmetric<'_>) -> Result<Mat<f64>> {
-    let size = gram.size();
-    let mean: f64 = gram.diagonal().map(|value| value / size as f64).sum();
-    require(mean > 0.0, "the mean of the diagonal", "positive", mean)?;
-    in_range("normalised matrix", (gram.unit() / mean).powi(2) * size as f64)?;
-    let entries = gram.view();
-    Ok(Mat::from_fn(size, size, |row, column| entries[(row, column)] / mean))
-}
-
-/// A matrix G with GGᵀ = `gram`.
-fn square_root(gram: Mat<f64>, threads: Threads) -> Result<Mat<f64>> {
-    if let Some(factor) = cholesky(gram.as_ref(), 0.0, parallelism(threads)) {
-        return Ok(factor);
-    }
-    let (mut values, vectors) = eigenpairs(gram.as_ref(), 1.0, threads)?;
-    round_to_semidefinite(&mut values)?;
-    Ok(Mat::from_fn(gram.nrows(), gram.ncols(), |i, j| vectors[[i, j]] * values[j].sqrt()))
 }

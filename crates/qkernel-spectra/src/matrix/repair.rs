@@ -1,17 +1,17 @@
 //! Making an estimated matrix a valid Gram matrix again.
 
 use std::fmt;
+use std::ops::Range;
 
-use faer::Mat;
-use ndarray::{Array2, ArrayRef2};
-use qkernel_runtime::{Control, with_threads, zeros};
+use ndarray::{Array2, ArrayRef2, aview1};
+use qkernel_runtime::with_threads;
 
 use super::Symmetric;
 use crate::error::{Result, in_range};
 use crate::solver::Reduction;
-use crate::solver::dense::{parallelism, product};
+use crate::solver::dense::{add_outer_products, mirror, parallelism, view, view_mut};
 use crate::spectrum::rounding_noise;
-use crate::{Eigendecomposition, SpectraError};
+use crate::{Solver, SpectraError};
 
 /// A way to make a symmetric matrix positive semidefinite, as after shot noise.
 ///
@@ -62,34 +62,39 @@ impl Repair {
     /// # Errors
     /// If it fails [`check_gram`](crate::check_gram), or a zero diagonal entry must become 1.
     pub fn apply(&self, gram: &ArrayRef2<f64>) -> Result<Repaired> {
+        Solver::new().repair(gram, *self)
+    }
+}
+
+impl Solver {
+    /// [`Repair::apply`], under this solver's control.
+    pub fn repair(&self, gram: &ArrayRef2<f64>, repair: Repair) -> Result<Repaired> {
         let matrix = Symmetric::new(gram)?;
-        let (negative, mut repaired) = match self.method {
+        let (negative, lower) = match repair.method {
             Method::Clip => {
-                let eigen = Eigendecomposition::of(gram)?;
-                let negative = negative_part(&eigen.values().to_vec());
-                let (size, kept) = (matrix.size(), matrix.size() - negative.len());
-                let root = Mat::from_fn(size, negative.len(), |row, column| {
-                    eigen.vectors()[[row, kept + column]] * (-negative[column]).sqrt()
+                let (values, mut root) = matrix.eigenpairs(&negative_part, &self.control)?;
+                let negative = values[negative_part(&values)].to_vec();
+                root *= &aview1(&negative).abs().sqrt();
+                let mut lower = matrix.map_lower(|_, _, entry| entry)?;
+                with_threads((root.len() * matrix.size()) as f64, |threads| {
+                    add_outer_products(view_mut(&mut lower), view(&root), parallelism(threads));
                 });
-                let lift = with_threads((size * size * negative.len()) as f64, |threads| {
-                    product(root.as_ref(), root.transpose(), parallelism(threads))
-                });
-                (negative, mirrored(&matrix, |row, column, entry| entry + lift[(column, row)])?)
+                (negative, lower)
             }
             Method::Shift => {
-                let negative =
-                    negative_part(&Reduction::of(&matrix, &Control::new())?.eigenvalues()?);
-                let shift = negative.last().map_or(0.0, |smallest| -smallest);
-                let lift = |row, column, entry| if row == column { entry + shift } else { entry };
-                (negative, mirrored(&matrix, lift)?)
+                let values = Reduction::of(&matrix, &self.control)?.eigenvalues()?;
+                let negative = values[negative_part(&values)].to_vec();
+                let mut lower = matrix.map_lower(|_, _, entry| entry)?;
+                lower.diag_mut().mapv_inplace(|entry| entry - negative.last().unwrap_or(&0.0));
+                (negative, lower)
             }
         };
-        repaired = no_overflow("repaired matrix", repaired)?;
-        if self.unit_diagonal {
-            repaired = normalise(&repaired)?;
+        let mut gram = completed("repaired matrix", lower)?;
+        if repair.unit_diagonal {
+            gram = normalise(&gram)?;
         }
         let removed_mass = negative.iter().fold(0.0, |sum, value| sum - value);
-        Ok(Repaired { gram: repaired, method: *self, removed_mass })
+        Ok(Repaired { gram, method: repair, removed_mass })
     }
 }
 
@@ -159,38 +164,20 @@ pub fn normalise(gram: &ArrayRef2<f64>) -> Result<Array2<f64>> {
         return Err(SpectraError::DiagonalNotPositive { row, value });
     }
     let roots: Vec<f64> = matrix.diagonal().map(f64::sqrt).collect();
-    let mut normalised =
-        mirrored(&matrix, |row, column, entry| entry / (roots[row] * roots[column]))?;
-    normalised.diag_mut().fill(1.0);
-    no_overflow("normalised matrix", normalised)
+    let mut lower = matrix.map_lower(|row, column, entry| entry / (roots[row] * roots[column]))?;
+    lower.diag_mut().fill(1.0);
+    completed("normalised matrix", lower)
 }
 
-/// The falling eigenvalues that are negative by more than rounding.
-fn negative_part(values: &[f64]) -> Vec<f64> {
+/// Where the falling eigenvalues are negative by more than rounding.
+fn negative_part(values: &[f64]) -> Range<usize> {
     let noise = rounding_noise(values);
-    values[values.partition_point(|&value| value >= -noise)..].to_vec()
+    values.partition_point(|&value| value >= -noise)..values.len()
 }
 
-/// Maps the entries of one triangle, and mirrors them.
-fn mirrored(matrix: &Symmetric<'_>, map: impl Fn(usize, usize, f64) -> f64) -> Result<Array2<f64>> {
-    let size = matrix.size();
-    let mut entries = zeros(size * size)?;
-    for (index, row) in entries.chunks_exact_mut(size).enumerate() {
-        for (column, (entry, &old)) in row[..=index].iter_mut().zip(matrix.row(index)).enumerate() {
-            *entry = map(index, column, old);
-        }
-    }
-    // Eight columns at a time use the whole of each cache line that is read.
-    for first in (0..size).step_by(8) {
-        for row in first..size {
-            (first..row.min(first + 8))
-                .for_each(|i| entries[i * size + row] = entries[row * size + i]);
-        }
-    }
-    Ok(Array2::from_shape_vec((size, size), entries).expect("there are size² entries"))
-}
-
-fn no_overflow(what: &'static str, matrix: Array2<f64>) -> Result<Array2<f64>> {
-    in_range(what, matrix.sum())?;
-    Ok(matrix)
+/// The symmetric matrix, stored by rows, that has this `lower` triangle, unless it has overflowed.
+fn completed(what: &'static str, mut lower: Array2<f64>) -> Result<Array2<f64>> {
+    mirror(&mut lower);
+    in_range(what, lower.sum())?;
+    Ok(lower.reversed_axes())
 }

@@ -3,11 +3,13 @@
 use std::borrow::Cow;
 
 use faer::MatRef;
-use ndarray::ArrayRef2;
-use qkernel_runtime::{ensure_fits, vectorised, with_threads};
+use ndarray::{Array2, ArrayRef2};
+use qkernel_runtime::{Control, ensure_fits, vectorised, with_threads};
 
 use crate::SpectraError;
 use crate::error::{Result, ensure_finite, in_range, same_count};
+use crate::linalg::zeros;
+use crate::solver::{Selection, eigenpairs};
 
 /// Relative faults up to this are rounding. It admits a matrix that was kept in single precision.
 pub(crate) const ROUNDING: f64 = 1e-7;
@@ -122,6 +124,34 @@ impl<'a> Symmetric<'a> {
             })
         });
         strips.into_iter().flatten().collect()
+    }
+
+    /// The lower triangle, stored by columns, with each entry mapped from its row, column and value.
+    pub fn map_lower(&self, map: impl Fn(usize, usize, f64) -> f64 + Sync) -> Result<Array2<f64>> {
+        let mut lower = zeros(self.size, self.size)?;
+        let entries = lower.as_slice_mut().expect("a new array is contiguous");
+        with_threads(4.0 * entries.len() as f64, |threads| {
+            let strips = entries.chunks_mut(TILE * self.size).zip((0..).step_by(TILE));
+            threads.for_each(strips, |(strip, first)| {
+                for (line, column) in strip.chunks_exact_mut(self.size).zip(first..) {
+                    let pairs = line.iter_mut().zip(self.row(column)).enumerate().skip(column);
+                    pairs.for_each(|(row, (new, &old))| *new = map(row, column, old));
+                }
+            });
+        });
+        Ok(lower.reversed_axes())
+    }
+
+    /// All eigenvalues, falling, and the eigenvectors of a `selection`.
+    pub fn eigenpairs(
+        &self,
+        selection: &Selection<'_>,
+        control: &Control,
+    ) -> Result<(Vec<f64>, Array2<f64>)> {
+        self.ensure_room(4.0, "the eigendecomposition")?;
+        with_threads((self.size as f64).powi(3) / 2.0, |threads| {
+            eigenpairs(self.view(), self.unit, selection, threads, control)
+        })
     }
 
     /// Refuses `what` unless `copies` matrices of this size fit in memory.

@@ -3,11 +3,12 @@
 use faer::dyn_stack::{MemBuffer, MemStack};
 use faer::linalg::cholesky::llt::factor::{cholesky_in_place, cholesky_in_place_scratch};
 use faer::linalg::matmul::matmul;
+use faer::linalg::matmul::triangular::{self, BlockStructure};
 use faer::linalg::triangular_solve::{
     solve_lower_triangular_in_place, solve_upper_triangular_in_place,
 };
 use faer::{Accum, Mat, MatMut, MatRef, Par};
-use ndarray::ArrayRef2;
+use ndarray::{Array2, ArrayRef2};
 use qkernel_runtime::Threads;
 
 pub fn parallelism(threads: Threads) -> Par {
@@ -40,15 +41,34 @@ pub fn factorise(lower: MatMut<'_, f64>, par: Par) -> bool {
     cholesky_in_place(lower, Default::default(), par, stack, Default::default()).is_ok()
 }
 
-/// The lower triangular L with LLᵀ = `matrix` + `shift`·I, if that is positive definite.
-pub fn cholesky(matrix: MatRef<'_, f64>, shift: f64, par: Par) -> Option<Mat<f64>> {
-    let size = matrix.nrows();
-    let mut factor = Mat::zeros(size, size);
-    factor.copy_from_triangular_lower(matrix);
-    (0..size).for_each(|i| factor[(i, i)] += shift);
-    factorise(factor.as_mut(), par).then_some(())?;
-    (1..size).for_each(|column| factor.col_as_slice_mut(column)[..column].fill(0.0));
-    Some(factor)
+/// Adds the lower triangle of `columns · columnsᵀ` to `sum`.
+pub fn add_outer_products(sum: MatMut<'_, f64>, columns: MatRef<'_, f64>, par: Par) {
+    let (lower, whole) = (BlockStructure::TriangularLower, BlockStructure::Rectangular);
+    triangular::matmul(
+        sum,
+        lower,
+        Accum::Add,
+        columns,
+        whole,
+        columns.transpose(),
+        whole,
+        1.0,
+        par,
+    );
+}
+
+/// Copies the lower triangle of a square matrix, stored by columns, over the upper one.
+pub fn mirror(lower: &mut Array2<f64>) {
+    let size = lower.nrows();
+    let entries = lower.as_slice_memory_order_mut().expect("the matrix is contiguous");
+    // Eight rows at a time use the whole of each cache line that is read.
+    for first in (0..size).step_by(8) {
+        let end = size.min(first + 8);
+        for column in 0..end {
+            (first.max(column)..end)
+                .for_each(|row| entries[row * size + column] = entries[column * size + row]);
+        }
+    }
 }
 
 /// Multiplies `vectors` by (LLᵀ)⁻¹.

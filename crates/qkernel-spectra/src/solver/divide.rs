@@ -3,10 +3,12 @@
 //! Cut in two, the matrix is its halves plus a term of rank one. In the basis of the halves'
 //! eigenvectors that is diag(d) + zzᵀ, whose eigenvalues [`secular`] finds.
 
-use faer::{Mat, Par};
-use qkernel_runtime::{Threads, vectorised};
+use std::ops::Range;
 
-use super::dense::product;
+use faer::linalg::matmul::matmul;
+use faer::{Accum, Mat, MatRef, Par};
+use qkernel_runtime::{Buffer, Control, OutOfMemory, Threads, vectorised};
+
 use super::secular::{self, Root};
 use super::simd::inner_product;
 use super::tridiagonal;
@@ -18,41 +20,56 @@ const LEAF: usize = 16;
 /// Threads take this many roots or eigenvectors at a time.
 const BATCH: usize = 128;
 
-/// Replaces the diagonal by the eigenvalues, in no order, and writes their eigenvectors into the
-/// `columns`, which hold zeros.
+/// Says, of all the eigenvalues, which need their eigenvectors.
+pub type Wanted<'a> = dyn Fn(&[f64]) -> Vec<bool> + Sync + 'a;
+
+/// Replaces the diagonal by the eigenvalues, in no order, and writes the `wanted` eigenvectors into
+/// the `columns`, which hold zeros.
 pub fn solve(
     diagonal: &mut [f64],
     subdiagonal: &[f64],
     columns: &mut [&mut [f64]],
+    wanted: &Wanted<'_>,
     threads: Threads,
+    control: &Control,
 ) -> Result<()> {
-    conquer(diagonal, subdiagonal, columns, tridiagonal::negligible(diagonal, subdiagonal), threads)
+    let negligible = tridiagonal::negligible(diagonal, subdiagonal);
+    conquer(diagonal, subdiagonal, columns, Job { negligible, wanted, threads, control })
+}
+
+#[derive(Clone, Copy)]
+struct Job<'a> {
+    negligible: f64,
+    wanted: &'a Wanted<'a>,
+    threads: Threads,
+    control: &'a Control,
 }
 
 fn conquer(
     values: &mut [f64],
     subdiagonal: &[f64],
     columns: &mut [&mut [f64]],
-    negligible: f64,
-    threads: Threads,
+    mut job: Job<'_>,
 ) -> Result<()> {
     let size = values.len();
     if size <= LEAF {
         let mut vectors: Vec<[f64; LEAF]> =
             (0..size).map(|i| std::array::from_fn(|j| f64::from(i == j))).collect();
-        values.copy_from_slice(&tridiagonal::eigenvalues(
-            values,
-            subdiagonal,
-            negligible,
-            &mut vectors,
-        )?);
+        let found = vectorised(
+            #[inline(always)]
+            || tridiagonal::eigenvalues(values, subdiagonal, job.negligible, &mut vectors),
+        );
+        values.copy_from_slice(&found?);
         columns
             .iter_mut()
             .zip(vectors)
             .for_each(|(column, vector)| column.copy_from_slice(&vector[..size]));
         return Ok(());
     }
-    let (half, threads) = (size / 2, if size > BATCH { threads } else { Threads::ONE });
+    if size <= BATCH {
+        job.threads = Threads::ONE;
+    }
+    let half = size / 2;
     let link = subdiagonal[half - 1];
     values[half - 1..=half].iter_mut().for_each(|value| *value -= link.abs());
     let ((first_values, second_values), (first, second)) =
@@ -65,12 +82,12 @@ fn conquer(
         ),
         (second_values, &subdiagonal[half..], second.iter_mut().map(|c| &mut c[half..]).collect()),
     ];
-    threads.try_map(halves, |(values, subdiagonal, mut columns)| {
-        conquer(values, subdiagonal, &mut columns, negligible, threads)
+    let all = Job { wanted: &|values| vec![true; values.len()], ..job };
+    job.threads.try_map(halves, |(values, subdiagonal, mut columns)| {
+        conquer(values, subdiagonal, &mut columns, all)
     })?;
-    let poles = deflate(values, columns, link, negligible);
-    merge(poles, values, columns, threads);
-    Ok(())
+    let poles = deflate(values, columns, link, job.negligible);
+    merge(poles, values, columns, job)
 }
 
 /// An eigenvector of one half, or a mixture of some, that the link between the halves disturbs.
@@ -128,22 +145,30 @@ fn deflate(
 }
 
 /// Replaces the values and columns of the poles by the eigenpairs that they combine into.
-fn merge(mut poles: Vec<Pole>, values: &mut [f64], columns: &mut [&mut [f64]], threads: Threads) {
-    let (size, count) = (values.len(), poles.len());
+fn merge(
+    mut poles: Vec<Pole>,
+    values: &mut [f64],
+    columns: &mut [&mut [f64]],
+    job: Job<'_>,
+) -> Result<()> {
+    let (size, count, threads) = (values.len(), poles.len(), job.threads);
     let (places, weights): (Vec<f64>, Vec<f64>) =
         poles.iter().map(|pole| (pole.value, pole.z * pole.z)).collect();
     let batches = || (0..count).step_by(BATCH).map(|first| first..count.min(first + BATCH));
-    let roots = threads
-        .map(batches(), |batch| {
-            batch.map(|index| secular::root(&places, &weights, index)).collect::<Vec<_>>()
-        })
-        .concat();
+    let roots = threads.map(batches(), |batch| secular::roots(&places, &weights, batch)).concat();
     let lengths =
         threads.map(batches(), |batch| consistent_weights(&places, &roots, batch)).concat();
     poles
         .iter_mut()
         .zip(lengths)
         .for_each(|(pole, square)| pole.z = square.sqrt().copysign(pole.z));
+
+    // Each root takes over the column of one pole.
+    let mut slots = vec![None; size];
+    for (pole, root) in poles.iter().zip(roots) {
+        (values[pole.column], slots[pole.column]) = (root.value(), Some(root));
+    }
+    let wanted = (job.wanted)(values);
 
     // Grouped by the halves that they touch, the old vectors form two dense blocks.
     poles.sort_by_key(|pole| (pole.halves[1], !pole.halves[0]));
@@ -152,40 +177,55 @@ fn merge(mut poles: Vec<Pole>, values: &mut [f64], columns: &mut [&mut [f64]], t
         (0..size / 2, 0..poles.partition_point(|pole| pole.halves[0])),
         (size / 2..size, poles.partition_point(|pole| !pole.halves[1])..count),
     ];
-    let blocks = threads.map(parts.clone(), |(rows, group)| {
-        let mut block = Mat::zeros(rows.len(), group.len());
-        for (index, pole) in poles[group].iter().enumerate() {
-            block.col_as_slice_mut(index).copy_from_slice(&columns[pole.column][rows.clone()]);
+    let blocks = threads.try_map(parts.clone(), |(rows, group)| {
+        let mut block = Buffer::zeros(stride(&rows) * group.len())?;
+        for (copy, pole) in block.chunks_exact_mut(stride(&rows)).zip(&poles[group]) {
+            copy[..rows.len()].copy_from_slice(&columns[pole.column][rows.clone()]);
         }
-        block
-    });
+        Ok::<_, OutOfMemory>(block)
+    })?;
 
-    let mut taken = vec![false; size];
-    poles.iter().for_each(|pole| taken[pole.column] = true);
-    let mut slots: Vec<_> = values
-        .iter_mut()
-        .zip(columns)
-        .zip(taken)
-        .filter_map(|(slot, taken)| taken.then_some(slot))
-        .collect();
-    threads.for_each(slots.chunks_mut(BATCH).zip(roots.chunks(BATCH)), |(slots, roots)| {
-        let mut mixing = Mat::zeros(count, roots.len());
-        for (index, &root) in roots.iter().enumerate() {
+    let slots = columns.iter_mut().zip(slots).zip(wanted);
+    let mut slots: Vec<_> =
+        slots.filter_map(|((column, root), wanted)| wanted.then_some((column, root?))).collect();
+    let workspace =
+        || [Mat::zeros(count, BATCH.min(count)), Mat::zeros(size - size / 2, BATCH.min(count))];
+    threads.try_for_each_with(slots.chunks_mut(BATCH), workspace, |[mixing, mixed], slots| {
+        for (index, &(_, root)) in slots.iter().enumerate() {
             eigenvector(&places, &z, root, mixing.col_as_slice_mut(index));
-            *slots[index].0 = root.value();
         }
         for (block, (rows, group)) in blocks.iter().zip(&parts) {
-            let mixed = product(block.as_ref(), mixing.get(group.clone(), ..), Par::Seq);
-            for (index, (_, column)) in slots.iter_mut().enumerate() {
-                column[rows.clone()].copy_from_slice(mixed.col_as_slice(index));
+            let old = MatRef::from_column_major_slice_with_stride(
+                block,
+                rows.len(),
+                group.len(),
+                stride(rows),
+            );
+            let new = mixed.get_mut(..rows.len(), ..slots.len());
+            matmul(
+                new,
+                Accum::Replace,
+                old,
+                mixing.get(group.clone(), ..slots.len()),
+                1.0,
+                Par::Seq,
+            );
+            for (index, (column, _)) in slots.iter_mut().enumerate() {
+                column[rows.clone()].copy_from_slice(&mixed.col_as_slice(index)[..rows.len()]);
             }
         }
-    });
+        Ok(job.control.check()?)
+    })
+}
+
+/// The distance at which columns of these rows each start on a cache line.
+fn stride(rows: &Range<usize>) -> usize {
+    rows.len().next_multiple_of(8)
 }
 
 /// The zᵢ² for which the computed roots are exact. Gu and Eisenstat showed that with them the
 /// eigenvectors are orthogonal, however close the roots.
-fn consistent_weights(poles: &[f64], roots: &[Root], batch: std::ops::Range<usize>) -> Vec<f64> {
+fn consistent_weights(poles: &[f64], roots: &[Root], batch: Range<usize>) -> Vec<f64> {
     let mut squares = vec![1.0; batch.len()];
     vectorised(
         #[inline(always)]

@@ -1,12 +1,15 @@
 //! Symmetric eigenproblems.
 //!
-//! A matrix goes to a band by matrix products ([`panels`]), and to a tridiagonal matrix within the
-//! cache ([`band`]). From there rotations give the eigenvalues and a target's coordinates
-//! ([`tridiagonal`]), or the eigenvectors are found ([`divide`]) and taken back ([`unchase`]).
-//! The largest few eigenvalues need none of this ([`krylov`]).
+//! A matrix that fits the caches goes straight to a tridiagonal one ([`direct`]). A larger one goes
+//! to a band by matrix products ([`panels`]), and on within the cache ([`band`]). From there
+//! rotations give the eigenvalues and a target's coordinates ([`tridiagonal`]), or the eigenvectors
+//! are found ([`divide`]) and taken [`back`]. The largest few eigenvalues need none of this
+//! ([`krylov`]).
 
+mod back;
 mod band;
 pub mod dense;
+mod direct;
 mod divide;
 pub mod krylov;
 mod panels;
@@ -15,9 +18,10 @@ mod reduction;
 mod reflector;
 mod secular;
 pub mod simd;
+mod team;
 pub mod triangle;
 mod tridiagonal;
 mod unchase;
 
 pub use quotient::Quotient;
-pub use reduction::{Reduction, eigenpairs};
+pub use reduction::{Reduction, Selection, eigenpairs};

@@ -9,82 +9,47 @@ use faer::linalg::matmul::matmul;
 use faer::linalg::triangular_solve::solve_unit_lower_triangular_in_place;
 use faer::{Accum, Mat, MatMut, MatRef, Par};
 use pulp::{Arch, Simd, WithSimd};
-use qkernel_runtime::{Buffer, Control, Threads};
+use qkernel_runtime::{Buffer, Task, Threads};
 
 use super::band::{Band, WIDTH};
-use super::dense::{parallelism, product};
-use super::reflector::{self, NEGLIGIBLE};
+use super::dense::product;
+use super::reflector::{self, Reflectors};
 use crate::error::Result;
 
 /// Threads take strips of this many rows or columns. It is a multiple of the band's width.
 const STRIP: usize = 3 * WIDTH;
 
+/// A band similar to `matrix`/`unit`, and the way there.
+pub fn reduce(
+    matrix: MatRef<'_, f64>,
+    unit: f64,
+    threads: Threads,
+    task: &Task,
+) -> Result<(Band, Reflectors)> {
+    let mut panels = Panels::copy(matrix, unit, threads)?;
+    let size = panels.size;
+    let mut band = Band::zeros(size);
+    for first in (0..size).step_by(WIDTH) {
+        task.advance((3 * WIDTH) as f64 * ((size - first) as f64).powi(2))?;
+        Arch::new().dispatch(Factor { panels: &mut panels, first, band: &mut band });
+        if first + WIDTH < size {
+            panels.update_rest(first, threads);
+        }
+    }
+    Ok((band, Reflectors::in_columns(panels.entries, panels.stride, size, WIDTH)))
+}
+
 /// A matrix whose column j holds, from row j + `WIDTH` on, the reflector that cleared it.
-pub struct Panels {
+struct Panels {
     entries: Buffer,
     size: usize,
     stride: usize,
 }
 
 impl Panels {
-    /// A band similar to `matrix`/`unit`, and the way there.
-    pub fn reduce(
-        matrix: MatRef<'_, f64>,
-        unit: f64,
-        threads: Threads,
-        control: &Control,
-    ) -> Result<(Band, Self)> {
-        let mut panels = Self::copy(matrix, unit, threads)?;
-        let size = panels.size;
-        let mut band = Band::zeros(size);
-        let task = control.task("Spectrum", (size as f64).powi(3));
-        for first in (0..size).step_by(WIDTH) {
-            task.advance((3 * WIDTH) as f64 * ((size - first) as f64).powi(2))?;
-            Arch::new().dispatch(Factor { panels: &mut panels, first, band: &mut band });
-            if first + WIDTH < size {
-                panels.update_rest(first, threads);
-            }
-        }
-        task.finish();
-        Ok((band, panels))
-    }
-
-    /// Takes `vectors`, laid end to end, from the matrix's basis to the band's.
-    #[inline(always)]
-    pub fn apply<S: Simd>(&self, simd: S, vectors: &mut [f64]) {
-        for (top, column) in (WIDTH..self.size).zip(self.entries.chunks_exact(self.stride)) {
-            for vector in vectors.chunks_exact_mut(self.size) {
-                reflector::apply(simd, &column[top..self.size], &mut vector[top..]);
-            }
-        }
-    }
-
-    /// Takes the columns of `vectors` from the band's basis back to the matrix's.
-    pub fn undo(&self, mut vectors: MatMut<'_, f64>, threads: Threads) {
-        let (size, par) = (self.size, parallelism(threads));
-        for top in (WIDTH..size).step_by(STRIP).rev() {
-            let mut v = Mat::zeros(size - top, STRIP.min(size - top));
-            let columns = self.entries.chunks_exact(self.stride).skip(top - WIDTH);
-            for (index, column) in (0..v.ncols()).zip(columns) {
-                v.col_as_slice_mut(index)[index..].copy_from_slice(&column[top + index..size]);
-            }
-            let rows = vectors.as_mut().get_mut(top.., ..);
-            let along = product(v.as_ref().transpose().to_owned().as_ref(), rows.as_ref(), par);
-            matmul(
-                rows,
-                Accum::Add,
-                times_factor(v.as_ref(), par).as_ref(),
-                along.as_ref(),
-                -1.0,
-                par,
-            );
-        }
-    }
-
     fn copy(matrix: MatRef<'_, f64>, unit: f64, threads: Threads) -> Result<Self> {
         let (size, scale) = (matrix.nrows(), unit.recip());
-        let scaled =
-            |value: &f64| if (value * scale).abs() < NEGLIGIBLE { 0.0 } else { value * scale };
+        let scaled = |value: &f64| reflector::flushed(value * scale);
         // An odd number of cache lines keeps neighbouring columns in different cache sets.
         let stride = size.next_multiple_of(8) | 8;
         let mut entries = Buffer::zeros(stride * size)?;
@@ -114,7 +79,7 @@ impl Panels {
             let (column, later) = self.entries[index * stride..end * stride].split_at_mut(stride);
             let top = size.min(index + WIDTH);
             (index..top).for_each(|row| band.set(row, index, column[row]));
-            column[end..top].fill(0.0);
+            column[index..top].fill(0.0);
             if top < size {
                 let v = &mut column[top..size];
                 band.set(top, index, reflector::make(simd, v));
@@ -134,7 +99,7 @@ impl Panels {
         let (panel, matrix) =
             whole.submatrix_mut(start, first, rest, WIDTH + rest).split_at_col_mut(WIDTH);
         let v = panel.as_ref();
-        let u = times_factor(v, Par::Seq);
+        let u = times_factor(v);
         let strips: Vec<_> = (start / STRIP..size.div_ceil(STRIP))
             .map(|strip| (strip * STRIP).max(start) - start..size.min((strip + 1) * STRIP) - start)
             .collect();
@@ -181,10 +146,14 @@ impl WithSimd for Factor<'_> {
 /// VT, for the triangular T that makes the product of the reflectors in `v` equal to I − VTVᵀ.
 ///
 /// The inverse of T is the identity plus the part of VᵀV above the diagonal.
-fn times_factor(v: MatRef<'_, f64>, par: Par) -> Mat<f64> {
+fn times_factor(v: MatRef<'_, f64>) -> Mat<f64> {
     let mut result = v.to_owned();
-    let overlaps = product(v.transpose(), v, par);
-    solve_unit_lower_triangular_in_place(overlaps.as_ref(), result.as_mut().transpose_mut(), par);
+    let overlaps = product(v.transpose(), v, Par::Seq);
+    solve_unit_lower_triangular_in_place(
+        overlaps.as_ref(),
+        result.as_mut().transpose_mut(),
+        Par::Seq,
+    );
     result
 }
 

@@ -1,5 +1,7 @@
 //! The eigenvalues of diag(d) + zzᵀ, which are the roots of 1 + Σ zᵢ²/(dᵢ − λ).
 
+use std::ops::Range;
+
 use pulp::{Arch, Simd, WithSimd};
 
 /// Four or five steps are usual.
@@ -24,10 +26,31 @@ impl Root {
     }
 }
 
-/// The root just above pole `index`. The `poles` rise strictly, and the `weights` zᵢ² are positive.
-///
+/// The root just above each pole of `batch`. The `poles` rise strictly, and the `weights` zᵢ² are
+/// positive.
+pub fn roots(poles: &[f64], weights: &[f64], batch: Range<usize>) -> Vec<Root> {
+    struct Roots<'a>(&'a [f64], &'a [f64], Range<usize>);
+
+    impl WithSimd for Roots<'_> {
+        type Output = Vec<Root>;
+
+        #[inline(always)]
+        fn with_simd<S: Simd>(self, simd: S) -> Vec<Root> {
+            let Self(poles, weights, batch) = self;
+            let mut roots = Vec::with_capacity(batch.len());
+            for index in batch {
+                roots.push(root(simd, poles, weights, index));
+            }
+            roots
+        }
+    }
+
+    Arch::new().dispatch(Roots(poles, weights, batch))
+}
+
 /// Each step fits one pole to the terms on either side (Li's "middle way"), within a bracket.
-pub fn root(poles: &[f64], weights: &[f64], index: usize) -> Root {
+#[inline(always)]
+fn root<S: Simd>(simd: S, poles: &[f64], weights: &[f64], index: usize) -> Root {
     let ((lower, upper), (lower_weights, upper_weights)) =
         (poles.split_at(index + 1), weights.split_at(index + 1));
     let gap =
@@ -36,8 +59,8 @@ pub fn root(poles: &[f64], weights: &[f64], index: usize) -> Root {
     // The neighbouring poles and the bracket, as offsets.
     let ([mut left, mut right], [mut low, mut high]) = ([0.0, gap], [0.0, gap]);
     for step in 0..MOST_STEPS {
-        let [below, below_slope] = Arch::new().dispatch(Terms(lower, lower_weights, root));
-        let [above, above_slope] = Arch::new().dispatch(Terms(upper, upper_weights, root));
+        let [below, below_slope] = terms(simd, lower, lower_weights, root);
+        let [above, above_slope] = terms(simd, upper, upper_weights, root);
         let value = 1.0 + below + above;
         if let (0, true, Some(&next)) = (step, value < 0.0, upper.first()) {
             root = Root { pole: next, offset: -gap / 2.0 };
@@ -70,29 +93,22 @@ pub fn root(poles: &[f64], weights: &[f64], index: usize) -> Root {
 }
 
 /// Σ w/(d − λ) and its slope, over poles d with weights w.
-struct Terms<'a>(&'a [f64], &'a [f64], Root);
-
-impl WithSimd for Terms<'_> {
-    type Output = [f64; 2];
-
-    #[inline(always)]
-    fn with_simd<S: Simd>(self, simd: S) -> [f64; 2] {
-        let Self(poles, weights, root) = self;
-        let ((poles, last_poles), (weights, last_weights)) =
-            (S::as_simd_f64s(poles), S::as_simd_f64s(weights));
-        let (origin, offset) = (simd.splat_f64s(root.pole), simd.splat_f64s(root.offset));
-        let [mut sum, mut slope] = [simd.splat_f64s(0.0); 2];
-        for (&pole, &weight) in poles.iter().zip(weights) {
-            let distance = simd.sub_f64s(simd.sub_f64s(pole, origin), offset);
-            let inverse = simd.div_f64s(simd.splat_f64s(1.0), distance);
-            let term = simd.mul_f64s(weight, inverse);
-            (sum, slope) = (simd.add_f64s(sum, term), simd.mul_add_e_f64s(term, inverse, slope));
-        }
-        let (mut sum, mut slope) = (simd.reduce_sum_f64s(sum), simd.reduce_sum_f64s(slope));
-        for (&pole, weight) in last_poles.iter().zip(last_weights) {
-            let inverse = root.distance_to(pole).recip();
-            (sum, slope) = (sum + weight * inverse, slope + weight * inverse * inverse);
-        }
-        [sum, slope]
+#[inline(always)]
+fn terms<S: Simd>(simd: S, poles: &[f64], weights: &[f64], root: Root) -> [f64; 2] {
+    let ((poles, last_poles), (weights, last_weights)) =
+        (S::as_simd_f64s(poles), S::as_simd_f64s(weights));
+    let (origin, offset) = (simd.splat_f64s(root.pole), simd.splat_f64s(root.offset));
+    let [mut sum, mut slope] = [simd.splat_f64s(0.0); 2];
+    for (&pole, &weight) in poles.iter().zip(weights) {
+        let distance = simd.sub_f64s(simd.sub_f64s(pole, origin), offset);
+        let inverse = simd.div_f64s(simd.splat_f64s(1.0), distance);
+        let term = simd.mul_f64s(weight, inverse);
+        (sum, slope) = (simd.add_f64s(sum, term), simd.mul_add_e_f64s(term, inverse, slope));
     }
+    let (mut sum, mut slope) = (simd.reduce_sum_f64s(sum), simd.reduce_sum_f64s(slope));
+    for (&pole, weight) in last_poles.iter().zip(last_weights) {
+        let inverse = root.distance_to(pole).recip();
+        (sum, slope) = (sum + weight * inverse, slope + weight * inverse * inverse);
+    }
+    [sum, slope]
 }

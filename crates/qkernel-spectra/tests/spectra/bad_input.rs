@@ -52,7 +52,7 @@ proptest! {
         let y = Array1::from(y);
         no_nan(Spectrum::of(&a).map(|s| (s.effective_rank(), s.approximate_dimension(), s)));
         no_nan(Spectrum::of(&a).and_then(|s| s.project(&y)).map(|t| (t.cumulative_power(), t)));
-        no_nan(Eigendecomposition::of(&a).map(|eigen| eigen.vectors().clone()));
+        no_nan(Eigendecomposition::of(&a).map(|eigen| eigen.eigenvectors().clone()));
         no_nan(Eigendecomposition::of(&a).and_then(|eigen| eigen.project(&y)));
         no_nan(largest_eigenvalues(&a, count));
         no_nan(Concentration::of(&a));

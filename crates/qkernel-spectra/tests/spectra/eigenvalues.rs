@@ -3,7 +3,10 @@
 use approx::{assert_abs_diff_eq, assert_relative_eq};
 use ndarray::{Array1, Array2, Axis, array, s};
 use proptest::prelude::*;
-use qkernel_spectra::{Eigendecomposition, SpectraError, Spectrum, largest_eigenvalues};
+use qkernel_runtime::{Control, Stopped};
+use qkernel_spectra::{
+    Eigendecomposition, Repair, Solver, SpectraError, Spectrum, largest_eigenvalues,
+};
 
 use crate::{labels, proptest_config, random, rx_gram, sine_basis, with_eigenvalues};
 
@@ -11,7 +14,7 @@ use crate::{labels, proptest_config, random, rx_gram, sine_basis, with_eigenvalu
 fn check_all(gram: &Array2<f64>) {
     let size = gram.nrows();
     let (spectrum, eigen) = (Spectrum::of(gram).unwrap(), Eigendecomposition::of(gram).unwrap());
-    let (values, vectors) = (eigen.values() / size as f64, eigen.vectors());
+    let (values, vectors) = (eigen.eigenvalues() / size as f64, eigen.eigenvectors());
     let epsilon = 1e-13 * values[0];
     assert_abs_diff_eq!(spectrum.eigenvalues(), &values, epsilon = epsilon);
     assert_abs_diff_eq!(vectors.t().dot(vectors), Array2::eye(size), epsilon = 1e-12);
@@ -83,6 +86,23 @@ fn repeated_largest_eigenvalues_are_repeated() {
 }
 
 #[test]
+fn copies_and_near_copies_are_found_wherever_they_stand() {
+    for (first, copies, spread) in
+        [(0, 2, 0.0), (1, 5, 0.0), (4, 3, 1e-8), (2, 4, 1e-5), (7, 9, 1e-12), (0, 19, 0.0)]
+    {
+        let values = Array1::from_shape_fn(523, |i| {
+            let among_copies = i.clamp(first, first + copies - 1) - first;
+            (1.0 - spread * among_copies as f64) / (1 + i - among_copies) as f64
+        });
+        let gram = with_eigenvalues(&values);
+        for count in [10, 20] {
+            let found = largest_eigenvalues(&gram, count).unwrap() * 523.0;
+            assert_abs_diff_eq!(found, values.slice(s![..count]), epsilon = 1e-11);
+        }
+    }
+}
+
+#[test]
 fn scale_and_memory_order_do_not_matter() {
     let gram = rx_gram(150, 6, 0.3);
     let expected = Spectrum::of(&gram).unwrap().eigenvalues().clone();
@@ -131,9 +151,9 @@ fn lapack_agrees() {
         let (gram, y) = (rx_gram(size, 10, 0.4), labels(size, 0));
         let lapack = Eigendecomposition::with_lapack(&gram).unwrap();
         let ours = Eigendecomposition::of(&gram).unwrap();
-        assert_abs_diff_eq!(ours.values(), lapack.values(), epsilon = 1e-12);
+        assert_abs_diff_eq!(ours.eigenvalues(), lapack.eigenvalues(), epsilon = 1e-12);
         assert_abs_diff_eq!(
-            ours.vectors().t().dot(lapack.vectors()).abs(),
+            ours.eigenvectors().t().dot(lapack.eigenvectors()).abs(),
             Array2::eye(size),
             epsilon = 1e-8
         );
@@ -157,13 +177,29 @@ proptest! {
 }
 
 #[test]
-fn a_spectrum_can_be_cancelled_halfway() {
-    let button = qkernel_runtime::Control::new();
-    let control = button.clone().on_progress(move |progress| {
-        if progress.fraction > 0.5 {
-            button.cancel()
-        }
-    });
-    let error = Spectrum::with_control(&Array2::eye(400), &control).unwrap_err();
-    assert_eq!(error, qkernel_runtime::Stopped::Cancelled.into());
+fn long_calls_can_be_cancelled_halfway() {
+    let (gram, y) = (rx_gram(400, 12, 0.5), labels(400, 0));
+    let states = Array2::from_elem((3000, 4), num_complex::Complex64::from(0.5));
+    type Call<'a> = &'a dyn Fn(&Solver) -> Option<SpectraError>;
+    let calls: [Call; 8] = [
+        &|solver| solver.spectrum(&gram).err(),
+        &|solver| solver.eigendecomposition(&gram).err(),
+        &|solver| solver.largest_eigenvalues(&gram, 200).err(),
+        &|solver| solver.repair(&gram, Repair::clip()).err(),
+        &|solver| solver.repair(&gram, Repair::shift()).err(),
+        &|solver| solver.geometric_difference(&gram, &gram, 0.1).err(),
+        &|solver| solver.model_complexity(&gram, &y, 0.1).err(),
+        &|solver| solver.covariance_spectrum(&states).err(),
+    ];
+    for call in calls {
+        let button = Control::new();
+        let control = button.clone().on_progress(move |progress| {
+            if (0.3..1.0).contains(&progress.fraction) {
+                button.cancel()
+            }
+        });
+        let solver = Solver::new().control(&control);
+        assert_eq!(call(&solver), Some(Stopped::Cancelled.into()));
+        assert_eq!(solver.largest_eigenvalues(&gram, 1), Err(Stopped::Cancelled.into()));
+    }
 }

@@ -8,12 +8,12 @@ use crate::{labels, random, rx_gram, with_eigenvalues};
 
 fn function_of(matrix: &Array2<f64>, function: impl Fn(f64) -> f64) -> Array2<f64> {
     let eigen = Eigendecomposition::of(matrix).unwrap();
-    (eigen.vectors() * eigen.values().mapv(|value| function(value.max(0.0))))
-        .dot(&eigen.vectors().t())
+    (eigen.eigenvectors() * eigen.eigenvalues().mapv(|value| function(value.max(0.0))))
+        .dot(&eigen.eigenvectors().t())
 }
 
 fn smallest_eigenvalue(matrix: &Array2<f64>) -> f64 {
-    Eigendecomposition::of(matrix).unwrap().values()[matrix.nrows() - 1]
+    Eigendecomposition::of(matrix).unwrap().eigenvalues()[matrix.nrows() - 1]
 }
 
 #[test]
@@ -29,7 +29,7 @@ fn huangs_measures_match_their_definitions() {
         let middle = function_of(classical, |t| t / (t + ridge).powi(2));
         let root = function_of(quantum, f64::sqrt);
         let expected =
-            Eigendecomposition::of(&root.dot(&middle).dot(&root)).unwrap().values()[0].sqrt();
+            Eigendecomposition::of(&root.dot(&middle).dot(&root)).unwrap().eigenvalues()[0].sqrt();
         // Both matrices are scaled to a mean diagonal of 1 first.
         let found = geometric_difference(&(classical * 3.0), &(quantum * 0.1), ridge).unwrap();
         assert_relative_eq!(found, expected, max_relative = 1e-9);
@@ -131,7 +131,7 @@ fn repair_gives_a_symmetric_semidefinite_matrix_and_says_what_it_did() {
         array![[1.0, 1.0, 0.0], [1.0, 1.0, 1.0], [0.0, 1.0, 1.0]],
         rx_gram(150, 3, 0.5) + &noise + noise.t(),
     ] {
-        let values = Eigendecomposition::of(&gram).unwrap().values().clone();
+        let values = Eigendecomposition::of(&gram).unwrap().eigenvalues().clone();
         let mass = -values.iter().filter(|&&value| value < 0.0).sum::<f64>();
         for (method, name) in [(Repair::clip(), "clipping"), (Repair::shift(), "shifting")] {
             let (plain, unit) =

@@ -45,7 +45,7 @@ proptest! {
         no_nan(staged.at(stage, &[samples]).map(|curve| curve.points().to_vec()));
         no_nan(staged.cumulative_power());
         let largest = Array2::from_shape_fn((levels.len(), 2), |(row, column)| [levels[row].1, levels[row].2][column]);
-        no_nan(ScalingLaw::new().level(ridge).fit(&values.to_vec(), &[stage, usize::MAX], &largest));
+        no_nan(ScalingLaw::new().threshold(ridge).fit(&values.to_vec(), &[stage, usize::MAX], &largest));
     }
 }
 

@@ -67,7 +67,7 @@ fn the_exponent_of_the_rx_kernel_depends_on_the_grid() {
 #[test]
 fn a_bandwidth_whose_eigenvalue_does_not_fall_is_left_out() {
     let (law, largest) =
-        (ScalingLaw::new().level(0.5), array![[1.0, 0.5], [1.0, 0.25], [0.5, 0.6]]);
+        (ScalingLaw::new().threshold(0.5), array![[1.0, 0.5], [1.0, 0.25], [0.5, 0.6]]);
     let fit = law.fit(&[0.1, 0.2, 0.3], &[2, 6], &largest).unwrap();
     assert_eq!(fit.decays()[2].crossing, None);
     assert_relative_eq!(fit.bandwidth_for(4.0), 0.2, max_relative = 1e-13);

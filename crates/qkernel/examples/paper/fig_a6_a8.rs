@@ -37,7 +37,11 @@ impl Largest {
     fn fit(&self, level: f64, cut: f64) -> Result<ScalingFit> {
         let count = MORE_BANDWIDTHS.partition_point(|&c| c <= cut);
         let values = self.values.slice(s![..count, ..]);
-        Ok(ScalingLaw::new().level(level).fit(&MORE_BANDWIDTHS[..count], &self.widths, &values)?)
+        Ok(ScalingLaw::new().threshold(level).fit(
+            &MORE_BANDWIDTHS[..count],
+            &self.widths,
+            &values,
+        )?)
     }
 
     fn exponents(&self, levels: &[f64]) -> Result<TextTable> {
