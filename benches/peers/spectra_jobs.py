@@ -1,12 +1,12 @@
 """Comparisons for qkernel-spectra and qkernel-theory."""
 
-from collections.abc import Callable, Iterator, Mapping
+from collections.abc import Callable, Iterable, Iterator, Mapping
 from functools import partial
 
 import numpy as np
 from harness import Array, Comparison, Job, agreement, best_time, ours
 from numpy.typing import ArrayLike
-from scipy import linalg, optimize, special
+from scipy import linalg, optimize, special, stats
 from scipy.sparse.linalg import eigsh
 
 EVD = 'SciPy `eigh(driver="evd")`'
@@ -18,6 +18,24 @@ def rbf_gram(rows: int, gamma: float = 0.05) -> Array:
     x = np.random.default_rng(0).normal(size=(rows, 20))
     squares = (x * x).sum(axis=1)
     return np.asarray(np.exp(-gamma * (np.add.outer(squares, squares) - 2 * (x @ x.T))))
+
+
+def iqp_states(rows: int, qubits: int, bandwidth: float) -> Array:
+    """States of the IQP map, for normally distributed rows."""
+    x = bandwidth * np.random.default_rng(0).normal(size=(rows, qubits))
+    spins = 1 - 2 * (np.arange(2**qubits) >> np.arange(qubits)[:, None] & 1)
+    field = x @ spins
+    phases = np.exp(-0.5j * (field + (field**2 - (x * x).sum(axis=1)[:, None]) / 2))
+    return np.asarray(phases * (phases @ linalg.hadamard(2**qubits)) / 2**qubits)
+
+
+def iqp_gram(rows: int, qubits: int = 10, bandwidth: float = 0.3, shots: int = 0) -> Array:
+    """Their Gram matrix: exact, or as that many `shots` estimate it."""
+    states = iqp_states(rows, qubits, bandwidth)
+    gram = np.triu(np.minimum(np.abs(states @ states.conj().T) ** 2, 1), 1)
+    if shots:
+        gram = np.random.default_rng(2).binomial(shots, gram) / shots
+    return np.asarray(gram + gram.T + np.eye(rows))
 
 
 def compare(
@@ -37,26 +55,36 @@ def compare(
     return Comparison(title, seconds, peer[0], peer_seconds, target, difference)
 
 
-def weights(*sizes: int) -> Iterator[Comparison]:
+def sized(*sizes: int) -> Iterator[tuple[str, Array]]:
+    return ((f"{rows:,} rows", rbf_gram(rows)) for rows in sizes)
+
+
+def quantum() -> Iterator[tuple[str, Array]]:
+    yield "1,009 rows of IQP", iqp_gram(1009)
+    yield "797 rows of IQP, rank 256", iqp_gram(797, qubits=4, bandwidth=1)
+
+
+def weights(grams: Iterable[tuple[str, Array]]) -> Iterator[Comparison]:
     def peer(gram: Array, y: Array) -> Array:
         values, vectors = linalg.eigh(gram, driver="evd")
         powers = np.cumsum((y @ vectors)[::-1] ** 2)
         return np.concatenate([values[::-1] / len(y), powers / powers[-1]])
 
-    for rows in sizes:
-        inputs = {"gram": rbf_gram(rows), "y": np.random.default_rng(1).normal(size=rows)}
-        title = f"Eigenvalues and target weights, {rows:,} rows"
+    for name, gram in grams:
+        # Labels in the matrix's range have no power among its zero modes, whose basis is arbitrary.
+        y = np.random.default_rng(1).normal(size=len(gram))
+        inputs = {"gram": gram, "y": gram @ y if "rank" in name else y}
+        title = f"Eigenvalues and target weights, {name}"
         yield compare(title, "weights", inputs, (EVD, partial(peer, **inputs)))
 
 
-def vectors(*sizes: int) -> Iterator[Comparison]:
+def vectors(grams: Iterable[tuple[str, Array]]) -> Iterator[Comparison]:
     def peer(gram: Array) -> Array:
         return np.asarray(linalg.eigh(gram, driver="evd")[0][::-1])
 
-    for rows in sizes:
-        gram = rbf_gram(rows)
-        title = f"Eigenvalues and eigenvectors, {rows:,} rows"
-        yield compare(title, "vectors", {"gram": gram}, (EVD, partial(peer, gram)), target=1)
+    for name, gram in grams:
+        title = f"Eigenvalues and eigenvectors, {name}"
+        yield compare(title, "vectors", {"gram": gram}, (EVD, partial(peer, gram)))
 
 
 def largest() -> Iterator[Comparison]:
@@ -64,43 +92,116 @@ def largest() -> Iterator[Comparison]:
         values = eigsh(gram, count, which="LA", return_eigenvectors=False)
         return np.asarray(np.sort(values)[::-1] / len(gram))
 
-    for rows, count in [(5000, 1), (211, 1), (2003, 10)]:
-        gram = rbf_gram(rows)
+    grams = [*sized(5000, 211, 2003), ("1,009 rows of IQP", iqp_gram(1009)), *sized(3001)]
+    for (name, gram), count in zip(grams, [1, 1, 10, 5, 37], strict=True):
         what = "The largest eigenvalue" if count == 1 else f"The {count} largest eigenvalues"
         scipy = ("SciPy `eigsh`", partial(peer, gram, count))
-        yield compare(f"{what}, {rows:,} rows", "largest", {"gram": gram}, scipy, count=count)
+        yield compare(f"{what}, {name}", "largest", {"gram": gram}, scipy, count=count)
+
+
+def advantage() -> Iterator[Comparison]:
+    def geometric(gram: Array, other: Array, ridge: float) -> Array:
+        top = [len(gram) - 1] * 2
+        if not ridge:
+            return np.asarray(
+                linalg.eigh(other, gram, eigvals_only=True, subset_by_index=top) ** 0.5
+            )
+        factor = linalg.cho_factor(gram + ridge * np.eye(len(gram)))
+        half = linalg.cho_solve(factor, linalg.cholesky(other, lower=True))
+        return np.asarray(linalg.eigvalsh(half.T @ gram @ half, subset_by_index=top) ** 0.5)
+
+    for name, gram, other, ridge in [
+        ("1,500 rows", rbf_gram(1500), rbf_gram(1500, gamma=0.2), 0.0),
+        ("211 rows of IQP", rbf_gram(211), iqp_gram(211), 0.0),
+        ("1,009 rows of IQP, with a ridge", rbf_gram(1009), iqp_gram(1009), 1e-3),
+    ]:
+        scipy = ("SciPy `eigh`", partial(geometric, gram, other, ridge))
+        both = {"gram": gram, "other": other}
+        yield compare(f"Geometric difference, {name}", "geometric", both, scipy, ridge=ridge)
+
+    gram, y = iqp_gram(1500), np.random.default_rng(1).normal(size=1500)
+    scipy_solve = ("SciPy `cho_solve`", lambda: y @ linalg.cho_solve(linalg.cho_factor(gram), y))
+    yield compare("Model complexity, 1,500 rows", "complexity", {"gram": gram, "y": y}, scipy_solve)
 
 
 def measures() -> Iterator[Comparison]:
     rows = 1500
     gram, other = rbf_gram(rows), rbf_gram(rows, gamma=0.2)
-    both = {"gram": gram, "other": other}
-    noise = np.random.default_rng(2).normal(scale=0.01, size=gram.shape)
-    noisy = gram + noise + noise.T
+    y = np.random.default_rng(1).normal(size=rows)
+    scaled = gram * np.outer(2 + np.sin(y), 2 + np.sin(y))
+    values = np.arange(1.0, rows + 1) ** -1.5
 
-    def geometric() -> Array:
-        top = linalg.eigh(other, gram, eigvals_only=True, subset_by_index=[rows - 1, rows - 1])
-        return np.asarray(np.sqrt(top))
+    def centred(k: Array) -> Array:
+        return np.asarray(k - k.mean(axis=0) - k.mean(axis=1)[:, None] + k.mean())
 
     def alignment() -> float:
-        a, b = (k - k.mean(axis=0) - k.mean(axis=1)[:, None] + k.mean() for k in (gram, other))
+        a, b = centred(gram), centred(other)
         return float(np.vdot(a, b) / np.sqrt(np.vdot(a, a) * np.vdot(b, b)))
+
+    def target_alignment() -> float:
+        a, b = centred(gram), y - y.mean()
+        return float(b @ a @ b / np.sqrt(np.vdot(a, a)) / (b @ b))
 
     def concentration() -> list[float]:
         off_diagonal = gram.ravel()[1:].reshape(rows - 1, rows + 1)[:, :-1]
         return [off_diagonal.mean(), off_diagonal.var()]
 
-    def clip() -> Array:
-        values, vectors = linalg.eigh(noisy, driver="evd")
-        root = vectors[:, values < 0] * np.sqrt(-values[values < 0])
-        return np.asarray((noisy + root @ root.T)[0])
+    def normalised() -> Array:
+        roots = np.sqrt(scaled.diagonal())
+        return np.asarray((scaled / np.outer(roots, roots))[0])
 
-    size = f"{rows:,} rows"
-    yield compare(f"Geometric difference, {size}", "geometric", both, ("SciPy `eigh`", geometric))
-    yield compare(f"Centred alignment, {size}", "alignment", both, ("NumPy", alignment))
-    title = f"Off-diagonal mean and variance, {size}"
-    yield compare(title, "concentration", {"gram": gram}, ("NumPy", concentration))
-    yield compare(f"Repair by clipping, {size}", "clip", {"gram": noisy}, (EVD, clip), target=1)
+    def check() -> float:
+        return float(np.isfinite(gram).all() and linalg.issymmetric(gram))
+
+    jobs: list[tuple[str, str, dict[str, Array], str, Callable[[], ArrayLike]]] = [
+        ("Centred alignment", "alignment", {"gram": gram, "other": other}, "NumPy", alignment),
+        ("Target alignment", "target-alignment", {"gram": gram, "y": y}, "NumPy", target_alignment),
+        ("Off-diagonal mean and variance", "concentration", {"gram": gram}, "NumPy", concentration),
+        ("Normalising", "normalise", {"gram": scaled}, "NumPy", normalised),
+        ("Checking a Gram matrix", "check", {"gram": gram}, "SciPy `issymmetric`", check),
+        (
+            "Effective rank",
+            "rank",
+            {"values": values},
+            "SciPy `entropy`",
+            lambda: np.exp(stats.entropy(values)),
+        ),
+    ]
+    for title, job, inputs, name, peer in jobs:
+        yield compare(f"{title}, {rows:,} rows", job, inputs, (name, peer))
+
+
+def repair() -> Iterator[Comparison]:
+    def clip(gram: Array) -> Array:
+        values, vectors = linalg.eigh(gram, driver="evd")
+        root = vectors[:, values < 0] * np.sqrt(-values[values < 0])
+        return np.asarray((gram + root @ root.T)[0])
+
+    def shift(gram: Array) -> Array:
+        least = linalg.eigvalsh(gram, subset_by_index=[0, 0])
+        return np.asarray((gram - least * np.eye(len(gram)))[0])
+
+    noise = np.random.default_rng(2).normal(scale=0.01, size=(1500, 1500))
+    for name, gram in [
+        ("1,500 rows", rbf_gram(1500) + noise + noise.T),
+        ("307 rows of IQP from 100 shots", iqp_gram(307, shots=100)),
+    ]:
+        inputs, least = {"gram": gram}, ("SciPy `eigvalsh`", partial(shift, gram))
+        yield compare(f"Repair by clipping, {name}", "clip", inputs, (EVD, partial(clip, gram)))
+        yield compare(f"Repair by shifting, {name}", "shift", inputs, least)
+
+
+def covariance() -> Iterator[Comparison]:
+    def peer(states: Array) -> Array:
+        rho = (states[:, :, None] * states[:, None, :].conj()).reshape(len(states), -1)
+        real = rho.real + rho.imag
+        return np.asarray(linalg.eigvalsh(real.T @ real / len(states))[::-1])
+
+    for rows, qubits in [(20011, 4), (3001, 5)]:
+        states = iqp_states(rows, qubits, 0.5)
+        title = f"Covariance spectrum, {rows:,} states of {qubits} qubits"
+        inputs = {"real": states.real.copy(), "imaginary": states.imag.copy()}
+        yield compare(title, "covariance", inputs, ("NumPy and SciPy", partial(peer, states)))
 
 
 def newton_curve(
@@ -133,6 +234,26 @@ def curves() -> Iterator[Comparison]:
         yield compare(
             title, "curve", inputs, (NEWTON, peer), target, samples=list(samples), ridge=1e-3
         )
+
+
+def questions() -> Iterator[Comparison]:
+    eigenvalues, powers = (np.arange(1.0, 5001) ** -decay for decay in (1.5, 1.2))
+    inputs, samples, goal = {"eigenvalues": eigenvalues, "powers": powers}, 300.0, 1.0
+
+    def error(ridge: float, count: float) -> float:
+        return float(newton_curve(eigenvalues, eigenvalues, powers, 0, ridge, np.array([count]))[0])
+
+    def needed() -> float:
+        return float(np.ceil(optimize.brentq(lambda p: error(1e-3, p) - goal, 1, 4999, xtol=1e-3)))
+
+    def least() -> float:
+        found = optimize.minimize_scalar(lambda t: error(10**t, samples), bounds=(-12, 8))
+        return float(found.fun)
+
+    title, scipy = "The samples for an error, 5,000 modes", ("SciPy `brentq`", needed)
+    yield compare(title, "samples-for", inputs, scipy, ridge=1e-3, error=goal)
+    title, scipy = "The best ridge, 5,000 modes", ("SciPy `minimize_scalar`", least)
+    yield compare(title, "best-ridge", inputs, scipy, samples=samples)
 
 
 def exact_rx() -> Iterator[Comparison]:
@@ -168,14 +289,20 @@ def exact_rx() -> Iterator[Comparison]:
 
 
 JOBS: dict[str, Job] = {
-    "spectrum-small": partial(weights, 3, 101, 503),
-    "spectrum-2000": partial(weights, 2000),
-    "spectrum-5000": partial(weights, 5000),
-    "eigenvectors-small": partial(vectors, 3, 101, 503),
-    "eigenvectors-2000": partial(vectors, 2000),
-    "eigenvectors-5000": partial(vectors, 5000),
+    "spectrum-small": lambda: weights(sized(3, 101, 503)),
+    "spectrum-quantum": lambda: weights(quantum()),
+    "spectrum-2000": lambda: weights(sized(2000)),
+    "spectrum-5000": lambda: weights(sized(5000)),
+    "spectrum-covariance": covariance,
+    "eigenvectors-small": lambda: vectors(sized(3, 101, 503)),
+    "eigenvectors-quantum": lambda: vectors(quantum()),
+    "eigenvectors-2000": lambda: vectors(sized(2000)),
+    "eigenvectors-5000": lambda: vectors(sized(5000)),
     "largest-eigenvalues": largest,
+    "matrix-advantage": advantage,
     "matrix-measures": measures,
+    "matrix-repair": repair,
     "curve-replica": curves,
+    "curve-questions": questions,
     "curve-exact-rx": exact_rx,
 }
