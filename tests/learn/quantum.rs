@@ -1,5 +1,8 @@
 //! Every learner on every kind of quantum kernel.
 
+use std::sync::Arc;
+use std::sync::atomic::{AtomicUsize, Ordering};
+
 use approx::assert_abs_diff_eq;
 use qkernel::data::datasets;
 use qkernel::learn::*;
@@ -117,4 +120,23 @@ fn a_loose_tolerance_learns_as_well_as_a_tight_one() {
     assert!(ridgeless.score(&test, &target(&test)).unwrap() > 0.99, "{ridgeless}");
     let comparison = Ridge::new().tune(&map).bandwidths(&[0.1]).compare(&train, &target(&train));
     assert!(comparison.unwrap().rivals.iter().all(|rival| rival.geometric_difference > 0.0));
+}
+
+#[test]
+fn a_model_prepares_its_rows_once_for_all_single_predictions() {
+    let calls = Arc::new(AtomicUsize::new(0));
+    let counter = Arc::clone(&calls);
+    let map = FeatureMap::custom(2, move |u| {
+        counter.fetch_add(1, Ordering::Relaxed);
+        Circuit::new(2).ry(0, u[0]).rxx(0, 1, u[1]).clone()
+    });
+    let (train, test) = (uniform(30, 2, 6), uniform(40, 2, 7));
+    let model = Ridge::new().fit(&map, &train, &train.column(0).to_owned()).unwrap();
+    let together = model.predict(&test).unwrap();
+    calls.store(0, Ordering::Relaxed);
+    for (row, expected) in test.axis_chunks_iter(Axis(0), 1).zip(together) {
+        assert_abs_diff_eq!(model.predict(&row).unwrap()[0], expected, epsilon = 1e-9);
+    }
+    // One more stands in for the rows to come while the engine is chosen.
+    assert_eq!(calls.load(Ordering::Relaxed), 30 + 1 + 40);
 }

@@ -6,6 +6,7 @@ mod engines;
 mod jobs;
 mod maps;
 mod noise;
+mod prepared;
 
 use qkernel::ndarray::ArrayRef2;
 use qkernel::prelude::*;

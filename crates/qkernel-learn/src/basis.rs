@@ -1,8 +1,11 @@
 //! What a model keeps of its training rows, and the kernel values of new rows against them.
 
+use std::sync::OnceLock;
+
 use ndarray::{Array2, ArrayRef2, ArrayViewMut2, Axis, CowArray};
 use qkernel_data::{DataError, Preprocessor};
 use qkernel_runtime::{Control, ensure_fits};
+use qkernel_sim::Prepared;
 use serde::{Deserialize, Serialize};
 
 use crate::error::{LearnError, Result, ensure_finite, ensure_no_overflow};
@@ -15,6 +18,9 @@ const BATCH_ENTRIES: usize = 1 << 22;
 /// A quantum kernel prepares the kept rows' states for each batch, so batches are never small.
 const LEAST_BATCH: usize = 4096;
 
+/// For so few test rows, preparing the kept rows' states would be nearly all the work.
+const FEW_ROWS: usize = 16;
+
 type Combine<'a> = dyn Fn(&ArrayRef2<f64>, ArrayViewMut2<f64>) -> Result<()> + 'a;
 
 #[derive(Clone, Serialize, Deserialize)]
@@ -26,6 +32,9 @@ pub(crate) struct Basis {
     pub kept: Vec<usize>,
     /// Those rows after preprocessing. They have no columns if the kernel is precomputed.
     rows: Array2<f64>,
+    /// Their states, from the first prediction for a few rows on. Classical kernels have none.
+    #[serde(skip)]
+    states: OnceLock<Option<Prepared>>,
     #[serde(skip)]
     pub control: Control,
 }
@@ -40,6 +49,7 @@ impl Basis {
             training_rows: x.nrows(),
             rows: Array2::from_shape_fn((kept.len(), columns), |(i, j)| x[[kept[i], j]]),
             kept,
+            states: OnceLock::new(),
             control: Control::new(),
         }
     }
@@ -52,6 +62,7 @@ impl Basis {
             training_rows: rows,
             kept: (0..rows).collect(),
             rows: Array2::zeros((rows, 0)),
+            states: OnceLock::new(),
             control: Control::new(),
         }
     }
@@ -65,19 +76,13 @@ impl Basis {
     ) -> Result<Array2<f64>> {
         let bytes = 8.0 * x.nrows() as f64 * outputs as f64;
         ensure_fits(bytes, format_args!("predicting for {} rows", x.nrows()))?;
-        let x = self.prepare(x)?;
+        let x = self.preprocess(x)?;
         let mut result = Array2::zeros((x.nrows(), outputs));
         let task = self.control.task("predicting", x.nrows() as f64);
         let size = (BATCH_ENTRIES / self.kept.len().max(1)).max(LEAST_BATCH);
         let results = result.axis_chunks_iter_mut(Axis(0), size);
         for (batch, result) in x.axis_chunks_iter(Axis(0), size).zip(results) {
-            let block = if self.kernel.is_precomputed() || self.kept.is_empty() {
-                let rows: Vec<usize> = (0..batch.nrows()).collect();
-                crate::linalg::submatrix(&batch, &rows, &self.kept)
-            } else {
-                self.kernel.compute_block(&batch, &self.rows, task.control())?
-            };
-            combine(&block, result)?;
+            combine(&self.block(&batch, task.control())?, result)?;
             task.advance(batch.nrows() as f64)?;
         }
         task.finish();
@@ -85,7 +90,28 @@ impl Basis {
         Ok(result)
     }
 
-    fn prepare<'a>(&self, x: &'a ArrayRef2<f64>) -> Result<CowArray<'a, f64, ndarray::Ix2>> {
+    /// The kernel between rows that are preprocessed and the kept ones.
+    fn block(&self, x: &ArrayRef2<f64>, control: &Control) -> Result<Array2<f64>> {
+        if self.kernel.is_precomputed() || self.kept.is_empty() {
+            let rows: Vec<usize> = (0..x.nrows()).collect();
+            return Ok(crate::linalg::submatrix(x, &rows, &self.kept));
+        }
+        match (x.nrows() <= FEW_ROWS).then(|| self.states(control)).transpose()?.flatten() {
+            Some(states) => Ok(states.control(control).block(x)?.into_array()),
+            None => self.kernel.compute_block(x, &self.rows, control),
+        }
+    }
+
+    fn states(&self, control: &Control) -> Result<Option<Prepared>> {
+        if let Some(states) = self.states.get() {
+            return Ok(states.clone());
+        }
+        let job = self.kernel.simulation(&self.rows).map(|(_, job)| job.control(control));
+        let states = job.map(|job| job.prepare()).transpose()?;
+        Ok(self.states.get_or_init(|| states).clone())
+    }
+
+    fn preprocess<'a>(&self, x: &'a ArrayRef2<f64>) -> Result<CowArray<'a, f64, ndarray::Ix2>> {
         let (expected, found) = (self.rows.ncols(), x.ncols());
         match &self.preprocessor {
             Some(preprocessor) => {

@@ -34,7 +34,7 @@ mod statevector;
 pub use circuit::{Angle, Circuit, Gate};
 pub use error::SimError;
 pub use gram::{Gram, Noise};
-pub use job::{Engine, Job, Plan};
+pub use job::{Engine, Job, Plan, Prepared};
 pub use map::{BiasedKernel, Entanglement, FeatureMap, ProjectedKernel};
 #[cfg(feature = "mpi")]
 pub use mpi;

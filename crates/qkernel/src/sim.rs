@@ -4,5 +4,5 @@
 pub use qkernel_sim::mpi;
 pub use qkernel_sim::{
     Angle, BiasedKernel, Circuit, Engine, Entanglement, FeatureMap, Gate, Gram, InstructionSet,
-    Job, Noise, Plan, ProjectedKernel, SimError, State,
+    Job, Noise, Plan, Prepared, ProjectedKernel, SimError, State,
 };

@@ -6,7 +6,7 @@ use std::sync::Arc;
 
 use ndarray::{Array2, ArrayRef2};
 use qkernel_runtime::{Control, Threads};
-use qkernel_sim::{BiasedKernel, FeatureMap, ProjectedKernel};
+use qkernel_sim::{BiasedKernel, FeatureMap, Job, ProjectedKernel};
 use serde::{Deserialize, Serialize};
 
 use super::{CustomKernel, Kernel, Linear, Polynomial, Precomputed, Rbf};
@@ -73,15 +73,20 @@ impl AnyKernel {
         !matches!(self, Self::Linear | Self::Precomputed)
     }
 
+    /// The feature map of a quantum kernel, and the job of its Gram matrix.
+    pub(crate) fn simulation(&self, x: &ArrayRef2<f64>) -> Option<(&FeatureMap, Job)> {
+        match self {
+            Self::Quantum(map) => Some((map, map.job(x))),
+            Self::Projected(kernel) => Some((kernel.map(), kernel.job(x))),
+            Self::Biased(kernel) => Some((kernel.map(), kernel.job(x))),
+            _ => None,
+        }
+    }
+
     /// Whether this is a circuit so wide and so entangling that a larger bandwidth costs far more.
     /// It should be asked at a small one, where planning is quick.
     pub(crate) fn is_costly(&self, x: &ArrayRef2<f64>, control: &Control) -> Result<bool> {
-        let (map, job) = match self {
-            Self::Quantum(map) => (map, map.job(x)),
-            Self::Projected(kernel) => (kernel.map(), kernel.job(x)),
-            Self::Biased(kernel) => (kernel.map(), kernel.job(x)),
-            _ => return Ok(false),
-        };
+        let Some((map, job)) = self.simulation(x) else { return Ok(false) };
         if map.qubits()? < WIDE {
             return Ok(false);
         }
@@ -95,11 +100,8 @@ impl AnyKernel {
         x: &ArrayRef2<f64>,
         control: &Control,
     ) -> Result<(Array2<f64>, f64)> {
-        let job = match self {
-            Self::Quantum(map) => map.job(x),
-            Self::Projected(kernel) => kernel.job(x),
-            Self::Biased(kernel) => kernel.job(x),
-            _ => return Ok((self.compute_gram(x, control)?, 0.0)),
+        let Some((_, job)) = self.simulation(x) else {
+            return Ok((self.compute_gram(x, control)?, 0.0));
         };
         let gram = job.control(control).run()?;
         let bound = gram.error_bound();

@@ -30,12 +30,17 @@ impl Group {
         Self { header: Header { samples, ..Header::default() }, values }
     }
 
+    pub fn bytes(&self) -> f64 {
+        8.0 * self.values.len() as f64
+    }
+
     pub fn lanes(&self) -> &[Lanes] {
         bytemuck::cast_slice(&self.values)
     }
 }
 
 /// Which samples make up each group. Those that are only columns have groups of their own, first.
+#[derive(Clone)]
 pub(super) struct Grouping {
     order: Vec<usize>,
     /// Where each group starts in `order`, and where the last ends.
@@ -49,10 +54,13 @@ impl Grouping {
     pub fn new(problem: &Problem, engine: Engine, size: usize) -> Self {
         let sorted = engine == Engine::Mps;
         let shapes: Vec<_> = if sorted { shapes(problem) } else { Vec::new() };
-        let shape = |sample: usize| shapes.get(sample).copied().unwrap_or(0);
-        let mut order: Vec<_> = (0..problem.samples()).collect();
-        let (mut starts, mut first_row_group) = (vec![0], 0);
-        for side in [0..problem.first_row, problem.first_row..order.len()] {
+        let fresh = problem.fresh();
+        let shape = |sample: usize| shapes.get(sample - fresh.start).copied().unwrap_or(0);
+        let empty = || Self { order: Vec::new(), starts: vec![0], first_row_group: 0 };
+        let Self { mut order, mut starts, mut first_row_group } =
+            problem.kept.map_or_else(empty, |kept| kept.grouping.clone());
+        order.extend(fresh.clone());
+        for side in [fresh.start..problem.first_row, problem.first_row..fresh.end] {
             first_row_group = starts.len() - 1;
             let side = &mut order[side];
             if sorted {
@@ -67,6 +75,13 @@ impl Grouping {
             }
         }
         Self { order, starts, first_row_group }
+    }
+
+    /// The groups of the samples that are only columns.
+    pub fn columns(mut self) -> Self {
+        self.order.truncate(self.starts[self.first_row_group]);
+        self.starts.truncate(self.first_row_group + 1);
+        self
     }
 
     pub fn len(&self) -> usize {

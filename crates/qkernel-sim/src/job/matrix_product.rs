@@ -89,8 +89,7 @@ pub(super) fn compare(problem: &Problem, tile: &Tile) -> Result<()> {
     let bras = sides.map(|groups| groups.iter().map(|_| OnceCell::new()).collect::<Vec<_>>());
     let mut contraction = Contraction::default();
     tile.fill_by_groups(|row, column| {
-        // A bra pays only for its own bonds and a ket for its batch's, so the heavier are the bras.
-        let flipped = tile.columns[column].values.len() > tile.rows[row].values.len();
+        let flipped = batch(tile.columns[column]).goes_left_of(batch(tile.rows[row]));
         let (side, index, kets) =
             if flipped { (1, column, tile.rows[row]) } else { (0, row, tile.columns[column]) };
         let source = batch(sides[side][index]);
@@ -223,7 +222,7 @@ fn judge(problem: &Problem, resources: &Resources, probes: &[Probe], groups: usi
         probes.iter().map(|p| p.stands_for * of(p)).sum::<f64>() / covered
     };
     let most = |of: &dyn Fn(&Probe) -> f64| probes.iter().map(of).fold(0.0, f64::max);
-    let bytes = |probe: &Probe| 8.0 * probe.group.values.len() as f64;
+    let bytes = |probe: &Probe| probe.group.bytes();
     let unprobed = |probe: &Probe| probe.seconds * (1.0 - probe.stands_for.recip());
     let preparing_seconds = groups as f64 * mean(&unprobed);
     let circuits = (LANES * size_of::<Gate>()) as f64 * problem.gates();

@@ -14,6 +14,7 @@ mod mpi;
 mod pairwise;
 mod plan;
 mod planner;
+mod prepared;
 mod problem;
 mod run;
 mod team;
@@ -21,10 +22,13 @@ mod worker;
 
 use std::fmt;
 use std::path::{Path, PathBuf};
+use std::sync::Arc;
 
 pub(crate) use entries::mirror_lower_triangle;
 use ndarray::{ArcArray2, ArrayRef2};
 pub use plan::{Engine, Plan};
+use prepared::Kept;
+pub use prepared::Prepared;
 use problem::Problem;
 use qkernel_runtime::{Control, ensure_fits};
 use team::Alone;
@@ -58,6 +62,8 @@ pub struct Job {
 enum Columns {
     Themselves,
     Others(ArcArray2<f64>),
+    /// Other rows, whose states are there already.
+    Kept(Arc<Kept>),
     /// The rows of a finished matrix, and themselves.
     Extending(Box<Gram>),
 }

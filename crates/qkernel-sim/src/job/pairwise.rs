@@ -9,7 +9,7 @@ use qkernel_runtime::Buffer;
 use super::Engine;
 use super::groups::Group;
 use super::layout::{Estimate, Layout};
-use super::planner::Resources;
+use super::planner::{FEWER_ROWS, Resources};
 use super::problem::Problem;
 use super::worker::Tile;
 use crate::error::Result;
@@ -55,11 +55,7 @@ pub(super) fn layout(
 
 pub(super) fn closed_form_layout(problem: &Problem, resources: &Resources) -> Result<Layout> {
     let layout = layout(problem, Engine::ClosedForm, 1.5e-8 * problem.u.len() as f64, 0.0);
-    resources.ensure(
-        layout.estimate.bytes,
-        || "the Rx kernel".into(),
-        "try fewer rows or a larger memory budget",
-    )?;
+    resources.ensure(layout.estimate.bytes, || "the Rx kernel".into(), FEWER_ROWS)?;
     Ok(layout)
 }
 

@@ -10,6 +10,8 @@ use super::{Engine, dense, matrix_product, pairwise};
 use crate::error::{Result, SimError};
 use crate::map::{Family, Measure};
 
+pub(super) const FEWER_ROWS: &str = "try fewer rows or a larger memory budget";
+
 /// What each rank has to work with.
 pub(super) struct Resources {
     pub bytes: f64,
@@ -19,6 +21,8 @@ pub(super) struct Resources {
     pub setting_up_seconds: f64,
     /// Whether pieces are saved or shared, so that there should be many.
     pub in_pieces: bool,
+    /// Whether the states are to be kept, whole, and compared with one row at a time.
+    pub keeping: bool,
 }
 
 impl Resources {
@@ -32,7 +36,7 @@ impl Resources {
             (problem.qubits as f64).exp2()
         };
         let small = problem.map.engine != Engine::Mps
-            && problem.base_bytes(2) + 16.0 * state * problem.samples() as f64 <= SMALL;
+            && problem.base_bytes(2) + 16.0 * state * problem.fresh().len() as f64 <= SMALL;
         let neighbours = team.ranks_on_this_machine() as f64;
         let bytes = match problem.map.memory_gib.map(|gib| gib * f64::from(1 << 30)) {
             given if small => given.unwrap_or(16.0 * SMALL),
@@ -50,6 +54,7 @@ impl Resources {
             threads,
             ranks: team.size(),
             in_pieces: checkpoint || team.size() > 1,
+            keeping: false,
         }
     }
 
@@ -114,8 +119,12 @@ pub(super) fn choose(
 ) -> Result<Choice> {
     let (rows, columns) = problem.shape();
     let what = || format!("a matrix of {rows}×{columns} entries");
-    resources.ensure(problem.base_bytes(1), what, "try fewer rows or a larger memory budget")?;
-    let dense = || dense::layout(problem, resources, true);
+    resources.ensure(problem.base_bytes(1), what, FEWER_ROWS)?;
+    if let Some(kept) = problem.kept {
+        let layout = kept.layout(problem);
+        return resources.ensure(layout.estimate.bytes, what, FEWER_ROWS).map(|()| layout.into());
+    }
+    let dense = || dense::layout(problem, resources, !resources.keeping);
     let mut choice = match problem.map.engine {
         _ if has_closed_form(problem) => pairwise::closed_form_layout(problem, resources)?.into(),
         Engine::ClosedForm => {
@@ -133,8 +142,12 @@ pub(super) fn choose(
             .expect("nothing is cheaper"),
         Engine::Auto => {
             let dense = dense();
-            let to_beat =
-                dense.as_ref().map_or(f64::INFINITY, |dense| dense.estimate.seconds(resources));
+            // Kept statevectors are read from memory again for every row that comes.
+            let reads_again = resources.keeping && *problem.measure == Measure::Fidelity;
+            let handicap = if reads_again { 5.0 } else { 1.0 };
+            let to_beat = dense
+                .as_ref()
+                .map_or(f64::INFINITY, |dense| handicap * dense.estimate.seconds(resources));
             match matrix_product::choose(problem, resources, to_beat, control) {
                 Ok(Some(choice)) => choice,
                 Err(error) if dense.is_err() || matches!(error, SimError::Stopped(_)) => {

@@ -1,11 +1,13 @@
 //! A job's input, checked and scaled.
 
 use std::borrow::Cow;
+use std::ops::Range;
 use std::sync::OnceLock;
 
 use pulp::Arch;
 use qkernel_runtime::{Control, ensure_fits, with_threads};
 
+use super::prepared::Kept;
 use super::{Columns, Job};
 use crate::error::{Result, SimError, require};
 use crate::map::{Family, FeatureMap, Measure};
@@ -18,7 +20,9 @@ pub(super) struct Problem<'a> {
     pub measure: &'a Measure,
     pub arch: Arch,
     pub qubits: usize,
-    /// The scaled samples, one after another.
+    /// Columns that are prepared already. Of these, only the number is known here.
+    pub kept: Option<&'a Kept>,
+    /// The other samples, scaled, one after another.
     pub u: Vec<f64>,
     /// Where the rows of x begin.
     pub first_row: usize,
@@ -35,18 +39,20 @@ impl<'a> Problem<'a> {
         map.validate()?;
         let (x, columns) =
             (job.x.as_ref().map_err(Clone::clone)?, job.columns.as_ref().map_err(Clone::clone)?);
-        let (others, symmetric) = match columns {
-            Columns::Themselves => (None, true),
-            Columns::Others(train) => (Some(train), false),
-            Columns::Extending(gram) => (gram.rows.as_ref(), true),
+        let (others, kept, symmetric) = match columns {
+            Columns::Themselves => (None, None, true),
+            Columns::Others(train) => (Some(train), None, false),
+            Columns::Kept(kept) => (None, Some(&**kept), false),
+            Columns::Extending(gram) => (gram.rows.as_ref(), None, true),
         };
         let mut problem = Self {
             map,
             measure,
             arch: InstructionSet::arch(map.instruction_set)?,
-            qubits: map.fixed_qubits().unwrap_or(0),
+            qubits: map.fixed_qubits().or(kept.map(|kept| kept.qubits)).unwrap_or(0),
+            kept,
             u: Vec::new(),
-            first_row: others.map_or(0, |others| others.nrows()),
+            first_row: others.map(|x| x.nrows()).or(kept.map(|kept| kept.samples)).unwrap_or(0),
             symmetric,
             circuits: Vec::new(),
             sliceable_programs: OnceLock::new(),
@@ -57,9 +63,7 @@ impl<'a> Problem<'a> {
         map.append_scaled("x", x, &mut problem.u)?;
         match map.family {
             Family::Closure(_) => problem.call_closure(control)?,
-            Family::Circuit(_) => {
-                (0..problem.samples()).try_for_each(|i| problem.circuit(i).map(drop))?
-            }
+            Family::Circuit(_) => problem.fresh().try_for_each(|i| problem.circuit(i).map(drop))?,
             _ => {}
         }
         // With no rows, a closure's width stays unknown.
@@ -68,11 +72,13 @@ impl<'a> Problem<'a> {
     }
 
     fn call_closure(&mut self, control: &Control) -> Result<()> {
-        for sample in 0..self.samples() {
+        for sample in self.fresh() {
             let circuit = self.circuit(sample)?.into_owned();
             if sample == 0 {
                 self.qubits = circuit.qubits();
-                let bytes = size_of_val(circuit.gates()) as f64 * self.samples() as f64;
+            }
+            if self.circuits.is_empty() {
+                let bytes = size_of_val(circuit.gates()) as f64 * self.fresh().len() as f64;
                 ensure_fits(bytes, "keeping the custom map's circuits")?;
             }
             let rule = format_args!(
@@ -93,11 +99,17 @@ impl<'a> Problem<'a> {
     }
 
     pub fn samples(&self) -> usize {
-        self.u.len() / self.map.features()
+        self.fresh().end
+    }
+
+    /// The samples that are not kept.
+    pub fn fresh(&self) -> Range<usize> {
+        let kept = self.kept.map_or(0, |kept| kept.samples);
+        kept..kept + self.u.len() / self.map.features()
     }
 
     pub fn sample(&self, index: usize) -> &[f64] {
-        &self.u[index * self.map.features()..][..self.map.features()]
+        &self.u[(index - self.fresh().start) * self.map.features()..][..self.map.features()]
     }
 
     /// ‖u‖², with which entanglement grows.
@@ -118,7 +130,7 @@ impl<'a> Problem<'a> {
     }
 
     pub fn circuit(&self, sample: usize) -> Result<Cow<'_, Circuit>> {
-        if let Some(circuit) = self.circuits.get(sample) {
+        if let Some(circuit) = self.circuits.get(sample - self.fresh().start) {
             return Ok(Cow::Borrowed(circuit));
         }
         let circuit = self.map.checked_circuit(self.sample(sample));

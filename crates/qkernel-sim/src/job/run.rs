@@ -138,8 +138,10 @@ impl Run<'_> {
         let (team, worker) = (self.team, &mut self.worker);
         let restoring = self.checkpoint.as_ref().filter(|_| team.leads());
         team.agree(restoring.map(|from| from.restore_groups(&mut worker.held)).transpose())?;
-        let with_leader =
-            team.share(0, worker.held.iter().map(Option::is_some).collect::<Vec<_>>());
+        let with_leader = team.share(
+            0,
+            (0..worker.held.len()).map(|i| worker.group(i).is_some()).collect::<Vec<_>>(),
+        );
         // Dealing back and forth evens out groups whose costs rise steadily.
         let mut turns = (0..team.size()).rev().chain(0..team.size()).cycle();
         let mut owners = vec![0; with_leader.len()];

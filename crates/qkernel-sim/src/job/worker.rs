@@ -51,6 +51,11 @@ impl<'a> Worker<'a> {
         }
     }
 
+    /// The group of this index, if it is kept or held.
+    pub fn group(&self, index: usize) -> Option<&Group> {
+        self.problem.kept.and_then(|kept| kept.groups.get(index)).or(self.held[index].as_ref())
+    }
+
     /// The estimated time to prepare `samples` for one slice, which is also their progress.
     pub fn preparing_seconds(&self, samples: usize) -> f64 {
         let Layout { estimate, slices, sliced_states, .. } = self.layout;
@@ -81,14 +86,13 @@ impl<'a> Worker<'a> {
 
     /// Prepares those of `groups` that are not held, the last and heaviest first.
     pub fn prepare(&mut self, groups: impl Iterator<Item = usize>, task: &Task) -> Result<()> {
-        let mut missing: Vec<_> = groups.filter(|&index| self.held[index].is_none()).collect();
+        let mut missing: Vec<_> = groups.filter(|&index| self.group(index).is_none()).collect();
         missing.sort_unstable_by_key(|&index| std::cmp::Reverse(index));
         missing.dedup();
         let seconds = |index: usize| self.preparing_seconds(self.grouping.members(index).len());
         let operations =
             OPERATIONS_PER_SECOND * missing.iter().map(|&index| seconds(index)).sum::<f64>();
-        let held_bytes =
-            self.held.iter().flatten().map(|group| 8.0 * group.values.len() as f64).sum();
+        let held_bytes = self.held.iter().flatten().map(Group::bytes).sum();
         let taken = Mutex::new((held_bytes, std::mem::take(&mut self.spares)));
         let lock = || taken.lock().unwrap_or_else(PoisonError::into_inner);
         let prepared = with_threads(operations, |threads| {
@@ -100,7 +104,7 @@ impl<'a> Worker<'a> {
                 let spare = lock().1.pop().unwrap_or_default();
                 let group = self.prepare_group(index, spare, within, task)?;
                 if self.layout.engine == Engine::Mps {
-                    lock().0 += 8.0 * group.values.len() as f64;
+                    lock().0 += group.bytes();
                     self.ensure_room_for(lock().0)?;
                 }
                 task.advance(self.preparing_seconds(group.header.samples))?;
@@ -153,7 +157,8 @@ impl<'a> Worker<'a> {
         }
         self.held_slice = slice;
         self.prepare(piece.rows.clone().chain(piece.columns.clone()), task)?;
-        let groups = |range: Range<usize>| self.held[range].iter().flatten().collect::<Vec<_>>();
+        let groups =
+            |range: Range<usize>| range.filter_map(|index| self.group(index)).collect::<Vec<_>>();
         let used = groups(piece.rows.clone()).into_iter().chain(groups(piece.columns.clone()));
         entries.state_error =
             used.fold(entries.state_error, |most, group| most.max(group.header.error));

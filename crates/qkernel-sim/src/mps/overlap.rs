@@ -87,10 +87,15 @@ impl<'a> Batch<'a> {
         (0..self.samples).map(bra).collect()
     }
 
+    /// Whether these are better taken as the bras. A bra pays only for itself and its own bonds, and
+    /// a ket for its whole batch.
+    pub fn goes_left_of(self, other: Self) -> bool {
+        self.values.len() * other.samples.pow(2) > other.values.len() * self.samples.pow(2)
+    }
+
     /// About how many multiply-adds the overlap of one sample of each batch takes.
     pub fn cost_with(self, other: Self) -> f64 {
-        let (bras, kets) =
-            if self.values.len() >= other.values.len() { (self, other) } else { (other, self) };
+        let (bras, kets) = if other.goes_left_of(self) { (other, self) } else { (self, other) };
         let overhead = if bras.short_bond().is_some() { 15 } else { 150 };
         let sites = |lane| site_bonds(bras.bonds(1 + lane)).zip(site_bonds(kets.bonds(0)));
         let each = (0..bras.samples)

@@ -190,13 +190,19 @@ impl Overlaps {
         let sums: &mut [Complex64] =
             bytemuck::cast_slice_mut(self.sums.reuse(2 * left.len() * self.columns)?);
         sums.fill(Complex64::ZERO);
-        let len = left[0][0].len();
+        let (len, columns) = (left[0][0].len(), right.unwrap_or(left));
         while let Some(run) = cursor.take(RUN, len) {
-            for (i, (x, sums)) in left.iter().zip(sums.chunks_exact_mut(self.columns)).enumerate() {
-                for (y, sum) in right.unwrap_or(&left[..=i]).iter().zip(sums) {
-                    let [x, y] = [x, y].map(|state| state.map(|plane| &plane[run.clone()]));
-                    *sum += inner_product(self.arch, x, y);
-                }
+            let mut add = |i: usize, j: usize| {
+                let [x, y] =
+                    [left[i], columns[j]].map(|state| state.map(|plane| &plane[run.clone()]));
+                sums[i * columns.len() + j] += inner_product(self.arch, x, y);
+            };
+            // The few states stay in cache while the many pass once.
+            if left.len() < columns.len() {
+                (0..columns.len()).for_each(|j| (0..left.len()).for_each(|i| add(i, j)));
+            } else {
+                let partners = |i| 0..right.map_or(i + 1, <[_]>::len);
+                (0..left.len()).for_each(|i| partners(i).for_each(|j| add(i, j)));
             }
             advance(run.len())?;
         }
