@@ -1,7 +1,5 @@
 //! The covariance operator of a sample of states.
 
-use std::f64::consts::SQRT_2;
-
 use ndarray::{Array1, Array2, ArrayRef2, ArrayView2, Axis, concatenate};
 use num_complex::Complex64;
 use qkernel_runtime::{Task, Threads, ensure_fits, with_threads};
@@ -85,18 +83,17 @@ fn scatter(states: &ArrayRef2<Complex64>, task: &Task) -> Result<Array2<f64>> {
     Ok(sum)
 }
 
-/// The coordinates of each state's ρ in that basis.
+/// The coordinates of each state's ρ in that basis: its real part plus its imaginary part.
 fn coordinates(states: ArrayView2<Complex64>) -> Array2<f64> {
-    let mut entries = Vec::with_capacity(states.len() * states.ncols());
-    for state in states.outer_iter() {
-        for (i, a) in state.iter().enumerate() {
-            entries.push(a.norm_sqr());
-            let below = state.iter().take(i).map(|b| a * b.conj() * SQRT_2);
-            below.for_each(|entry| entries.extend([entry.re, entry.im]));
+    let (states, (rows, dimension)) = (states.as_standard_layout(), states.dim());
+    let mut entries = Vec::with_capacity(states.len() * dimension);
+    for state in states.as_slice().expect("the layout is standard").chunks_exact(dimension) {
+        for a in state {
+            let (sum, difference) = (a.re + a.im, a.im - a.re);
+            entries.extend(state.iter().map(|b| sum * b.re + difference * b.im));
         }
     }
-    Array2::from_shape_vec((states.nrows(), states.ncols().pow(2)), entries)
-        .expect("ρ has d² of them")
+    Array2::from_shape_vec((rows, dimension.pow(2)), entries).expect("ρ has d² entries")
 }
 
 /// The Gram matrix, which is the smaller of the two when there are few samples.

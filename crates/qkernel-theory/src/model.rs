@@ -29,29 +29,36 @@ struct HeldOut {
 
 impl<'a> Model<'a> {
     pub fn new(target: &'a Target, ridge: f64, noise: f64, in_sample: bool) -> Result<Self> {
-        non_negative("the ridge", ridge)?;
         non_negative("the noise variance", noise)?;
-        non_negative(
-            "the largest eigenvalue plus the ridge",
-            target.levels()[0].eigenvalue() + ridge,
-        )?;
         let levels = target.levels().iter().copied().zip(target.powers().iter().copied());
-        let spanned = levels.clone().take_while(|(level, _)| level.ln_eigenvalue().is_finite());
-        let Some(size) = target.samples().filter(|_| !in_sample) else {
-            let (replica, floor) = (Replica::new(spanned, ridge), target.out_of_rkhs_power());
-            return Ok(Self { target, replica, ridge, noise, floor, held_out: None });
+        let held_out = target.samples().filter(|_| !in_sample).map(|size| HeldOut { size, shift: 0.0 });
+        let (replica, floor) = match held_out {
+            Some(_) if noise > 0.0 => return Err(TheoryError::NoiseCountedTwice { variance: noise }),
+            Some(_) => (Replica::new(levels), 0.0),
+            None => (Replica::new(levels.take(spanned(target).len())), target.out_of_rkhs_power()),
         };
-        if noise > 0.0 {
-            return Err(TheoryError::NoiseCountedTwice { variance: noise });
-        }
+        let mut model = Self { target, replica, ridge, noise, floor, held_out };
+        model.set_ridge(ridge)?;
+        Ok(model)
+    }
+
+    /// Changes the ridge, which takes far less time than making a model.
+    pub fn set_ridge(&mut self, ridge: f64) -> Result<()> {
+        let levels = self.target.levels();
+        non_negative("the ridge", ridge)?;
+        non_negative("the largest eigenvalue plus the ridge", levels[0].eigenvalue() + ridge)?;
+        self.ridge = ridge;
+        let Some(HeldOut { size, shift }) = &mut self.held_out else {
+            self.replica.regularise(ridge, 0.0);
+            return Ok(());
+        };
         // Zero eigenvalues need the limit of a vanishing ridge, which this reaches to rounding.
-        let smallest = spanned.last().map_or(1.0, |(level, _)| level.eigenvalue());
+        let smallest = spanned(self.target).last().map_or(1.0, Level::eigenvalue);
         let vanishing = (smallest * f64::EPSILON.powi(2)).max(f64::MIN_POSITIVE);
-        let singular = target.levels()[size - 1].eigenvalue() == 0.0;
-        let shift = (ridge / size as f64).max(if singular { vanishing } else { 0.0 });
-        let shifted = levels.map(|(level, w)| (Level::new(level.eigenvalue() + shift, 1.0), w));
-        let (replica, held_out) = (Replica::new(shifted, 0.0), Some(HeldOut { size, shift }));
-        Ok(Self { target, replica, ridge, noise, floor: 0.0, held_out })
+        let singular = levels[*size - 1].eigenvalue() == 0.0;
+        *shift = (ridge / *size as f64).max(if singular { vanishing } else { 0.0 });
+        self.replica.regularise(0.0, *shift);
+        Ok(())
     }
 
     /// The error that is left with any number of samples.
@@ -104,6 +111,12 @@ impl<'a> Model<'a> {
             _ => Ok(self.replica.solve(samples)),
         }
     }
+}
+
+/// The levels whose eigenvalue is not 0.
+fn spanned(target: &Target) -> &[Level] {
+    let levels = target.levels();
+    &levels[..levels.partition_point(|level| level.ln_eigenvalue().is_finite())]
 }
 
 /// The training error (λ/κ)²·`noisy_test_error`, which is 0 for an exact fit even at the peak.

@@ -111,7 +111,8 @@ impl LearningCurve {
     /// # Errors
     /// As for [`point`](Self::point).
     pub fn best_ridge(&self, samples: f64) -> Result<Prediction> {
-        let ridgeless = self.model(0.0)?.predict(samples)?;
+        let mut model = self.model(0.0)?;
+        let ridgeless = model.predict(samples)?;
         // A ridge matters from a small part of κ, or of the least Pη, to far above the largest Pη.
         let eigenvalues = self.target.eigenvalues();
         let least = eigenvalues.iter().rfind(|&&eigenvalue| eigenvalue > 0.0).unwrap_or(&1.0);
@@ -121,9 +122,10 @@ impl LearningCurve {
 
         let steps = ((high - low) * RIDGES_PER_DECADE).ceil();
         let task = self.control.task("Best ridge", steps + 1.0);
-        let at = |exponent: f64| -> Result<Prediction> {
+        let mut at = |exponent: f64| -> Result<Prediction> {
             task.advance(1.0)?;
-            self.model(10f64.powf(exponent))?.predict(samples)
+            model.set_ridge(10f64.powf(exponent))?;
+            model.predict(samples)
         };
         let (mut exponent, mut best) = (low, at(low)?);
         let mut try_out = |trial: f64| -> Result<f64> {

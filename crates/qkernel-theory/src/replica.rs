@@ -4,6 +4,7 @@
 //! sign, so the results keep their digits at the interpolation peak and across spectral gaps.
 
 use pulp::{Arch, Simd, WithSimd};
+use qkernel_runtime::vectorised;
 use qkernel_spectra::Level;
 
 /// Newton's method converges quadratically, so the step after one this small would be rounding.
@@ -12,18 +13,22 @@ const LAST_STEP: f64 = 1e-7;
 /// After this many steps only bisection is used, which halves ln κ's bracket to rounding in 64.
 const NEWTON_STEPS: usize = 24;
 
-/// Levels with positive eigenvalues, falling, in units of the larger of the trace and the ridge.
+/// Levels by falling eigenvalue, and a ridge.
 pub(crate) struct Replica {
-    eigenvalues: Vec<f64>,
+    /// The eigenvalues and the traces, as they were given.
+    given: [Vec<f64>; 2],
     multiplicities: Vec<f64>,
-    traces: Vec<f64>,
     powers: Vec<f64>,
     /// The number of modes before each level, and at the end the rank.
     counts: Vec<f64>,
-    /// The trace of each level and those after it, and at the end 0.
+    /// The given trace of each level and those after it, and at the end 0.
     tails: Vec<f64>,
-    ridge: f64,
+    /// The larger of the trace and the ridge. The fields below are in this unit.
     unit: f64,
+    eigenvalues: Vec<f64>,
+    traces: Vec<f64>,
+    ridge: f64,
+    shift: f64,
 }
 
 /// The solution for one number of samples.
@@ -39,14 +44,10 @@ pub(crate) struct Solution {
 }
 
 impl Replica {
-    /// `levels` are falling and positive, and come with their powers.
-    pub fn new(levels: impl Iterator<Item = (Level, f64)>, ridge: f64) -> Self {
-        let (mut eigenvalues, mut multiplicities, mut traces, powers): (Vec<_>, Vec<_>, Vec<_>, _) =
+    /// `levels` are falling, and come with their powers. There is no ridge yet, and no unit.
+    pub fn new(levels: impl Iterator<Item = (Level, f64)>) -> Self {
+        let (eigenvalues, mut multiplicities, traces, powers): (Vec<_>, Vec<_>, Vec<_>, _) =
             levels.map(|(l, power)| (l.eigenvalue(), l.multiplicity(), l.trace(), power)).collect();
-        let trace: f64 = traces.iter().rev().sum();
-        let largest = eigenvalues.first().copied().unwrap_or(0.0);
-        let unit = trace.max(largest).max(ridge).clamp(f64::MIN_POSITIVE, f64::MAX);
-        eigenvalues.iter_mut().chain(&mut traces).for_each(|value| *value /= unit);
         let mut counts = Vec::with_capacity(traces.len() + 1);
         counts.push(0.0);
         for multiplicity in &mut multiplicities {
@@ -55,8 +56,31 @@ impl Replica {
         }
         let mut tails = vec![0.0; counts.len()];
         (0..traces.len()).rev().for_each(|index| tails[index] = tails[index + 1] + traces[index]);
-        let ridge = ridge / unit;
-        Self { eigenvalues, multiplicities, traces, powers, counts, tails, ridge, unit }
+        let given = [eigenvalues.clone(), traces.clone()];
+        let (unit, ridge, shift) = (1.0, 0.0, 0.0);
+        Self { given, multiplicities, powers, counts, tails, unit, eigenvalues, traces, ridge, shift }
+    }
+
+    /// Sets the ridge, and the `shift` of each eigenvalue, which must leave them all positive.
+    /// Only levels of single modes can be shifted.
+    pub fn regularise(&mut self, ridge: f64, shift: f64) {
+        let trace = self.tails[0] + shift * self.powers.len() as f64;
+        let largest = self.given[0].first().map_or(0.0, |eigenvalue| eigenvalue + shift);
+        let unit = trace.max(largest).max(ridge).clamp(f64::MIN_POSITIVE, f64::MAX);
+        if (unit, shift / unit) != (self.unit, self.shift) {
+            for (scaled, given) in [&mut self.eigenvalues, &mut self.traces].into_iter().zip(&self.given) {
+                vectorised(
+                    #[inline(always)]
+                    || scaled.iter_mut().zip(given).for_each(|(new, old)| *new = (old + shift) / unit),
+                );
+            }
+        }
+        (self.unit, self.ridge, self.shift) = (unit, ridge / unit, shift / unit);
+    }
+
+    /// The ridge plus the trace of the levels from `first` on.
+    fn ridge_with_tail(&self, first: usize) -> f64 {
+        self.ridge + self.tails[first] / self.unit + self.shift * (self.powers.len() - first) as f64
     }
 
     pub fn solve(&self, samples: f64) -> Solution {
@@ -81,10 +105,10 @@ impl Replica {
     /// The root, by Newton's method in ln κ inside a bracket that bisection falls back on.
     fn kappa(&self, samples: f64) -> f64 {
         let mut low = self.ridge.max(f64::MIN_POSITIVE);
-        let mut high = low.max(self.ridge + self.tails[0]);
+        let mut high = low.max(self.ridge_with_tail(0));
         // About P/2 modes are learned, and the rest act as a ridge.
         let learned = self.counts.partition_point(|&count| count <= samples / 2.0) - 1;
-        let mut kappa = (self.ridge + self.tails[learned]).clamp(low, high);
+        let mut kappa = self.ridge_with_tail(learned).clamp(low, high);
         for iteration in 0..NEWTON_STEPS + 64 {
             let step = if samples > 0.0 { self.newton_step(samples, kappa) } else { 0.0 };
             let proposal = kappa * step.exp();
@@ -126,6 +150,7 @@ impl Replica {
 }
 
 /// Σ x/D, split by the factors Pη/D and κ/D, which sum to 1.
+#[derive(Clone, Copy)]
 struct Sums {
     learned: f64,
     unlearned: f64,
@@ -172,10 +197,13 @@ impl<const N: usize> WithSimd for Pass<'_, N> {
                 *unlearned = simd.mul_add_e_f64s(term, simd.mul_f64s(kappa, inverse), *unlearned);
             }
         }
-        sums.map(|[learned, unlearned]| Sums {
-            learned: simd.reduce_sum_f64s(learned),
-            unlearned: simd.reduce_sum_f64s(unlearned),
-        })
+        // A closure here would be compiled without the vector instructions.
+        let mut totals = [Sums { learned: 0.0, unlearned: 0.0 }; N];
+        for (total, [learned, unlearned]) in totals.iter_mut().zip(sums) {
+            total.learned = simd.reduce_sum_f64s(learned);
+            total.unlearned = simd.reduce_sum_f64s(unlearned);
+        }
+        totals
     }
 }
 

@@ -76,7 +76,7 @@ impl Solver {
         same_count("rows in the second matrix", size, quantum.size())?;
         classical.ensure_room(5.0, "the geometric difference")?;
         let task = self.control.task("Geometric difference", 4.0);
-        let largest = with_threads((size as f64).powi(3), |threads| {
+        let largest = with_threads((size as f64).powi(3) / 8.0, |threads| {
             let classical = Regularised::new(Scaled::new(&classical, threads, &task)?, ridge)?;
             let root = Scaled::new(&quantum, threads, &task)?.root()?;
             let operator: Box<krylov::Operator> = if ridge == 0.0 {
@@ -139,7 +139,7 @@ impl<'a> Scaled<'a> {
     }
 
     fn cholesky(&self, shift: f64) -> Result<Option<Cholesky>> {
-        let lower = self.gram.map_lower(|_, _, entry| entry / self.mean)?;
+        let lower = self.gram.lower(self.mean)?;
         let factor = Cholesky::new(lower, shift, self.threads);
         self.task.advance(1.0)?;
         Ok(factor)

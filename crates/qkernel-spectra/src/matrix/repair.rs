@@ -4,7 +4,7 @@ use std::fmt;
 use std::ops::Range;
 
 use ndarray::{Array2, ArrayRef2, aview1};
-use qkernel_runtime::with_threads;
+use qkernel_runtime::{vectorised, with_threads};
 
 use super::Symmetric;
 use crate::error::{Result, in_range};
@@ -12,6 +12,8 @@ use crate::solver::Reduction;
 use crate::solver::dense::{add_outer_products, mirror, parallelism, view, view_mut};
 use crate::spectrum::rounding_noise;
 use crate::{Solver, SpectraError};
+
+const REPAIRED: &str = "repaired matrix";
 
 /// A way to make a symmetric matrix positive semidefinite, as after shot noise.
 ///
@@ -70,26 +72,30 @@ impl Solver {
     /// [`Repair::apply`], under this solver's control.
     pub fn repair(&self, gram: &ArrayRef2<f64>, repair: Repair) -> Result<Repaired> {
         let matrix = Symmetric::new(gram)?;
-        let (negative, lower) = match repair.method {
+        let (negative, mut gram) = match repair.method {
             Method::Clip => {
                 let (values, mut root) = matrix.eigenpairs(&negative_part, &self.control)?;
                 let negative = values[negative_part(&values)].to_vec();
                 root *= &aview1(&negative).abs().sqrt();
-                let mut lower = matrix.map_lower(|_, _, entry| entry)?;
+                let mut lower = matrix.lower(1.0)?;
                 with_threads((root.len() * matrix.size()) as f64, |threads| {
                     add_outer_products(view_mut(&mut lower), view(&root), parallelism(threads));
                 });
-                (negative, lower)
+                mirror(&mut lower);
+                in_range(REPAIRED, lower.sum())?;
+                (negative, lower.reversed_axes())
             }
             Method::Shift => {
                 let values = Reduction::of(&matrix, &self.control)?.eigenvalues()?;
                 let negative = values[negative_part(&values)].to_vec();
-                let mut lower = matrix.map_lower(|_, _, entry| entry)?;
-                lower.diag_mut().mapv_inplace(|entry| entry - negative.last().unwrap_or(&0.0));
-                (negative, lower)
+                let least = negative.last().unwrap_or(&0.0);
+                let shifted = matrix.map(REPAIRED, |index, row, new| {
+                    new.copy_from_slice(row);
+                    new[index] -= least;
+                });
+                (negative, shifted?)
             }
         };
-        let mut gram = completed("repaired matrix", lower)?;
         if repair.unit_diagonal {
             gram = normalise(&gram)?;
         }
@@ -164,20 +170,19 @@ pub fn normalise(gram: &ArrayRef2<f64>) -> Result<Array2<f64>> {
         return Err(SpectraError::DiagonalNotPositive { row, value });
     }
     let roots: Vec<f64> = matrix.diagonal().map(f64::sqrt).collect();
-    let mut lower = matrix.map_lower(|row, column, entry| entry / (roots[row] * roots[column]))?;
-    lower.diag_mut().fill(1.0);
-    completed("normalised matrix", lower)
+    matrix.map("normalised matrix", |index, row, new| {
+        let entries = new.iter_mut().zip(row).zip(&roots);
+        let own = roots[index];
+        vectorised(
+            #[inline(always)]
+            || entries.for_each(|((new, old), root)| *new = old / (own * root)),
+        );
+        new[index] = 1.0;
+    })
 }
 
 /// Where the falling eigenvalues are negative by more than rounding.
 fn negative_part(values: &[f64]) -> Range<usize> {
     let noise = rounding_noise(values);
     values.partition_point(|&value| value >= -noise)..values.len()
-}
-
-/// The symmetric matrix, stored by rows, that has this `lower` triangle, unless it has overflowed.
-fn completed(what: &'static str, mut lower: Array2<f64>) -> Result<Array2<f64>> {
-    mirror(&mut lower);
-    in_range(what, lower.sum())?;
-    Ok(lower.reversed_axes())
 }

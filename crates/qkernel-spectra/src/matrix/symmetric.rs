@@ -4,11 +4,12 @@ use std::borrow::Cow;
 
 use faer::MatRef;
 use ndarray::{Array2, ArrayRef2};
-use qkernel_runtime::{Control, ensure_fits, vectorised, with_threads};
+use qkernel_runtime::{Control, all_finite, ensure_fits, vectorised, with_threads};
 
 use crate::SpectraError;
 use crate::error::{Result, ensure_finite, in_range, same_count};
 use crate::linalg::zeros;
+use crate::solver::dense::mirror;
 use crate::solver::{Selection, eigenpairs};
 
 /// Relative faults up to this are rounding. It admits a matrix that was kept in single precision.
@@ -52,6 +53,8 @@ pub(crate) struct Symmetric<'a> {
     entries: Cow<'a, [f64]>,
     size: usize,
     unit: f64,
+    /// Whether mirrored entries are equal, and not just close.
+    is_exact: bool,
 }
 
 impl<'a> Symmetric<'a> {
@@ -80,7 +83,7 @@ impl<'a> Symmetric<'a> {
         let tolerance = ROUNDING * largest;
         if asymmetry.is_finite() && asymmetry <= tolerance {
             let unit = 2f64.powi(largest.log2().clamp(-1000.0, 1000.0) as i32);
-            return Ok(Self { entries, size, unit });
+            return Ok(Self { entries, size, unit, is_exact: asymmetry == 0.0 });
         }
         ensure_finite("matrix", gram)?;
         let ((row, column), &value) = gram
@@ -126,20 +129,48 @@ impl<'a> Symmetric<'a> {
         strips.into_iter().flatten().collect()
     }
 
-    /// The lower triangle, stored by columns, with each entry mapped from its row, column and value.
-    pub fn map_lower(&self, map: impl Fn(usize, usize, f64) -> f64 + Sync) -> Result<Array2<f64>> {
-        let mut lower = zeros(self.size, self.size)?;
-        let entries = lower.as_slice_mut().expect("a new array is contiguous");
+    /// The lower triangle, stored by columns, over `divisor`.
+    pub fn lower(&self, divisor: f64) -> Result<Array2<f64>> {
+        let lower = self.fill(|index, row, new| {
+            let pairs = new[index..].iter_mut().zip(&row[index..]);
+            pairs.for_each(|(new, old)| *new = old / divisor);
+            Ok(())
+        });
+        Ok(lower?.reversed_axes())
+    }
+
+    /// The exactly symmetric matrix `what`, whose rows `map` writes, given the index and that row
+    /// of this one. It must treat an entry and its mirror image alike.
+    pub fn map(
+        &self,
+        what: &'static str,
+        map: impl Fn(usize, &[f64], &mut [f64]) + Sync,
+    ) -> Result<Array2<f64>> {
+        let mut mapped = self.fill(|index, row, new| {
+            map(index, row, new);
+            if all_finite(new) { Ok(()) } else { Err(SpectraError::Overflow { what }) }
+        })?;
+        if !self.is_exact {
+            mirror(&mut mapped);
+        }
+        Ok(mapped)
+    }
+
+    /// A new matrix, in which `work` writes each row, given its index and that row of this one.
+    fn fill(
+        &self,
+        work: impl Fn(usize, &[f64], &mut [f64]) -> Result<()> + Sync,
+    ) -> Result<Array2<f64>> {
+        let mut matrix = zeros(self.size, self.size)?;
+        let entries = matrix.as_slice_mut().expect("a new array is contiguous");
         with_threads(4.0 * entries.len() as f64, |threads| {
             let strips = entries.chunks_mut(TILE * self.size).zip((0..).step_by(TILE));
-            threads.for_each(strips, |(strip, first)| {
-                for (line, column) in strip.chunks_exact_mut(self.size).zip(first..) {
-                    let pairs = line.iter_mut().zip(self.row(column)).enumerate().skip(column);
-                    pairs.for_each(|(row, (new, &old))| *new = map(row, column, old));
-                }
-            });
-        });
-        Ok(lower.reversed_axes())
+            threads.try_map(strips, |(strip, first)| {
+                let mut rows = strip.chunks_exact_mut(self.size).zip(first..);
+                rows.try_for_each(|(new, index)| work(index, self.row(index), new))
+            })
+        })?;
+        Ok(matrix)
     }
 
     /// All eigenvalues, falling, and the eigenvectors of a `selection`.
@@ -170,16 +201,16 @@ fn survey_strip(entries: &[f64], size: usize, first: usize) -> [u64; 2] {
         || {
             let (mut largest, mut asymmetry) = (0, 0);
             let rows = TILE.min(size - first);
-            let mut mirror = vec![0.0; PITCH * rows];
+            let mut opposite = vec![0.0; PITCH * rows];
             for start in (first..size).step_by(TILE) {
                 let columns = TILE.min(size - start);
                 for column in 0..columns {
                     let line = &entries[(start + column) * size + first..][..rows];
-                    mirror[column * PITCH..][..rows].copy_from_slice(line);
+                    opposite[column * PITCH..][..rows].copy_from_slice(line);
                 }
                 for row in 0..rows {
                     let line = &entries[(first + row) * size + start..][..columns];
-                    for (value, mirrored) in line.iter().zip(mirror.chunks_exact(PITCH)) {
+                    for (value, mirrored) in line.iter().zip(opposite.chunks_exact(PITCH)) {
                         largest = largest.max(value.abs().to_bits());
                         asymmetry = asymmetry.max((value - mirrored[row]).abs().to_bits());
                     }

@@ -167,3 +167,13 @@ fn the_geometric_difference_without_a_ridge_is_the_limit_of_small_ones() {
         assert_relative_eq!(none, tiny, max_relative = 1e-10);
     }
 }
+
+#[test]
+fn a_nearly_symmetric_matrix_comes_out_exactly_symmetric() {
+    let gram = rx_gram(141, 3, 0.5) * 4.0 + random(141, 141, 3) * 1e-9;
+    let [clipped, shifted] = [Repair::clip(), Repair::shift()].map(|way| way.apply(&gram).unwrap());
+    for result in [normalise(&gram).unwrap() * 4.0, clipped.into_gram(), shifted.into_gram()] {
+        assert_eq!(result, result.t());
+        assert_abs_diff_eq!(result, gram, epsilon = 1e-7);
+    }
+}
