@@ -31,9 +31,12 @@ impl<'a> Model<'a> {
     pub fn new(target: &'a Target, ridge: f64, noise: f64, in_sample: bool) -> Result<Self> {
         non_negative("the noise variance", noise)?;
         let levels = target.levels().iter().copied().zip(target.powers().iter().copied());
-        let held_out = target.samples().filter(|_| !in_sample).map(|size| HeldOut { size, shift: 0.0 });
+        let held_out =
+            target.samples().filter(|_| !in_sample).map(|size| HeldOut { size, shift: 0.0 });
         let (replica, floor) = match held_out {
-            Some(_) if noise > 0.0 => return Err(TheoryError::NoiseCountedTwice { variance: noise }),
+            Some(_) if noise > 0.0 => {
+                return Err(TheoryError::NoiseCountedTwice { variance: noise });
+            }
             Some(_) => (Replica::new(levels), 0.0),
             None => (Replica::new(levels.take(spanned(target).len())), target.out_of_rkhs_power()),
         };

@@ -58,7 +58,18 @@ impl Replica {
         (0..traces.len()).rev().for_each(|index| tails[index] = tails[index + 1] + traces[index]);
         let given = [eigenvalues.clone(), traces.clone()];
         let (unit, ridge, shift) = (1.0, 0.0, 0.0);
-        Self { given, multiplicities, powers, counts, tails, unit, eigenvalues, traces, ridge, shift }
+        Self {
+            given,
+            multiplicities,
+            powers,
+            counts,
+            tails,
+            unit,
+            eigenvalues,
+            traces,
+            ridge,
+            shift,
+        }
     }
 
     /// Sets the ridge, and the `shift` of each eigenvalue, which must leave them all positive.
@@ -68,10 +79,17 @@ impl Replica {
         let largest = self.given[0].first().map_or(0.0, |eigenvalue| eigenvalue + shift);
         let unit = trace.max(largest).max(ridge).clamp(f64::MIN_POSITIVE, f64::MAX);
         if (unit, shift / unit) != (self.unit, self.shift) {
-            for (scaled, given) in [&mut self.eigenvalues, &mut self.traces].into_iter().zip(&self.given) {
+            for (scaled, given) in
+                [&mut self.eigenvalues, &mut self.traces].into_iter().zip(&self.given)
+            {
                 vectorised(
                     #[inline(always)]
-                    || scaled.iter_mut().zip(given).for_each(|(new, old)| *new = (old + shift) / unit),
+                    || {
+                        scaled
+                            .iter_mut()
+                            .zip(given)
+                            .for_each(|(new, old)| *new = (old + shift) / unit)
+                    },
                 );
             }
         }

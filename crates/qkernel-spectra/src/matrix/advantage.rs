@@ -74,7 +74,7 @@ impl Solver {
         let (classical, quantum) = (Symmetric::new(classical)?, Symmetric::new(quantum)?);
         let size = classical.size();
         same_count("rows in the second matrix", size, quantum.size())?;
-        classical.ensure_room(5.0, "the geometric difference")?;
+        classical.ensure_room(3.0, "the geometric difference")?;
         let task = self.control.task("Geometric difference", 4.0);
         let largest = with_threads((size as f64).powi(3) / 8.0, |threads| {
             let classical = Regularised::new(Scaled::new(&classical, threads, &task)?, ridge)?;
