@@ -18,6 +18,9 @@ const SIDE: usize = 8;
 /// A thread is worth waiting for if there are this many columns left for each.
 const COLUMNS_PER_THREAD: usize = 96;
 
+/// The leader adds up every thread's part of the product, which more threads would not repay.
+const MOST_THREADS: usize = 12;
+
 /// A square of entries, by columns. A strip is those from the diagonal down.
 type Tile = [[f64; SIDE]; SIDE];
 
@@ -29,8 +32,8 @@ pub fn reduce(
     task: &Task,
 ) -> Result<(Vec<f64>, Vec<f64>, Reflectors)> {
     let size = matrix.nrows();
-    let (padded, count) = (size.next_multiple_of(SIDE), size / COLUMNS_PER_THREAD);
-    let count = count.clamp(1, threads.count());
+    let padded = size.next_multiple_of(SIDE);
+    let count = (size / COLUMNS_PER_THREAD).clamp(1, threads.count().min(MOST_THREADS));
     let parts = threads.try_map(0..count, |index| Part::copy(matrix, unit, index, count))?;
     let orders = Orders { column: 0, vectors: Buffer::zeros(3 * padded)? };
     let work = |orders: &Orders, part: &mut Part| Arch::new().dispatch(Pass { orders, part });
