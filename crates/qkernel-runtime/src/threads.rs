@@ -102,6 +102,9 @@ impl Threads {
         items: impl IntoIterator<Item = T, IntoIter: Send>,
         work: impl Fn(T) -> Result<R, E> + Sync,
     ) -> Result<Vec<R>, E> {
+        if self.0 == 1 {
+            return items.into_iter().map(work).collect();
+        }
         let results = Mutex::new(Vec::new());
         self.try_for_each_with(
             items.into_iter().enumerate(),

@@ -23,7 +23,6 @@ use crate::error::Result;
 use crate::simd::vectorized;
 use crate::state::Planes;
 use crate::state::reduced::inner_product;
-use crate::statevector::MIN_QUBITS;
 use panel::{DEPTH, Multiplier, has_spare_adders};
 use product::Panels;
 use real::Real;
@@ -134,7 +133,7 @@ impl Overlaps {
         advance: &dyn Fn(usize) -> Result<()>,
     ) -> Result<()> {
         self.columns = right.unwrap_or(left).len();
-        if left.len().min(self.columns) <= FEW_STATES && left[0][0].len() >= 1 << MIN_QUBITS {
+        if left.len().min(self.columns) <= FEW_STATES {
             return self.plain_sums(left, right, cursor, advance);
         }
         match self.precision {

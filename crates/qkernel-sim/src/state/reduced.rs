@@ -9,7 +9,7 @@ use super::Planes;
 use crate::error::Result;
 use crate::overlaps::{Cursor, Overlaps, Precision};
 use crate::simd::{Wide, from_lanes, vectorized};
-use crate::statevector::{bases, bits};
+use crate::statevector::{MIN_QUBITS, bases, bits};
 
 #[derive(Clone, Copy)]
 struct Vectors<'a, S: Simd>(S, &'a [S::f64s], &'a [S::f64s]);
@@ -26,8 +26,12 @@ impl<'a, S: Simd> Vectors<'a, S> {
     }
 }
 
-/// ⟨bra|ket⟩, over a multiple of 32 amplitudes.
+/// ⟨bra|ket⟩, over fewer than 32 amplitudes or a multiple of that.
 pub(crate) fn inner_product(arch: Arch, bra: Planes, ket: Planes) -> Complex64 {
+    if ket[0].len() < 1 << MIN_QUBITS {
+        let at = |[re, im]: Planes, index: usize| Complex64::new(re[index], im[index]);
+        return (0..ket[0].len()).map(|index| at(bra, index).conj() * at(ket, index)).sum();
+    }
     vectorized!(arch, |simd| signed_sum(simd, bra, ket, 0, 0))
 }
 

@@ -96,7 +96,7 @@ impl Costs<'_> {
     fn state_seconds(&self, cuts: usize) -> f64 {
         let (problem, slices) = (self.problem, (cuts as f64).exp2());
         let Some(program) = &self.program else { return 3e-8 * (problem.qubits as f64).exp2() };
-        let compiling = 4e-6 + 5e-8 * problem.gates();
+        let compiling = 2e-6 + 5e-8 * problem.gates();
         if cuts == 0 {
             return compiling + seconds_for(problem.arch, program.cost());
         }

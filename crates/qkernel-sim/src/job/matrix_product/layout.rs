@@ -1,116 +1,25 @@
-//! Jobs on the matrix-product engine. A group is one batch of eight states.
+//! Judging the cost of matrix-product states by preparing a few.
 
-use std::array::from_fn;
-use std::borrow::Cow;
-use std::cell::OnceCell;
-use std::sync::atomic::{AtomicBool, Ordering};
+use std::sync::OnceLock;
 
 use qkernel_runtime::{Control, Stopped, with_threads};
 
-use super::groups::{Group, Grouping, Header};
-use super::layout::{Estimate, Layout};
-use super::planner::{Choice, Resources};
-use super::problem::Problem;
-use super::worker::Tile;
-use super::{Engine, pairwise};
+use super::super::groups::{Group, Grouping};
+use super::super::layout::{Estimate, Layout};
+use super::super::planner::{Choice, Resources};
+use super::super::problem::Problem;
+use super::super::{Engine, pairwise};
+use super::{MAX_WORK, batch, prepare, workspace_limit};
 use crate::Gate;
 use crate::error::Result;
 use crate::lanes::LANES;
 use crate::map::Measure;
-use crate::mps::{ADVICE, Batch, Chain, Contraction, Limits, SMALL_STEP};
+use crate::mps::{ADVICE, Limits, SMALL_STEP};
 use crate::simd::seconds_for;
-
-/// The most multiply-adds for one batch: about ten minutes. The overlaps of such states would take
-/// days, so unless this engine is forced the planner gives up at a twentieth of it.
-pub(super) const MAX_WORK: f64 = 3e13;
-
-/// Prepares `samples`, and also returns the multiply-adds that it took.
-pub(super) fn prepare(
-    problem: &Problem,
-    samples: &[usize],
-    limits: Limits,
-) -> Result<(Group, f64)> {
-    let mut circuits =
-        samples.iter().map(|&sample| problem.circuit(sample)).collect::<Result<Vec<_>>>()?;
-    let mut first_kept = 0;
-    if let Measure::Biased { qubits } = problem.measure {
-        // The kept qubits are swapped together, so that their reduced state is a local one.
-        let mut kept = qubits.clone();
-        kept.sort_unstable();
-        first_kept = kept[0];
-        for circuit in circuits.iter_mut().map(Cow::to_mut) {
-            let swaps = kept.iter().zip(first_kept..).flat_map(|(&from, to)| (to..from).rev());
-            swaps.for_each(|qubit| _ = circuit.swap(qubit, qubit + 1));
-            circuit.validate()?;
-        }
-    }
-    // Each of an entry's two states gets half the tolerance, less a margin for rounding.
-    let allowed =
-        0.499 * problem.map.tolerance / problem.measure.sensitivity(problem.qubits).max(1.0);
-    let circuits: Vec<_> = circuits.iter().map(|circuit| &**circuit).collect();
-    let mut chain = Chain::prepare(problem.arch, &circuits, allowed, limits)?;
-    let mut group = match problem.measure {
-        Measure::Fidelity => {
-            let (shape, values) = chain.pack()?;
-            Group { header: Header { samples: samples.len(), shape, error: 0.0 }, values }
-        }
-        Measure::Projected { .. } => {
-            let states = (0..problem.qubits)
-                .map(|qubit| chain.reduced(qubit, 1))
-                .collect::<Result<Vec<_>>>()?;
-            pairwise::group(problem, samples.len(), |lane| {
-                let bloch = |rho: &Vec<crate::lanes::Lanes>| {
-                    [
-                        2.0 * rho[2].re[lane],
-                        2.0 * rho[2].im[lane],
-                        rho[0].re[lane] - rho[3].re[lane],
-                    ]
-                };
-                Ok(states.iter().flat_map(bloch).collect())
-            })?
-        }
-        Measure::Biased { qubits } => {
-            let state = chain.reduced(first_kept, qubits.len())?;
-            pairwise::group(problem, samples.len(), |lane| {
-                Ok(pairwise::flattened(state.iter().map(|z| z.lane(lane))))
-            })?
-        }
-    };
-    group.header.error = chain.error();
-    Ok((group, chain.work() + 1500.0 * LANES as f64 * problem.gates()))
-}
-
-pub(super) fn batch(group: &Group) -> Batch<'_> {
-    Batch { samples: group.header.samples, shape: &group.header.shape, values: group.lanes() }
-}
-
-pub(super) fn compare(problem: &Problem, tile: &Tile) -> Result<()> {
-    let sides = [tile.rows, tile.columns];
-    let bras = sides.map(|groups| groups.iter().map(|_| OnceCell::new()).collect::<Vec<_>>());
-    let mut contraction = Contraction::default();
-    tile.fill_by_groups(|row, column| {
-        let flipped = batch(tile.columns[column]).goes_left_of(batch(tile.rows[row]));
-        let (side, index, kets) =
-            if flipped { (1, column, tile.rows[row]) } else { (0, row, tile.columns[column]) };
-        let source = batch(sides[side][index]);
-        let bras = bras[side][index].get_or_init(|| source.bras());
-        let overlaps = contraction
-            .overlaps(problem.arch, (source, bras), batch(kets), &|| tile.advance(0.0))?;
-        let entry = |bra: usize, ket: usize| overlaps[bra].lane(ket).norm_sqr();
-        Ok(from_fn(|i| from_fn(|j| if flipped { entry(j, i) } else { entry(i, j) })))
-    })
-}
-
-/// What one thread may take to prepare a batch.
-pub(super) fn workspace_limit(problem: &Problem, resources: &Resources, groups: usize) -> f64 {
-    let circuits = (LANES * size_of::<Gate>()) as f64 * problem.gates();
-    (resources.bytes - problem.base_bytes(1)) / (2 * resources.threads.min(groups)) as f64
-        - circuits
-}
 
 /// Bonds cannot be predicted, so a few groups are prepared: each stands for those of similar norm.
 /// Returns nothing once it is clear that the job would take longer than `to_beat` seconds.
-pub(super) fn choose(
+pub(in super::super) fn choose(
     problem: &Problem,
     resources: &Resources,
     to_beat: f64,
@@ -128,7 +37,8 @@ pub(super) fn choose(
     let grouping = Grouping::new(problem, Engine::Mps, LANES);
     let bytes = workspace_limit(problem, resources, grouping.len());
     let work = if problem.map.engine == Engine::Mps { MAX_WORK } else { MAX_WORK / 20.0 };
-    let too_slow = AtomicBool::new(false);
+    // The first probe to give up ends the others. It leaves its error, or none if it was too slow.
+    let verdict = OnceLock::new();
     let probe = |&Pick { index, stands_for, as_heavy }: &Pick| {
         let rounds = (as_heavy as f64 / workers).max(1.0);
         let watch = |work: f64, progress: f64| {
@@ -137,14 +47,15 @@ pub(super) fn choose(
             let spent = seconds_for(problem.arch, work);
             let whole = rounds * spent / progress.max(0.15);
             let hopeless = whole > if spent > 0.25 * to_beat { 0.8 * to_beat } else { to_beat };
-            if hopeless || too_slow.load(Ordering::Relaxed) {
-                too_slow.store(true, Ordering::Relaxed);
+            if hopeless || verdict.get().is_some() {
+                verdict.get_or_init(|| None);
                 return Err(Stopped::Cancelled.into());
             }
             Ok(control.check()?)
         };
         let (group, work) =
-            prepare(problem, grouping.members(index), Limits { bytes, work, watch: &watch })?;
+            prepare(problem, grouping.members(index), Limits { bytes, work, watch: &watch })
+                .inspect_err(|error| _ = verdict.set(Some(error.clone())))?;
         Ok(Probe {
             index,
             stands_for: stands_for as f64,
@@ -153,10 +64,11 @@ pub(super) fn choose(
         })
     };
 
-    // The lightest probe goes first, and alone already rules out most hopeless jobs.
+    // The lightest probe alone shows soonest that a rival is cheaper, and the heaviest that no engine
+    // will do.
     let picks = picks(problem, &grouping);
     let mut probes = Vec::new();
-    let (first, rest) = picks.split_at(usize::from(picks.len() > 2));
+    let (first, rest) = picks.split_at(usize::from(picks.len() > 2 && to_beat.is_finite()));
     let mut layout = None;
     for stage in [first, rest].into_iter().filter(|stage| !stage.is_empty()) {
         let operations = 1e10
@@ -164,8 +76,8 @@ pub(super) fn choose(
             * probes.first().map_or(least, |probe: &Probe| probe.seconds);
         let done: Result<Vec<_>> =
             with_threads(operations, |threads| threads.try_map(stage.iter().rev(), probe));
-        if too_slow.load(Ordering::Relaxed) {
-            return Ok(None);
+        if let Some(verdict) = verdict.get() {
+            return verdict.clone().map_or(Ok(None), Err);
         }
         probes.extend(done?);
         let judged = judge(problem, resources, &probes, grouping.len());
