@@ -32,10 +32,10 @@ pub(super) fn leading(
     };
     let mut krylov =
         (size >= SMALL && 3 * count <= size).then(|| Krylov::new(lower)).transpose()?;
-    let mut steps = 3 * count + 20;
+    let mut steps = 2 * count + 20;
     while let Some(krylov) = &mut krylov {
         // Near the end, a test of convergence costs more than the remaining steps.
-        steps = if 4 * steps > 3 * size { size } else { steps };
+        steps = if 3 * steps > 2 * size { size } else { steps };
         let (tridiagonal, beyond) = krylov.extend(steps);
         let values = tridiagonal.leading_values(count);
         let rounding = f64::EPSILON * values[0];
@@ -46,11 +46,11 @@ pub(super) fn leading(
         if weights.row(steps - 1).iter().all(|last| (beyond * last).abs() <= 8.0 * rounding) {
             let mut vectors = Array2::zeros((size, values.len()).f());
             add_product(&mut vectors, 1.0, &krylov.basis(), &weights);
-            if steps == size || is_all_above(least, lower, &values, &vectors)? {
+            if steps == size || is_all_above(least, lower, &values, &vectors, threads)? {
                 return Ok((values, vectors));
             }
         }
-        steps += steps / 4;
+        steps += steps / 6;
     }
     let (values, vectors) =
         leading_eigenpairs(lower, count, threads).map_err(|_| DataError::NotConverged)?;
@@ -65,11 +65,12 @@ fn is_all_above(
     lower: &ArrayRef2<f64>,
     values: &[f64],
     vectors: &ArrayRef2<f64>,
+    threads: Threads,
 ) -> Result<bool> {
     let mut rest = zeros(lower.nrows(), lower.nrows())?.reversed_axes();
     rest.zip_mut_with(lower, |slot, entry| *slot = -entry);
     add_outer_products(&mut rest, &(vectors * &*aview1(values).sqrt()));
-    Ok(Cholesky::new(rest, least, Threads::ONE).is_some())
+    Ok(Cholesky::new(rest, least, threads).is_some())
 }
 
 #[cfg(test)]
