@@ -106,6 +106,6 @@ libfuzzer_sys::fuzz_target!(|bytes: &[u8]| {
     }
     if let Ok(ridge) = RidgeModel::load(&*PATH).map(|ridge| ridge.control(&control)) {
         assert!(!ridge.to_string().is_empty());
-        inputs.iter().flat_map(|x| ridge.predict_outputs(x)).for_each(finite);
+        inputs.iter().flat_map(|x| ridge.predict_columns(x)).for_each(finite);
     }
 });

@@ -59,7 +59,7 @@ fn use_everything(
             .fit(kernel, x, &classes)
             .and_then(|m| m.decisions(x)),
     );
-    assert_finite(Ridge::new().ridge(setting).fit(kernel, x, y).and_then(|m| m.predict_outputs(x)));
+    assert_finite(Ridge::new().ridge(setting).fit(kernel, x, y).and_then(|m| m.predict_columns(x)));
 
     let raw = qkernel::data::Preprocessing::new();
     let tuner = svm.tune(kernel).folds(count);

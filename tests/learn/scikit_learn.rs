@@ -100,7 +100,7 @@ fn ridge_regression_agrees() {
         let (known, truth) = (y.slice(s![..rows, ..]), y.slice(s![rows.., ..]));
         for (kernel, train, test) in fixture.both_ways(&case.kernel) {
             let model = Ridge::new().ridge(case.ridge).fit(&kernel, &train, &known).unwrap();
-            let predictions = model.predict_outputs(&test).unwrap();
+            let predictions = model.predict_columns(&test).unwrap();
             assert_abs_diff_eq!(predictions, matrix(&case.predictions), epsilon = 1e-10);
             let error = metrics::mean_squared_error(&truth, &predictions).unwrap();
             assert_abs_diff_eq!(error, case.mean_squared_error, epsilon = 1e-10);

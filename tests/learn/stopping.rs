@@ -61,6 +61,13 @@ fn a_time_limit_covers_all_bandwidths_together() {
 }
 
 #[test]
+fn an_eigendecomposition_stops() {
+    let x = uniform(4000, 2, 5);
+    let gram = Rbf::new().gram(&x).unwrap();
+    assert_stops(|control| Ridge::new().control(control).path(&gram, &x));
+}
+
+#[test]
 fn a_slow_kernel_and_a_learning_curve_stop() {
     let slow = CustomKernel::new(|a, b| {
         std::thread::sleep(Duration::from_micros(100));

@@ -15,9 +15,8 @@ use crate::error::{DataError, Result};
 /// Below this many rows, finding every eigenpair is as quick.
 const SMALL: usize = 24;
 
-/// Up to `count` of the largest eigenvalues, falling, and their vectors as columns. `lower` is stored
-/// by columns. `floor` maps the largest eigenvalue to a bound that
-/// the others must exceed.
+/// Up to `count` of the largest eigenvalues, falling, and their vectors as columns. `floor` maps the
+/// largest eigenvalue to a bound that the others must exceed.
 pub(super) fn leading(
     lower: &ArrayRef2<f64>,
     count: usize,

@@ -180,7 +180,9 @@ impl Draw<'_> {
             let own = shared.is_none().then(|| factorise(leading(size), ridge, threads)).flatten();
             let solved = match shared.as_ref().or(own.as_ref()) {
                 Some(factor) => factor.solve(targets),
-                None => RidgePath::new(&leading(size), 0.0, &targets, false)?.weights(ridge),
+                None => {
+                    RidgePath::new(&leading(size), 0.0, &targets, false, control)?.weights(ridge)
+                }
             };
             order.iter().zip(solved.rows()).for_each(|(&row, own)| slots.row_mut(row).assign(&own));
         }

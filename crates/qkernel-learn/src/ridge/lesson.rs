@@ -13,7 +13,7 @@ use crate::targets::offsets;
 use crate::training::Training;
 use crate::tune::{Ladder, Lesson, Scorer};
 
-/// Starting threads, and their waiting at every panel, cost a smaller factorisation more than they save.
+/// For fewer rows, starting threads and their waiting at every panel cost more than they save.
 const SHARED_ROWS: usize = 1000;
 
 pub(crate) struct Regression {
@@ -57,7 +57,7 @@ impl Lesson for Regression {
         folds: &'a [Split],
         control: &'a Control,
     ) -> Result<Scorer<'a>> {
-        let path = RidgePath::new(&training.gram, training.slack, &self.y, self.centre)?;
+        let path = RidgePath::new(&training.gram, training.slack, &self.y, self.centre, control)?;
         Ok(Box::new(move |ridges| path.cross_validate(folds, ridges, control)))
     }
 
@@ -78,7 +78,7 @@ impl Lesson for Regression {
         let (weights, ridge) = match solved {
             Some(weights) => (weights, ridge),
             None => {
-                let path = RidgePath::new(gram, training.slack, &self.y, self.centre)?;
+                let path = RidgePath::new(gram, training.slack, &self.y, self.centre, control)?;
                 (path.weights(ridge), path.raised(ridge))
             }
         };
@@ -88,6 +88,6 @@ impl Lesson for Regression {
     }
 
     fn test(&self, model: RidgeModel, x: &ArrayRef2<f64>, control: &Control) -> Result<f64> {
-        mean_squared_error(&self.y, &model.control(control).predict_outputs(x)?)
+        mean_squared_error(&self.y, &model.control(control).predict_columns(x)?)
     }
 }

@@ -63,8 +63,8 @@ impl Ridge {
         Self { centre: Some(centre), ..self }
     }
 
-    /// Sets how fitting and tuning report progress and are stopped. A factorisation that is under
-    /// way is finished first.
+    /// Sets how fitting and tuning report progress and are stopped. A Cholesky factorisation that
+    /// is under way is finished first.
     pub fn control(self, control: &Control) -> Self {
         Self { control: control.clone(), ..self }
     }
@@ -100,7 +100,7 @@ impl Ridge {
     fn path_of(&self, gram: &ArrayRef2<f64>, y: Targets) -> Result<RidgePath> {
         let y = y.for_rows(gram.nrows())?;
         let training = Training::new(AnyKernel::new(&Precomputed), gram, &self.control)?;
-        RidgePath::new(&training.gram, training.slack, &y, self.centre == Some(true))
+        RidgePath::new(&training.gram, training.slack, &y, self.centre == Some(true), &self.control)
     }
 
     /// Starts a search for the best bandwidth of `kernel` and the best ridge.

@@ -44,16 +44,16 @@ impl RidgeModel {
     /// Fails if `x` is not finite or not as wide as the training rows, or with several outputs.
     pub fn predict(&self, x: &ArrayRef2<f64>) -> Result<Array1<f64>> {
         match self.0.offsets.len() {
-            1 => Ok(self.predict_outputs(x)?.remove_axis(Axis(1))),
+            1 => Ok(self.predict_columns(x)?.remove_axis(Axis(1))),
             outputs => {
-                let rule = "1 for `predict`; `predict_outputs` gives them all";
+                let rule = "1 for `predict`; `predict_columns` gives them all";
                 Err(LearnError::invalid("the number of outputs", outputs, rule))
             }
         }
     }
 
     /// The predictions for each row, with a column for each output.
-    pub fn predict_outputs(&self, x: &ArrayRef2<f64>) -> Result<Array2<f64>> {
+    pub fn predict_columns(&self, x: &ArrayRef2<f64>) -> Result<Array2<f64>> {
         let Parts { basis, weights, offsets, .. } = &self.0;
         basis.evaluate(x, offsets.len(), &|block, mut predictions| {
             predictions.assign(&(product(block, weights) + offsets));
@@ -63,7 +63,7 @@ impl RidgeModel {
 
     /// [R²](r_squared) on the rows of `x` and their targets.
     pub fn score<'a>(&self, x: &ArrayRef2<f64>, y: impl Into<Targets<'a>>) -> Result<f64> {
-        r_squared(&y.into().for_rows(x.nrows())?, &self.predict_outputs(x)?)
+        r_squared(&y.into().for_rows(x.nrows())?, &self.predict_columns(x)?)
     }
 
     /// (K + λI)⁻¹y, with a row for each training row and a column for each output.

@@ -7,7 +7,7 @@ use std::fmt;
 use ndarray::{Array1, Array2, ArrayRef1, ArrayRef2, Axis, ShapeBuilder, concatenate, s};
 use qkernel_data::Split;
 use qkernel_runtime::{Control, Threads, debug_as_display, with_threads};
-use qkernel_spectra::Eigendecomposition;
+use qkernel_spectra::Solver;
 
 use super::{RidgeModel, ensure_factors_fit};
 use crate::basis::Basis;
@@ -63,8 +63,9 @@ impl RidgePath {
         slack: f64,
         y: &ArrayRef2<f64>,
         centre: bool,
+        control: &Control,
     ) -> Result<Self> {
-        let eigen = Eigendecomposition::of(gram)?;
+        let eigen = Solver::new().control(control).eigendecomposition(gram)?;
         let (rows, values) = (gram.nrows(), eigen.eigenvalues());
         let cutoff = 2.0 * (rows as f64).sqrt() * f64::EPSILON * values[0].max(0.0);
         let (values, least_ridge) = if (-slack..-cutoff).contains(&values[rows - 1]) {
@@ -198,7 +199,7 @@ impl RidgePath {
         let mut weights = Array2::zeros((held.len(), self.projections.ncols()));
         let sides = &self.projections * &roots.insert_axis(Axis(1));
         multiply(&mut weights, &scaled, &sides, Threads::ONE);
-        // A plain zero would leave fresh pages to be read first, which interrupts every other thread.
+        // Writing −0 touches the pages. Reading a fresh one first would interrupt every thread.
         let mut held_inverse = Array2::from_elem((held.len(), held.len()).f(), -0.0);
         add_outer_products(&mut held_inverse, &scaled);
         let factor = Cholesky::new(held_inverse, 0.0, Threads::ONE);

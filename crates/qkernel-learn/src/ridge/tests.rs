@@ -14,7 +14,7 @@ use crate::{Linear, Rbf};
 fn refit(ridge: &Ridge, gram: &Array2<f64>, y: &Array2<f64>, split: &Split) -> Array2<f64> {
     let Split { train, test } = split;
     let model = ridge.fit(&Precomputed, &submatrix(gram, train, train), &y.select(Axis(0), train));
-    model.unwrap().predict_outputs(&submatrix(gram, test, train)).unwrap()
+    model.unwrap().predict_columns(&submatrix(gram, test, train)).unwrap()
 }
 
 #[test]
@@ -62,7 +62,7 @@ fn a_path_gives_the_model_of_a_plain_fit() {
     let from_path = Ridge::new().path(&gram, &y).unwrap().model(0.02).unwrap();
     assert_abs_diff_eq!(plain.weights(), from_path.weights(), epsilon = 1e-9);
     assert_abs_diff_eq!(gram.dot(plain.weights()) + 0.02 * plain.weights(), y, epsilon = 1e-11);
-    assert!(message(plain.predict(&gram)).contains("predict_outputs"));
+    assert!(message(plain.predict(&gram)).contains("predict_columns"));
 }
 
 #[test]

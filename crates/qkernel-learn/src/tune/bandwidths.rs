@@ -23,8 +23,8 @@ const ENOUGH_TRIES: i32 = 6;
 /// …and until nearest neighbours are less alike than this, so that no fine pattern is missed.
 const RESOLVED: f64 = 0.9;
 
-/// A wide, entangling circuit takes several times longer with each rung. Beyond this spread, or these
-/// estimated seconds of one core, it gets another only if the last gained [`CLEAR_GAIN`] standard errors.
+/// A wide, entangling circuit takes several times longer with each rung. Beyond this spread, or this
+/// much [`work`], it gets another only if the last one gained [`CLEAR_GAIN`] standard errors.
 const AFFORDABLE_SPREAD: f64 = 0.12;
 const AFFORDABLE_WORK: f64 = 1.5;
 const CLEAR_GAIN: f64 = 0.5;
@@ -97,12 +97,7 @@ pub(super) fn sweep(
 
 /// The seconds that one core would simulate for. Unlike a clock, the plan gives the same every time.
 fn work(kernel: &AnyKernel, x: &ArrayRef2<f64>, control: &Control) -> Result<f64> {
-    let job = match kernel {
-        AnyKernel::Quantum(map) => map.job(x),
-        AnyKernel::Projected(kernel) => kernel.job(x),
-        AnyKernel::Biased(kernel) => kernel.job(x),
-        _ => return Ok(0.0),
-    };
+    let Some((_, job)) = kernel.simulation(x) else { return Ok(0.0) };
     Ok(job.control(control).plan()?.seconds * Threads::available() as f64)
 }
 

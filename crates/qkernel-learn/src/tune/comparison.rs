@@ -5,7 +5,7 @@ use std::fmt;
 use ndarray::ArrayRef2;
 use qkernel_runtime::debug_as_display;
 use qkernel_sim::FeatureMap;
-use qkernel_spectra::geometric_difference;
+use qkernel_spectra::Solver;
 
 use super::probe::quantile;
 use super::search::Search;
@@ -75,6 +75,7 @@ impl Search {
             Training::new(kernel.at(median), &prepared, control)
         };
         let quantum_training = training(&self.kernel, &quantum)?;
+        let solver = Solver::new().control(control);
         let rival = |(name, kernel)| {
             let preprocessing = Some(self.preprocessing());
             let search =
@@ -83,9 +84,9 @@ impl Search {
             let pairs = quantum.fold_scores.iter().zip(&scores.fold_scores);
             let gains: Vec<f64> = pairs.map(|(own, its)| scores.metric.merit(own - its)).collect();
             let classical = training(&search.kernel, &scores)?;
-            let geometric_difference = quantum_training
-                .measure(|gram| geometric_difference(&classical.gram, gram, GEOMETRIC_RIDGE))?;
-            control.check()?;
+            let geometric_difference = quantum_training.measure(|gram| {
+                solver.geometric_difference(&classical.gram, gram, GEOMETRIC_RIDGE)
+            })?;
             let (advantage, margin) = (mean(&gains), margin_over_folds(&gains));
             Ok(Rival { name, scores, advantage, margin, geometric_difference })
         };

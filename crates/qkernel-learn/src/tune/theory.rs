@@ -1,8 +1,8 @@
 //! Scores that the replica theory predicts, in place of those that cross-validation measures.
 
-use ndarray::{Array1, ArrayRef2};
+use ndarray::ArrayRef2;
 use qkernel_runtime::Control;
-use qkernel_spectra::{Solver, Target};
+use qkernel_spectra::Solver;
 use qkernel_theory::LearningCurve;
 
 use super::penalties::{self, Penalties, variance};
@@ -22,17 +22,16 @@ pub(super) fn predict(
 ) -> Result<Vec<Trial>> {
     let spectrum = training.measure(|gram| Solver::new().control(control).spectrum(gram))?;
     let gram = &training.gram;
-    // The error is linear in the powers, so their mean gives the mean error of the outputs.
-    let mut powers = Array1::zeros(gram.nrows());
-    for column in targets.columns() {
-        control.check()?;
-        powers.scaled_add(1.0 / targets.ncols() as f64, spectrum.project(&column)?.powers());
-    }
-    let curve = LearningCurve::new(&Target::sampled(spectrum.eigenvalues(), &powers)?);
+    // The error is linear in the powers, so with their sum it is the sum over the outputs.
+    let curve = LearningCurve::new(&spectrum.project_columns(targets)?);
     let score = |&ridge: &f64| {
         control.check()?;
         let error = curve.clone().ridge(ridge).point(samples as f64)?.test_error;
-        Ok(FoldScores { penalty: ridge, scores: vec![error], converged: true })
+        Ok(FoldScores {
+            penalty: ridge,
+            scores: vec![error / targets.ncols() as f64],
+            converged: true,
+        })
     };
     let scorer: Scorer = Box::new(|ridges| ridges.iter().map(score).collect());
     let ridges = Penalties::Automatic(Ladder::ridges(variance(gram), gram.nrows()));
