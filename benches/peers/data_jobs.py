@@ -96,6 +96,13 @@ def files() -> Iterator[Comparison]:
         difference = agreement(outputs["result"], read, 0)
         yield Comparison("Reading 75 MB of NPY", seconds, "NumPy", peer_seconds, 2, difference)
 
+        path = Path(folder) / "x.npz"
+        np.savez(path, x=x)
+        seconds, outputs = ours("data", "matrix", {}, path=str(path))
+        peer_seconds, read = best_time(lambda: np.load(path)["x"])
+        difference = agreement(outputs["result"], read, 0)
+        yield Comparison("Reading 75 MB of NPZ", seconds, "NumPy", peer_seconds, 2, difference)
+
         path, x = Path(folder) / "x.csv", x[:1000]
         seconds, _ = ours("data", "write", {"x": x}, path=str(path))
         difference = agreement(np.loadtxt(path, delimiter=","), x, 0)

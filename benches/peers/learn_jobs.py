@@ -102,11 +102,12 @@ def ridge_fit() -> Iterable[Comparison]:
 
 
 def rbf_gram() -> Iterable[Comparison]:
-    x, _, _ = problem(4000)
-    seconds, result = ours("learn", "rbf-gram", {"x": x}, gamma=GAMMA)
-    theirs, gram = best_time(lambda: rbf_kernel(x, gamma=GAMMA))
-    difference = agreement(result["gram"], gram, 1e-13)
-    yield Comparison("RBF Gram matrix, 4,000 rows", seconds, "scikit-learn", theirs, 2, difference)
+    for x in problem(4000)[0], np.random.default_rng(0).random((2003, 784)):
+        seconds, result = ours("learn", "rbf-gram", {"x": x}, gamma=GAMMA)
+        theirs, gram = best_time(partial(rbf_kernel, x, gamma=GAMMA))
+        difference = agreement(result["gram"], gram, 1e-13)
+        job = f"RBF Gram matrix, {len(x):,} rows of {x.shape[1]} features"
+        yield Comparison(job, seconds, "scikit-learn", theirs, 2, difference)
 
 
 JOBS: dict[str, Job] = {

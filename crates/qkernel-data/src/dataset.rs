@@ -5,7 +5,7 @@ use std::fmt;
 use ndarray::{Array1, Array2, Axis};
 
 use crate::error::{DataError, Result, ensure_row};
-use crate::{Classes, Labels, Split};
+use crate::{Classes, Labels, Split, gather};
 
 /// Rows of features, and a label for each.
 ///
@@ -71,9 +71,7 @@ impl<Y: Column> Dataset<Y> {
         let count = self.labels()?.len();
         let checked = rows.into_iter().map(|row| ensure_row(row, count).map(|()| row));
         let rows = checked.collect::<Result<Vec<_>>>()?;
-        let bytes = 8.0 * rows.len() as f64 * self.x.ncols() as f64;
-        qkernel_runtime::ensure_fits(bytes, format_args!("selecting {} rows", rows.len()))?;
-        Ok(Self { x: self.x.select(Axis(0), &rows), y: self.y.pick(&rows) })
+        Ok(Self { x: gather::rows(&self.x, &rows)?, y: self.y.pick(&rows) })
     }
 
     /// The rows of the given classes, in their present order. Fails if a class has no rows.

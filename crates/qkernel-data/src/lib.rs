@@ -22,6 +22,7 @@
 mod dataset;
 pub mod datasets;
 mod error;
+mod gather;
 mod labels;
 mod prepare;
 mod read;

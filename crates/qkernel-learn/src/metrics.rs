@@ -3,7 +3,7 @@
 
 use std::fmt;
 
-use ndarray::{Array2, ArrayRef1, Axis};
+use ndarray::{ArrayRef1, Zip};
 use qkernel_data::{Classes, DataError, Labels};
 
 use crate::Targets;
@@ -96,8 +96,8 @@ pub fn mean_squared_error<'a>(
     truth: impl Into<Targets<'a>>,
     predicted: impl Into<Targets<'a>>,
 ) -> Result<f64> {
-    let (_, residuals) = residuals(truth.into(), predicted.into())?;
-    finite("the mean squared error", mean_square(&residuals))
+    let errors = by_output(truth.into(), predicted.into(), mean_squared)?;
+    finite("the mean squared error", errors)
 }
 
 /// 1 − Σ(y − ŷ)²/Σ(y − ȳ)², averaged over the outputs. A constant output scores 1 if it is
@@ -111,13 +111,15 @@ pub fn r_squared<'a>(
     truth: impl Into<Targets<'a>>,
     predicted: impl Into<Targets<'a>>,
 ) -> Result<f64> {
-    let (truth, residuals) = residuals(truth.into(), predicted.into())?;
-    let variances = truth.var_axis(Axis(0), 0.0);
-    let scores = variances.iter().zip(residuals.columns()).map(|(&variance, residuals)| {
-        let error = residuals.dot(&residuals) / residuals.len() as f64;
+    let score = by_output(truth.into(), predicted.into(), |truth, predicted| {
+        // Measured from the first value, the mean of a constant is exact.
+        let (first, rows) = (truth[0], truth.len() as f64);
+        let mean = first + truth.fold(0.0, |sum, value| sum + (value - first)) / rows;
+        let variance = truth.fold(0.0, |sum, value| sum + (value - mean).powi(2)) / rows;
+        let error = mean_squared(truth, predicted);
         if variance == 0.0 { f64::from(error == 0.0) } else { 1.0 - error / variance }
-    });
-    finite("R²", scores.sum::<f64>() / variances.len() as f64)
+    })?;
+    finite("R²", score)
 }
 
 pub(crate) fn mean_square(residuals: &ndarray::ArrayRef2<f64>) -> f64 {
@@ -136,16 +138,26 @@ fn ensure_paired(truths: usize, predictions: usize) -> Result<()> {
     ensure_at_least("the number of rows", truths, 1)
 }
 
-/// The truth, and its difference from the predictions.
-fn residuals(truth: Targets, predicted: Targets) -> Result<(Array2<f64>, Array2<f64>)> {
-    let (truth, predicted) = (truth.matrix()?, predicted.matrix()?);
+/// The mean of (y − ŷ)² over the rows of one output.
+fn mean_squared(truth: &ArrayRef1<f64>, predicted: &ArrayRef1<f64>) -> f64 {
+    let sum = Zip::from(truth).and(predicted).fold(0.0, |sum, y, guess| sum + (y - guess).powi(2));
+    sum / truth.len() as f64
+}
+
+/// The mean over the outputs of what `score` makes of the truth and the predictions.
+fn by_output(
+    truth: Targets,
+    predicted: Targets,
+    score: fn(&ArrayRef1<f64>, &ArrayRef1<f64>) -> f64,
+) -> Result<f64> {
+    let (truth, predicted) = (truth.checked()?, predicted.checked()?);
     ensure_paired(truth.nrows(), predicted.nrows())?;
     if truth.ncols() != predicted.ncols() {
         let rule = format!("{}, as in the targets", truth.ncols());
         return Err(LearnError::invalid("the number of outputs", predicted.ncols(), rule));
     }
-    let residuals = &truth - predicted;
-    Ok((truth, residuals))
+    let outputs = truth.columns().into_iter().zip(predicted.columns());
+    Ok(outputs.map(|(own, guess)| score(&own, &guess)).sum::<f64>() / truth.ncols() as f64)
 }
 
 /// The AUC of scores paired with classes 0 and 1, both of which occur.

@@ -2,7 +2,9 @@
 
 use std::fmt;
 
-use ndarray::{Array1, Array2, ArrayBase, ArrayRef, ArrayRef1, ArrayRef2, Axis, Data, Ix1, Ix2};
+use ndarray::{
+    Array1, Array2, ArrayBase, ArrayRef, ArrayRef1, ArrayRef2, Axis, CowArray, Data, Ix1, Ix2,
+};
 use qkernel_data::Labels;
 use qkernel_runtime::{ensure_fits, first_not_finite};
 
@@ -19,19 +21,24 @@ enum Source<'a> {
     Labels(&'a Labels),
 }
 
-impl Targets<'_> {
+impl<'a> Targets<'a> {
     /// A row for each sample and a column for each output, all finite.
-    pub(crate) fn matrix(self) -> Result<Array2<f64>> {
+    pub(crate) fn checked(self) -> Result<CowArray<'a, f64, Ix2>> {
         let values = match self.0 {
             Source::Array(values) => values,
-            Source::Labels(labels) => return Ok(labels.numbers()?.insert_axis(Axis(1))),
+            Source::Labels(labels) => return Ok(labels.numbers()?.insert_axis(Axis(1)).into()),
         };
         ensure_at_least("the number of outputs", values.ncols(), 1)?;
         ensure_fits(8.0 * values.len() as f64, "a copy of the targets")?;
         if let Some((row, _, value)) = first_not_finite(&values) {
             return Err(LearnError::Data(qkernel_data::DataError::LabelNotFinite { row, value }));
         }
-        Ok(values.as_standard_layout().into_owned())
+        Ok(values.into())
+    }
+
+    /// A copy of them, stored by rows.
+    pub(crate) fn matrix(self) -> Result<Array2<f64>> {
+        Ok(self.checked()?.as_standard_layout().into_owned())
     }
 
     /// The same, for exactly `rows` samples.

@@ -10,11 +10,12 @@ mod text;
 
 use std::path::Path;
 
-use ndarray::{Array2, Axis};
+use bytemuck::Pod;
+use ndarray::Array2;
 use num_complex::Complex64;
 
 use crate::error::Result;
-use crate::{Dataset, Labels, Table};
+use crate::{Dataset, Labels, Table, gather};
 use binary::Header;
 use columns::Columns;
 use fault::{Fault, Outcome};
@@ -176,20 +177,16 @@ impl Reader {
         }
     }
 
-    fn pick<T: Clone>(&self, all: Array2<T>) -> Outcome<Array2<T>> {
+    fn pick<T: Pod + Send + Sync>(&self, all: Array2<T>) -> Outcome<Array2<T>> {
         if !self.chooses_columns() {
             return Ok(all);
         }
-        Ok(all.select(Axis(1), &self.array_columns(&all, None)?.features()))
+        Ok(gather::columns(&all, &self.array_columns(&all, None)?.features())?)
     }
 
     fn array_columns<T>(&self, all: &Array2<T>, label: Option<&str>) -> Outcome<Columns> {
         let mut columns = Columns::numbered(all.ncols())?;
         columns.choose(self, label)?;
-        qkernel_runtime::ensure_fits(
-            all.len() as f64 * size_of::<T>() as f64,
-            "choosing its columns",
-        )?;
         Ok(columns)
     }
 
@@ -200,7 +197,7 @@ impl Reader {
                 let all = header.real_matrix(source)?;
                 let columns = self.array_columns(&all, Some(label))?;
                 let y = columns.label().into_iter().flat_map(|label| all.column(label)).collect();
-                Contents { x: all.select(Axis(1), &columns.features()), y, columns }
+                Contents { x: gather::columns(&all, &columns.features())?, y, columns }
             }
         };
         let names = columns.features().into_iter().map(|column| &columns.names[column]);

@@ -2,12 +2,13 @@
 
 use std::borrow::Cow;
 use std::fs::File;
-use std::io::{self, Cursor, Read};
+use std::io::{self, BufReader, Cursor, Read, Seek};
 use std::path::Path;
 
 use bytemuck::Zeroable;
 use flate2::bufread::MultiGzDecoder;
 use qkernel_runtime::{ensure_fits, zeros};
+use zip::CompressionMethod::Stored;
 use zip::ZipArchive;
 
 use super::fault::{Fault, Outcome, quoted};
@@ -46,7 +47,7 @@ impl Source {
             source = unpacked.map_err(damaged)?;
         }
         if source.starts_with(b"PK\x03\x04")? || source.starts_with(b"PK\x05\x06")? {
-            return unzip(&source.rest()?, array).map_err(damaged);
+            return source.unzip(array).map_err(damaged);
         }
         match array {
             Some(name) => {
@@ -54,6 +55,30 @@ impl Source {
             }
             None => Ok(source),
         }
+    }
+
+    fn unzip(self, array: Option<&str>) -> Outcome<Self> {
+        trait Seekable: Read + Seek {}
+        impl<T: Read + Seek> Seekable for T {}
+
+        let bytes: Box<dyn Seekable> = match &self.store {
+            Store::Memory(bytes) => Box::new(Cursor::new(bytes)),
+            #[cfg(unix)]
+            Store::Disk(file) => Box::new(BufReader::with_capacity(FIRST_STEP, file)),
+        };
+        let mut archive = ZipArchive::new(bytes).map_err(io::Error::from)?;
+        let mut member =
+            archive.by_name(&member_name(&archive, array)?).map_err(io::Error::from)?;
+        let (Stored, Some(position)) = (member.compression(), member.data_start()) else {
+            return Self::drain(member);
+        };
+        // A member that is not compressed is used where it lies, once its checksum has been tested.
+        let size =
+            io::copy(&mut BufReader::with_capacity(FIRST_STEP, &mut member), &mut io::sink())?;
+        drop(member);
+        drop(archive);
+        let position = position.min(self.length);
+        Ok(Self { position, length: position + size, ..self })
     }
 
     /// Reads a stream of unknown length, asking for memory only as the bytes arrive.
@@ -113,7 +138,7 @@ impl Source {
     /// Everything from the position on.
     pub fn rest(&self) -> Outcome<Cow<'_, [u8]>> {
         if let Store::Memory(bytes) = &self.store {
-            return Ok(bytes[self.position as usize..].into());
+            return Ok(bytes[self.position as usize..self.length as usize].into());
         }
         let mut bytes = zeroed(usize::try_from(self.left()).unwrap_or(usize::MAX))?;
         self.peek(0, &mut bytes)?;
@@ -128,8 +153,8 @@ fn damaged(fault: Fault) -> Fault {
     }
 }
 
-fn unzip(bytes: &[u8], array: Option<&str>) -> Outcome<Source> {
-    let mut archive = ZipArchive::new(Cursor::new(bytes)).map_err(io::Error::from)?;
+/// The name of the member that holds `array`, or the only array.
+fn member_name(archive: &ZipArchive<impl Read + Seek>, array: Option<&str>) -> Outcome<String> {
     let members = archive.file_names().flatten();
     let names: Vec<String> =
         members.filter_map(|m| Some(m.strip_suffix(".npy")?.to_owned())).collect();
@@ -141,8 +166,7 @@ fn unzip(bytes: &[u8], array: Option<&str>) -> Outcome<Source> {
         (Some(name), _) if names.iter().any(|known| known == name) => Ok(name),
         (Some(name), _) => Err(format!("it has no array {name:?}, only {known}")),
     };
-    let member = format!("{}.npy", name.map_err(Fault::new)?);
-    Source::drain(archive.by_name(&member).map_err(io::Error::from)?)
+    Ok(format!("{}.npy", name.map_err(Fault::new)?))
 }
 
 /// `count` zeros, if they fit in memory.

@@ -2,12 +2,13 @@
 
 use std::fmt;
 
-use ndarray::{Array2, ArrayRef2, Axis};
+use ndarray::{Array2, ArrayRef2, Axis, s};
 use qkernel_runtime::{Control, Threads};
 use serde::{Deserialize, Serialize};
 
+use super::Kernel;
 use super::exp::decay;
-use super::{Kernel, strips};
+use super::strips::{self, Part};
 use crate::error::{Result, ensure_non_negative};
 use crate::linalg::multiply;
 
@@ -16,6 +17,11 @@ const STRIP: usize = 96;
 
 /// For fewer test rows than this, preparing a matrix product costs more than it saves.
 const FEW_ROWS: usize = 4;
+
+/// Mirroring an entry is quicker than computing it only for wide rows.
+fn part_of_gram(x: &ArrayRef2<f64>) -> Part {
+    if x.ncols() < 64 { Part::All } else { Part::Lower }
+}
 
 /// The Gaussian kernel exp(−γ‖x − x′‖²). Tuning sets γ to the square of the bandwidth.
 ///
@@ -58,20 +64,18 @@ impl Rbf {
         }
         decay(out, self.gamma);
     }
-}
 
-impl Kernel for Rbf {
-    fn compute_block(
+    fn matrix(
         &self,
-        test: &ArrayRef2<f64>,
-        train: &ArrayRef2<f64>,
+        (test, train): (&ArrayRef2<f64>, &ArrayRef2<f64>),
+        part: Part,
         control: &Control,
     ) -> Result<Array2<f64>> {
         ensure_non_negative("gamma", self.gamma)?;
         strips::ensure_comparable(test, train)?;
         let (shape, cost) = ((test.nrows(), train.nrows()), (STRIP, 10 + train.ncols() / 4));
         if test.nrows().min(train.nrows()) < FEW_ROWS {
-            return strips::fill(shape, cost, control, &|rows, strip| {
+            return strips::fill(shape, Part::All, cost, control, &|rows, strip| {
                 let out = strip.as_slice_mut().expect("strips are contiguous");
                 self.of_differences(&test.slice_axis(Axis(0), rows.into()), train, out);
             });
@@ -81,9 +85,8 @@ impl Kernel for Rbf {
         let (test, train) = (test - &*centre, train - &*centre);
         let norms = |x: &Array2<f64>| x.outer_iter().map(|row| row.dot(&row)).collect::<Vec<_>>();
         let (test_norms, train_norms) = (norms(&test), norms(&train));
-        strips::fill(shape, cost, control, &|rows, strip| {
-            let part = test.slice_axis(Axis(0), rows.clone().into());
-            multiply(strip, &part, &train.t(), Threads::ONE);
+        strips::fill(shape, part, cost, control, &|rows, strip| {
+            inner_products(strip, &test.slice(s![rows.clone(), ..]), &train);
             for (mut row, own) in strip.outer_iter_mut().zip(&test_norms[rows]) {
                 let row = row.as_slice_mut().expect("rows are contiguous");
                 for (entry, other) in row.iter_mut().zip(&train_norms) {
@@ -93,9 +96,20 @@ impl Kernel for Rbf {
             }
         })
     }
+}
+
+impl Kernel for Rbf {
+    fn compute_block(
+        &self,
+        test: &ArrayRef2<f64>,
+        train: &ArrayRef2<f64>,
+        control: &Control,
+    ) -> Result<Array2<f64>> {
+        self.matrix((test, train), Part::All, control)
+    }
 
     fn compute_gram(&self, x: &ArrayRef2<f64>, control: &Control) -> Result<Array2<f64>> {
-        let mut gram = self.compute_block(x, x, control)?;
+        let mut gram = self.matrix((x, x), part_of_gram(x), control)?;
         gram.diag_mut().fill(1.0);
         Ok(gram)
     }
@@ -113,6 +127,10 @@ impl Kernel for Linear {
         control: &Control,
     ) -> Result<Array2<f64>> {
         Polynomial::new(1).offset(0.0).compute_block(test, train, control)
+    }
+
+    fn compute_gram(&self, x: &ArrayRef2<f64>, control: &Control) -> Result<Array2<f64>> {
+        Polynomial::new(1).offset(0.0).compute_gram(x, control)
     }
 }
 
@@ -153,13 +171,11 @@ impl Polynomial {
     pub fn offset(self, offset: f64) -> Self {
         Self { offset, ..self }
     }
-}
 
-impl Kernel for Polynomial {
-    fn compute_block(
+    fn matrix(
         &self,
-        test: &ArrayRef2<f64>,
-        train: &ArrayRef2<f64>,
+        (test, train): (&ArrayRef2<f64>, &ArrayRef2<f64>),
+        part: Part,
         control: &Control,
     ) -> Result<Array2<f64>> {
         let Self { degree, gamma, offset } = *self;
@@ -167,10 +183,12 @@ impl Kernel for Polynomial {
         ensure_non_negative("the offset", offset)?;
         strips::ensure_comparable(test, train)?;
         let cost = (STRIP, 4 + train.ncols() / 4);
-        strips::fill((test.nrows(), train.nrows()), cost, control, &|rows, strip| {
-            multiply(strip, &test.slice_axis(Axis(0), rows.into()), &train.t(), Threads::ONE);
+        strips::fill((test.nrows(), train.nrows()), part, cost, control, &|rows, strip| {
+            inner_products(strip, &test.slice(s![rows, ..]), train);
             // Whole runs are multiplied at a time, since `powi` would be a call for each entry.
-            for run in strip.as_slice_mut().expect("strips are contiguous").chunks_mut(256) {
+            let rows =
+                strip.outer_iter_mut().map(|row| row.into_slice().expect("it is contiguous"));
+            for run in rows.flat_map(|row| row.chunks_mut(256)) {
                 let mut bases = [0.0; 256];
                 for (base, entry) in bases.iter_mut().zip(run.iter_mut()) {
                     *base = gamma * std::mem::replace(entry, 1.0) + offset;
@@ -181,6 +199,27 @@ impl Kernel for Polynomial {
             }
         })
     }
+}
+
+impl Kernel for Polynomial {
+    fn compute_block(
+        &self,
+        test: &ArrayRef2<f64>,
+        train: &ArrayRef2<f64>,
+        control: &Control,
+    ) -> Result<Array2<f64>> {
+        self.matrix((test, train), Part::All, control)
+    }
+
+    fn compute_gram(&self, x: &ArrayRef2<f64>, control: &Control) -> Result<Array2<f64>> {
+        self.matrix((x, x), part_of_gram(x), control)
+    }
+}
+
+/// Fills `strip` with the products of `rows` and as many of `train` as it has columns.
+fn inner_products(strip: &mut ArrayRef2<f64>, rows: &ArrayRef2<f64>, train: &ArrayRef2<f64>) {
+    let train = train.slice(s![..strip.ncols(), ..]);
+    multiply(strip, rows, &train.t(), Threads::ONE);
 }
 
 impl Default for Rbf {

@@ -6,7 +6,8 @@ use std::sync::Arc;
 use ndarray::{Array2, ArrayRef1, ArrayRef2};
 use qkernel_runtime::Control;
 
-use super::{Kernel, strips};
+use super::Kernel;
+use super::strips::{self, Part};
 use crate::error::{LearnError, Result, ensure_non_negative};
 
 /// A kernel of your own, k(cx, cx′) at bandwidth c. It works with every learner and with tuning,
@@ -92,17 +93,16 @@ type Similarity = dyn Fn(&ArrayRef1<f64>, &ArrayRef1<f64>) -> f64 + Send + Sync;
 struct Pairwise(Box<Similarity>);
 
 impl Pairwise {
-    /// Row i has its first `columns(i)` entries computed, and zeros after them.
     fn fill(
         &self,
         (test, train): (&ArrayRef2<f64>, &ArrayRef2<f64>),
-        columns: impl Fn(usize) -> usize + Sync,
+        part: Part,
         control: &Control,
     ) -> Result<Array2<f64>> {
         // A closure may be slow, so each row is a chance to stop.
-        strips::fill((test.nrows(), train.nrows()), (1, 500), control, &|rows, strip| {
+        strips::fill((test.nrows(), train.nrows()), part, (1, 500), control, &|rows, strip| {
             let own = test.row(rows.start);
-            for (entry, other) in strip.iter_mut().zip(train.rows()).take(columns(rows.start)) {
+            for (entry, other) in strip.iter_mut().zip(train.rows()) {
                 *entry = self.0(&own, &other);
             }
         })
@@ -116,14 +116,10 @@ impl Kernel for Pairwise {
         train: &ArrayRef2<f64>,
         control: &Control,
     ) -> Result<Array2<f64>> {
-        self.fill((test, train), |_| train.nrows(), control)
+        self.fill((test, train), Part::All, control)
     }
 
     fn compute_gram(&self, x: &ArrayRef2<f64>, control: &Control) -> Result<Array2<f64>> {
-        let mut gram = self.fill((x, x), |row| row + 1, control)?;
-        for row in 0..x.nrows() {
-            (0..row).for_each(|column| gram[[column, row]] = gram[[row, column]]);
-        }
-        Ok(gram)
+        self.fill((x, x), Part::Lower, control)
     }
 }

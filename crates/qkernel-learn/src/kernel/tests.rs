@@ -59,6 +59,17 @@ fn a_closures_gram_matrix_is_its_block() {
 }
 
 #[test]
+fn the_mirrored_gram_matrix_of_wide_rows_is_their_block() {
+    let (rbf, cubic) = (Rbf::new().gamma(0.02), Polynomial::new(3).gamma(0.02));
+    for x in [0, 1, 3, 96, 211].map(|rows| uniform(rows, 67, 5)) {
+        for kernel in [&rbf as &dyn Kernel, &cubic, &Linear] {
+            let block = kernel.block(&x, &x).unwrap();
+            assert_abs_diff_eq!(kernel.gram(&x).unwrap(), block, epsilon = 1e-13);
+        }
+    }
+}
+
+#[test]
 fn the_smallest_inputs_work() {
     assert_eq!(Rbf::new().gram(&Array2::zeros((0, 2))).unwrap().dim(), (0, 0));
     assert_eq!(Linear.block(&array![[1.0]], &Array2::zeros((0, 1))).unwrap().dim(), (1, 0));

@@ -1,6 +1,6 @@
 //! NPY, NPZ and IDX files.
 
-use ndarray::array;
+use ndarray::{array, s};
 
 use super::*;
 
@@ -93,4 +93,22 @@ fn values_must_be_finite() {
     assert_refused(matrix(npy("<f8", "(1, 2)", &data)), "row 0, column 1 is NaN");
     let complex = with_file(npy("<c16", "(1,)", &data), |path| read_complex_matrix(path));
     assert_refused(complex, "row 0, column 0 is NaN");
+}
+
+#[test]
+fn a_large_archive_is_read_in_place_and_its_checksum_is_tested() {
+    let x = Array2::from_shape_fn((1301, 803), |(row, column)| (803 * row + column) as f64);
+    let mut archive = ndarray_npy::NpzWriter::new(std::io::Cursor::new(Vec::new()));
+    [("before", &-&x), ("x", &x)]
+        .iter()
+        .for_each(|(name, x)| archive.add_array(*name, *x).unwrap());
+    let mut bytes = archive.finish().unwrap().into_inner();
+    let read =
+        |bytes: &[u8]| with_file(bytes, |path| Reader::new().array("x").read_table(path, "1"));
+    let table = read(&bytes).unwrap();
+    assert_eq!(table.data, Dataset::new(x.slice(s![.., 1..]).to_owned(), x.column(0)).unwrap());
+    assert_eq!(table.select((0..1301).rev()).unwrap().x, x.slice(s![..;-1, 1..]));
+    let inside = bytes.len() - 5000;
+    bytes[inside] ^= 1;
+    assert_refused(read(&bytes), "damaged");
 }

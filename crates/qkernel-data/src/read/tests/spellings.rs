@@ -174,3 +174,13 @@ fn names_that_differ_only_in_case_are_told_apart_however_many() {
     let read = table(&format!("{},y\n{}u\n", names.join(","), "0.5,".repeat(names.len())));
     assert_eq!(read.unwrap().columns, names);
 }
+
+#[test]
+fn quoted_numbers_read_as_bare_ones_do() {
+    let bare = "-1.5,20,3.25e-2,0.123456789012345,7,8,9,10,11,12,13,14,15,16,17,18,19\n".repeat(9);
+    let quoted = |line: &str| format!("\"{}\"\n", line.replace(',', "\",\"").replace('.', ","));
+    let quoted: String = bare.lines().map(quoted).collect();
+    assert_eq!(matrix(&quoted).unwrap(), matrix(&bare).unwrap());
+    assert_eq!(matrix(bare.replace("20", "\"20\" ")).unwrap(), matrix(&bare).unwrap());
+    assert_refused(matrix(bare.replace("20", "\"20\"1")), "is not a");
+}

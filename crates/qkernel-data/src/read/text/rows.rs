@@ -199,9 +199,19 @@ impl Parser<'_> {
         row: &mut [f64],
         labels: &mut LabelCells,
     ) -> Result<(), Cause> {
-        let offset = cursor.offset;
+        let (offset, role) = (cursor.offset, self.layout.columns.roles.get(column));
+        // Some programs quote every number, and all must quote a decimal comma between commas.
+        if let Some(&Role::Feature(place)) = role
+            && let Some([b'"', inside @ ..]) = cursor.text.as_bytes().get(offset..)
+            && let Some((value, length)) = leading_number(inside, self.mark.byte())
+            && inside[length] == b'"'
+            && cursor.ends_cell(offset + length + 2)
+        {
+            (row[place], cursor.offset) = (value, offset + length + 2);
+            return Ok(());
+        }
         let cell = cursor.cell().map_err(|OpenQuote| Cause::OpenQuote)?;
-        match self.layout.columns.roles.get(column).unwrap_or(&Role::Blank) {
+        match role.unwrap_or(&Role::Blank) {
             &Role::Feature(place) => {
                 row[place] =
                     self.mark.feature(&cell).ok_or_else(|| Cause::NotNumber(cell.into()))?
