@@ -28,6 +28,7 @@ pub struct Row<V>(pub [V; REGISTERS]);
 
 /// The way back.
 pub struct Back<'a> {
+    size: usize,
     chase: Option<&'a Chase>,
     groups: Vec<Group<'a>>,
 }
@@ -56,22 +57,19 @@ impl<'a> Back<'a> {
             let overlaps = std::array::from_fn(|i| std::array::from_fn(|j| overlap(i, j)));
             Group { top, reflectors, overlaps }
         };
-        Self { chase, groups: tops.clone().step_by(GROUP).map(group).collect() }
+        Self { size: tops.end, chase, groups: tops.clone().step_by(GROUP).map(group).collect() }
     }
 
-    /// Writes the images of `vectors`, end to end, to `images`, and tells `done` how many.
+    /// Takes `vectors`, laid end to end, all the way, and tells `done` how many at a time.
     pub fn take(
         &self,
-        vectors: &[&[f64]],
-        images: &mut [f64],
+        vectors: &mut [f64],
         threads: Threads,
         done: &(dyn Fn(usize) -> Result<(), Stopped> + Sync),
     ) -> Result<(), Stopped> {
-        let size = vectors.first().map_or(1, |vector| vector.len());
-        let shares = vectors.chunks(SHARE).zip(images.chunks_mut(SHARE * size));
-        let finished = threads.try_map(shares, |(vectors, images)| {
-            Arch::new().dispatch(Share { back: self, vectors, images });
-            done(vectors.len())
+        let finished = threads.try_map(vectors.chunks_mut(SHARE * self.size), |vectors| {
+            Arch::new().dispatch(Share { back: self, vectors });
+            done(vectors.len() / self.size)
         });
         finished.map(drop)
     }
@@ -79,8 +77,7 @@ impl<'a> Back<'a> {
 
 struct Share<'a> {
     back: &'a Back<'a>,
-    vectors: &'a [&'a [f64]],
-    images: &'a mut [f64],
+    vectors: &'a mut [f64],
 }
 
 impl WithSimd for Share<'_> {
@@ -88,13 +85,13 @@ impl WithSimd for Share<'_> {
 
     #[inline(always)]
     fn with_simd<S: Simd>(self, simd: S) {
-        let Self { back, vectors, images } = self;
-        let (size, lanes) = (vectors[0].len(), REGISTERS * S::F64_LANES);
+        let Self { back, vectors } = self;
+        let (size, lanes) = (back.size, REGISTERS * S::F64_LANES);
         let mut rows = vec![Row([simd.splat_f64s(0.0); REGISTERS]); size + WIDTH + 1];
-        for (vectors, images) in vectors.chunks(lanes).zip(images.chunks_mut(lanes * size)) {
+        for vectors in vectors.chunks_mut(lanes * size) {
             // Eight rows at a time use the whole of each cache line.
             for (first, rows) in (0..).step_by(8).zip(rows[..size].chunks_mut(8)) {
-                for (lane, vector) in vectors.iter().enumerate() {
+                for (lane, vector) in vectors.chunks_exact(size).enumerate() {
                     for (entry, Row(row)) in vector[first..].iter().zip(&mut *rows) {
                         bytemuck::cast_slice_mut(row)[lane] = *entry;
                     }
@@ -113,8 +110,8 @@ impl WithSimd for Share<'_> {
                 }
             }
             for (first, rows) in (0..).step_by(8).zip(rows[..size].chunks(8)) {
-                for (lane, image) in images.chunks_exact_mut(size).enumerate() {
-                    for (entry, Row(row)) in image[first..].iter_mut().zip(rows) {
+                for (lane, vector) in vectors.chunks_exact_mut(size).enumerate() {
+                    for (entry, Row(row)) in vector[first..].iter_mut().zip(rows) {
                         *entry = bytemuck::cast_slice::<_, f64>(row)[lane];
                     }
                 }
@@ -126,7 +123,11 @@ impl WithSimd for Share<'_> {
 impl Group<'_> {
     /// Applies the reflectors, last first, to `N` registers of each row, from register `first` on.
     #[inline(always)]
-    #[allow(clippy::needless_range_loop, reason = "the indices name registers")]
+    #[allow(
+        clippy::needless_range_loop,
+        clippy::manual_memcpy,
+        reason = "the indices name registers"
+    )]
     fn undo<S: Simd, const N: usize>(&self, simd: S, rows: &mut [Row<S::f64s>], first: usize) {
         let reflectors: [_; GROUP] = std::array::from_fn(|i| &self.reflectors[i][..rows.len()]);
         let mut along = [[simd.splat_f64s(0.0); N]; GROUP];
@@ -155,7 +156,10 @@ impl Group<'_> {
                     row[r] = simd.negate_mul_add_e_f64s(entry, along[i][r], row[r]);
                 }
             }
-            rows[index].0[first..first + N].copy_from_slice(&row);
+            // With debug assertions, `copy_from_slice` would keep the row out of registers.
+            for r in 0..N {
+                rows[index].0[first + r] = row[r];
+            }
         }
     }
 }
@@ -179,10 +183,9 @@ mod tests {
             reflector::make(Scalar, v);
         }
         let originals: Vec<f64> = (0..5 * size).map(|i| (i as f64).sin()).collect();
-        let (mut moved, mut images) = (originals.clone(), vec![0.0; 5 * size]);
-        reflectors.apply(Scalar, &mut moved);
-        let (back, vectors) = (Back::new(&reflectors, None), Vec::from_iter(moved.chunks(size)));
-        Share { back: &back, vectors: &vectors, images: &mut images }.with_simd(Scalar);
-        assert_abs_diff_eq!(images[..], originals[..], epsilon = 1e-14);
+        let mut vectors = originals.clone();
+        reflectors.apply(Scalar, &mut vectors);
+        Share { back: &Back::new(&reflectors, None), vectors: &mut vectors }.with_simd(Scalar);
+        assert_abs_diff_eq!(vectors[..], originals[..], epsilon = 1e-14);
     }
 }

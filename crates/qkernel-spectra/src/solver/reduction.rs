@@ -126,8 +126,8 @@ impl Reduction {
             chosen(values).into_iter().for_each(|index| wanted[index] = true);
             wanted
         };
-        let (mut values, mut inner) = (self.diagonal.clone(), zeros(size * size)?);
-        let mut columns: Vec<_> = inner.chunks_exact_mut(size).collect();
+        let (mut values, mut vectors) = (self.diagonal.clone(), zeros(size * size)?);
+        let mut columns: Vec<_> = vectors.chunks_exact_mut(size).collect();
         divide::solve(
             &mut values,
             &self.subdiagonal,
@@ -139,12 +139,11 @@ impl Reduction {
         let share = (size as f64).powi(3) / 2.0;
         task.advance(share)?;
 
-        let vectors: Vec<&[f64]> = chosen(&values).iter().map(|&index| &*columns[index]).collect();
-        let mut images = zeros(size * vectors.len())?;
+        keep_columns(&mut vectors, size, &chosen(&values));
+        let each = 3.0 * share / (vectors.len() / size) as f64;
         let back = Back::new(&self.reflectors, self.chase.as_ref());
-        let each = 3.0 * share / vectors.len() as f64;
-        back.take(&vectors, &mut images, threads, &|count| task.advance(each * count as f64))?;
-        Ok((self.unscaled(&values, &falling_order(&values))?, by_columns(size, images)))
+        back.take(&mut vectors, threads, &|count| task.advance(each * count as f64))?;
+        Ok((self.unscaled(&values, &falling_order(&values))?, by_columns(size, vectors)))
     }
 }
 
@@ -170,6 +169,23 @@ fn falling_order(values: &[f64]) -> Vec<usize> {
     let mut order: Vec<usize> = (0..values.len()).collect();
     order.sort_by(|&a, &b| values[b].total_cmp(&values[a]));
     order
+}
+
+/// Leaves of a square matrix the `kept` columns, in that order. Fresh memory would cost more.
+fn keep_columns(entries: &mut Vec<f64>, size: usize, kept: &[usize]) {
+    // Where each column is now, and which one is in each place.
+    let (mut places, mut occupants): (Vec<_>, Vec<_>) = (0..size).map(|i| (i, i)).unzip();
+    for (place, &column) in kept.iter().enumerate() {
+        let from = places[column];
+        if from > place {
+            let (before, after) = entries.split_at_mut(from * size);
+            before[place * size..][..size].swap_with_slice(&mut after[..size]);
+            occupants[from] = occupants[place];
+            places[occupants[from]] = from;
+        }
+    }
+    entries.truncate(size * kept.len());
+    entries.shrink_to_fit();
 }
 
 fn by_columns(rows: usize, entries: Vec<f64>) -> Array2<f64> {
