@@ -142,6 +142,11 @@ fn rx_has_its_closed_form_at_any_width() {
     let mut x = rows(19, 3001, 4);
     // Angles of π have huge tangents, which the engine multiplies.
     x.slice_mut(s![..2, ..40]).fill(50.0 * std::f64::consts::PI);
+    // Angles of 0 have infinite cotangents, and these rows are close enough for that to show.
+    let tiny = 1e-3 * &x.slice(s![2..6, ..]);
+    x.slice_mut(s![2..6, ..]).assign(&tiny);
+    x.slice_mut(s![..4, 40..90]).fill(0.0);
+    x.slice_mut(s![4, ..90]).fill(-1e-300);
     let entry = |(i, j)| (&x.row(i) - &x.row(j)).mapv(|d: f64| (0.01 * d).cos().powi(2)).product();
     for map in [FeatureMap::rx(3001), FeatureMap::ry(3001)] {
         let gram = map.bandwidth(0.02).gram(&x).unwrap();

@@ -14,7 +14,7 @@ fn prepared_rows_give_the_plain_block_on_every_engine() {
     for map in forced.chain([FeatureMap::rx(9), FeatureMap::qiskit_zz(5)]) {
         let train = rows(21, map.features(), 0);
         let prepared = map.job(&train).prepare().unwrap();
-        assert!(prepared.memory().0 > 0.0, "{map}");
+        assert!(prepared.memory_gib() > 0.0, "{map}");
         for count in [0, 1, 3, 21] {
             let test = rows(count, map.features(), 1);
             let block = prepared.block(&test).unwrap();
@@ -61,7 +61,7 @@ fn what_cannot_be_kept_is_computed_afresh() {
     let (few, many) = (rows(3, 14, 5), rows(60, 14, 6));
     for (train, test, kept) in [(&many, &few, false), (&few, &many, true)] {
         let prepared = pool.install(|| map.job(train).prepare()).unwrap();
-        assert_eq!(prepared.memory().0 > 0.0, kept);
+        assert_eq!(prepared.memory_gib() > 0.0, kept);
         let block = pool.install(|| prepared.block(test)).unwrap();
         assert_within(&block, &plain_block(&map, test, train), 0.0, kept);
     }

@@ -16,6 +16,7 @@
 //! ```
 //!
 //! A [`Job`] adds a plan, progress, cancelling, checkpoints and, with the feature `mpi`, clusters.
+//! [`Prepared`] rows keep their states, for one test row at a time.
 //! [`Circuit`] and [`State`] are the simulator on its own.
 
 mod circuit;

@@ -10,6 +10,7 @@ use qkernel_runtime::zeros;
 use super::problem::Problem;
 use crate::error::Result;
 use crate::map::Measure;
+use crate::simd::prefetch;
 
 pub(super) struct Entries {
     shape: (usize, usize),
@@ -43,12 +44,13 @@ impl Entries {
     }
 
     pub fn writer(&mut self) -> Writer<'_> {
-        let columns = self.shape.1;
+        let (width, address) = (self.shape.1, self.planes[0].as_ptr().addr());
         let planes = self
             .planes
             .iter_mut()
-            .map(|plane| plane.chunks_exact_mut(columns).map(Mutex::new).collect());
-        Writer { planes: planes.collect(), symmetric: self.symmetric, first_row: self.first_row }
+            .map(|plane| plane.chunks_exact_mut(width).map(Mutex::new).collect());
+        let (symmetric, first_row) = (self.symmetric, self.first_row);
+        Writer { planes: planes.collect(), address, width, symmetric, first_row }
     }
 
     pub fn finish(mut self, measure: &Measure) -> Array2<f64> {
@@ -88,6 +90,9 @@ pub(crate) fn mirror_lower_triangle(matrix: &mut Array2<f64>) {
 /// Lets threads write at once, each holding one row at a time.
 pub(super) struct Writer<'a> {
     planes: Vec<Vec<Mutex<&'a mut [f64]>>>,
+    /// Where the first plane lies, for hints to the cache.
+    address: usize,
+    width: usize,
     symmetric: bool,
     first_row: usize,
 }
@@ -105,12 +110,22 @@ impl<'a> Writer<'a> {
         self.planes[plane][sample - self.first_row].lock().unwrap_or_else(PoisonError::into_inner)
     }
 
+    /// Asks for the entries that will be set a few rows later. Taking a lock waits for every write
+    /// before it, so otherwise each row would wait for memory.
+    fn prefetch(&self, later_rows: &[usize], columns: &[usize]) {
+        let Some(sample) = later_rows.get(2) else { return };
+        let row = std::ptr::without_provenance::<f64>(self.address)
+            .wrapping_add((sample - self.first_row) * self.width);
+        columns.iter().step_by(8).for_each(|&column| prefetch(row.wrapping_add(column)));
+    }
+
     /// `values` has a row of `region.columns.len()` entries for each row of the region.
     pub fn set(&self, region: Region, values: &[f64]) {
         let Region { rows, columns, triangle } = region;
         for (i, (&sample, values)) in
             rows.iter().zip(values.chunks_exact(columns.len())).enumerate()
         {
+            self.prefetch(&rows[i..], columns);
             let (mut row, len) =
                 (self.row(0, sample), if triangle { i + 1 } else { columns.len() });
             columns[..len]
@@ -119,6 +134,7 @@ impl<'a> Writer<'a> {
                 .for_each(|(&column, value)| row[column] = value.min(1.0));
         }
         for (j, &sample) in columns.iter().enumerate().filter(|_| self.symmetric) {
+            self.prefetch(&columns[j..], rows);
             let (mut row, first) = (self.row(0, sample), if triangle { j } else { 0 });
             let down = rows[first..]
                 .iter()

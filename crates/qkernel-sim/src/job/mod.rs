@@ -123,6 +123,13 @@ impl Job {
     pub fn run(&self) -> Result<Gram> {
         run::run(self, &Alone)
     }
+
+    /// Prepares and keeps the states of the job's rows, in place of computing their matrix.
+    ///
+    /// It fails where [`run`](Self::run) would, and for a block or an extension.
+    pub fn prepare(&self) -> Result<Prepared> {
+        Prepared::new(self)
+    }
 }
 
 impl fmt::Debug for Job {

@@ -20,10 +20,13 @@ use crate::simd::{Wide, seconds_for, unrolled, vectorized};
 /// Rx takes its features in runs of this many, within which no product of tangents overflows.
 const RUN: usize = 7;
 
+/// A sine below this is taken as this, which moves its angle by less than rounding does.
+const LEAST_SINE: f64 = 1e-18;
+
 /// How many components a sample's vector has.
 fn components(problem: &Problem) -> usize {
     match problem.measure {
-        Measure::Fidelity => (RUN + 1) * problem.qubits.div_ceil(RUN),
+        Measure::Fidelity => 2 * (RUN + 1) * problem.qubits.div_ceil(RUN),
         Measure::Projected { .. } => 3 * problem.qubits,
         Measure::Biased { qubits } => 1 << (2 * qubits.len()),
     }
@@ -38,18 +41,19 @@ pub(super) fn layout(
 ) -> Layout {
     let (samples, components) = (problem.samples() as f64, components(problem) as f64);
     let held_bytes = 8.0 * components * (samples + 2.0 * LANES as f64);
-    let per_entry = if *problem.measure == Measure::Fidelity { 5e-9 } else { 9e-9 };
+    let (per_component, per_entry) =
+        if *problem.measure == Measure::Fidelity { (0.8, 5e-9) } else { (2.2, 9e-9) };
     let estimate = Estimate {
         preparations: samples,
         preparing_seconds,
         comparing_seconds: problem.pairs()
-            * (seconds_for(problem.arch, 2.2 * components) + per_entry),
+            * (seconds_for(problem.arch, per_component * components) + per_entry),
         serial_seconds: 0.0,
         held_bytes,
         bytes: problem.base_bytes(1) + held_bytes + workspace,
     };
     // The columns of a tile stay in the second-level cache.
-    let tile = (4e5 / (8.0 * components * LANES as f64)).clamp(2.0, 24.0) as usize;
+    let tile = (8e5 / (8.0 * components * LANES as f64)).clamp(2.0, 24.0) as usize;
     Layout::held(engine, LANES, tile, estimate)
 }
 
@@ -75,19 +79,23 @@ pub(super) fn group(
     Ok(Group::exact(samples, values))
 }
 
-/// For each run of features, the tangents of u/2 and then the product of the cosines. That serves
-/// cos(a − b) = cos a·cos b·(1 + tan a·tan b), which takes two operations in place of three.
+/// The first half has, for each run of features, the tangents of u/2 and then the product of the
+/// cosines. The second has the cotangents and the product of the sines. That serves
+/// cos(a − b) = cos a·sin b·(tan a + cot b): one addition and one multiplication for a feature.
 pub(super) fn closed_form_group(problem: &Problem, samples: &[usize]) -> Result<Group> {
     group(problem, samples.len(), |lane| {
-        let runs = problem.sample(samples[lane]).chunks(RUN).map(|features| {
-            let mut run = [0.0; RUN + 1];
-            run[RUN] = 1.0;
+        let runs = problem.sample(samples[lane]).chunks(RUN);
+        let mut vector = vec![[1.0; RUN + 1]; 2 * runs.len()];
+        let (as_row, as_column) = vector.split_at_mut(runs.len());
+        for ((features, tangents), cotangents) in runs.zip(as_row).zip(as_column) {
+            tangents[..RUN].fill(0.0);
             for (index, (sin, cos)) in features.iter().map(|u| (u / 2.0).sin_cos()).enumerate() {
-                (run[index], run[RUN]) = (sin / cos, run[RUN] * cos);
+                let sin = if sin.abs() < LEAST_SINE { LEAST_SINE } else { sin };
+                (tangents[index], tangents[RUN]) = (sin / cos, tangents[RUN] * cos);
+                (cotangents[index], cotangents[RUN]) = (cos / sin, cotangents[RUN] * sin);
             }
-            run
-        });
-        Ok(runs.collect::<Vec<_>>().into_flattened())
+        }
+        Ok(vector.into_flattened())
     })
 }
 
@@ -101,8 +109,12 @@ pub(super) fn compare(problem: &Problem, tile: &Tile) -> Result<()> {
     tile.fill_by_groups(|row, column| {
         let sides = [tile.rows[row].lanes(), tile.columns[column].lanes()];
         Ok(vectorized!(problem.arch, |simd| match problem.measure {
-            Measure::Fidelity => fold::<_, { RUN.div_ceil(2) }>(simd, 1.0, sides, times_cosines)
-                .map(|row| row.map(|o| o * o)),
+            Measure::Fidelity => {
+                let half = sides[0].len() / 2;
+                let sides = [&sides[0][..half], &sides[1][half..]];
+                let overlaps = fold::<_, { RUN.div_ceil(2) }>(simd, 1.0, sides, times_cosines);
+                overlaps.map(|row| row.map(|overlap| overlap * overlap))
+            }
             Measure::Projected { gamma } => {
                 let distances = fold::<_, 1>(simd, 0.0, sides, plus_distance);
                 distances.map(|row| row.map(|squared| (-gamma * (squared / 2.0)).exp()))
@@ -115,13 +127,8 @@ pub(super) fn compare(problem: &Problem, tile: &Tile) -> Result<()> {
 #[inline(always)]
 fn times_cosines<S: Simd>(product: S::f64s, [a, b]: [Wide<S>; 2], ends_run: bool) -> S::f64s {
     let simd = a.simd;
-    let product = simd.mul_add_e_f64s(simd.mul_f64s(a.re, b.re), product, product);
-    let second = simd.mul_f64s(a.im, b.im);
-    if ends_run {
-        simd.mul_f64s(second, product)
-    } else {
-        simd.mul_add_e_f64s(second, product, product)
-    }
+    let second = if ends_run { simd.mul_f64s(a.im, b.im) } else { simd.add_f64s(a.im, b.im) };
+    simd.mul_f64s(simd.mul_f64s(simd.add_f64s(a.re, b.re), second), product)
 }
 
 #[inline(always)]

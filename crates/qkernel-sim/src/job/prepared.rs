@@ -36,7 +36,7 @@ const OUTLYING: f64 = 4.0;
 /// let (map, train) = (FeatureMap::iqp(2), array![[0.1, 0.2], [0.3, 0.4], [0.5, 0.6]]);
 /// let prepared = map.job(&train).prepare()?;
 /// let block = prepared.block(&array![[0.3, 0.4]])?;
-/// assert!((block[[0, 1]] - 1.0).abs() < 1e-12 && prepared.memory().0 > 0.0);
+/// assert!((block[[0, 1]] - 1.0).abs() < 1e-12 && prepared.memory_gib() > 0.0);
 /// # Ok::<(), qkernel_sim::SimError>(())
 /// ```
 #[derive(Clone)]
@@ -58,29 +58,24 @@ pub(super) struct Kept {
     heaviest: f64,
 }
 
-impl Job {
-    /// Prepares and keeps the states of the job's rows, in place of computing their matrix.
-    ///
-    /// It fails where [`run`](Self::run) would, and for a block or an extension.
-    pub fn prepare(&self) -> Result<Prepared> {
-        if !matches!(self.columns, Ok(Columns::Themselves)) {
+impl Prepared {
+    pub(super) fn new(job: &Job) -> Result<Self> {
+        if !matches!(job.columns, Ok(Columns::Themselves)) {
             let refusal =
                 "only the job of a Gram matrix can be prepared, not a block or an extension";
             return Err(SimError::Unsupported(refusal.into()));
         }
-        let train = self.x.clone()?;
+        let train = job.x.clone()?;
         // The first row stands in for those to come.
-        let one_row = Self {
+        let one_row = Job {
             x: Ok(train.clone().slice_move(s![..train.nrows().min(1), ..])),
             columns: Ok(Columns::Others(train.clone())),
-            ..self.clone()
+            ..job.clone()
         };
         let kept = Kept::of(&one_row, heaviest(&train))?.map(Arc::new);
-        Ok(Prepared { kernel: self.kernel.clone(), train, kept, control: Control::new() })
+        Ok(Self { kernel: job.kernel.clone(), train, kept, control: Control::new() })
     }
-}
 
-impl Prepared {
     /// The kernel between each row of `test` and each training row: test by train.
     pub fn block(&self, test: &ArrayRef2<f64>) -> Result<Gram> {
         let job = Job::new(self.kernel.clone(), test).control(&self.control);
@@ -99,9 +94,9 @@ impl Prepared {
         Self { control: control.clone(), ..self }
     }
 
-    /// What the kept states take, which is 0 if they did not fit.
-    pub fn memory(&self) -> Bytes {
-        Bytes(self.kept.as_deref().map_or(0.0, Kept::bytes))
+    /// The memory that the kept states take, which is 0 if they did not fit.
+    pub fn memory_gib(&self) -> f64 {
+        self.kept.as_deref().map_or(0.0, Kept::bytes) / f64::from(1 << 30)
     }
 }
 
@@ -171,7 +166,8 @@ fn heaviest(x: &ArrayRef2<f64>) -> f64 {
 
 impl fmt::Display for Prepared {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        write!(f, "{} rows in {}, for the {}", self.train.nrows(), self.memory(), self.kernel)
+        let memory = Bytes(self.kept.as_deref().map_or(0.0, Kept::bytes));
+        write!(f, "{} rows in {memory}, for the {}", self.train.nrows(), self.kernel)
     }
 }
 
