@@ -6,7 +6,7 @@ from dataclasses import dataclass
 
 import numpy as np
 from harness import Array, best_time
-from scipy.linalg.blas import zgemm, zherk
+from scipy.linalg.blas import zgemm, zgemv, zherk
 from simulators import SIMULATORS, Circuit, aer_chains, chain_fidelity
 
 Builder = Callable[[Array], Circuit]
@@ -60,3 +60,21 @@ def chain_pipeline(build: Builder, u: Array, sample: int = 6) -> Baseline:
     pairs = len(u) * (len(u) - 1) / 2
     seconds = preparing * len(u) / len(chains) + comparing * pairs / len(chains) ** 2
     return Baseline("Aer MPS + NumPy", seconds, np.array(corner))
+
+
+def one_row_statevector(build: Builder, u: Array) -> Baseline:
+    """The last row against the others, whose states are in memory: one state, and `zgemv`."""
+    seconds, name, last = fastest_simulator(lambda name: SIMULATORS[name](build(u[-1]))())
+    first = SIMULATORS[name](build(u[0]))()
+    states = np.asfortranarray(np.repeat(first[:, None], len(u) - 1, axis=1))
+    comparing, overlaps = best_time(lambda: zgemv(1.0, states, last, trans=2))
+    return Baseline(f"{name} + zgemv", seconds + comparing, abs(overlaps[None, :1]) ** 2)
+
+
+def one_row_chain(build: Builder, u: Array, sample: int = 6) -> Baseline:
+    """The same with matrix-product states."""
+    chains = aer_chains([build(row) for row in u[:sample]])
+    preparing, [last] = best_time(lambda: aer_chains([build(u[-1])]))
+    comparing, entries = best_time(lambda: [chain_fidelity(last, chain) for chain in chains])
+    seconds = preparing + comparing * (len(u) - 1) / sample
+    return Baseline("Aer MPS + NumPy", seconds, np.array([entries[:1]]))

@@ -13,6 +13,8 @@ from pipelines import (
     Builder,
     chain_pipeline,
     fastest_simulator,
+    one_row_chain,
+    one_row_statevector,
     overlap_seconds,
     statevector_pipeline,
 )
@@ -169,6 +171,23 @@ def block(qubits: int, rows: int, columns: int, c: float) -> Iterator[Comparison
     yield Comparison(name, seconds, baseline.name, baseline.seconds, 10, difference)
 
 
+def one_row(kind: str, features: int, columns: int, c: float) -> Iterator[Comparison]:
+    """One prediction at a time. Both sides keep the training rows' states."""
+    x, build = fashion(features, columns + 1), builder(kind, features, 1)
+    baseline = (one_row_statevector if features <= 18 else one_row_chain)(build, c * x)
+    our = our_run("prepared", kind, x, c, columns=columns, steps=1)
+    name = f"One {kind.upper()} row against {columns} kept, {features} features, c = {c}"
+    yield against(name, our, baseline, 2, 1e-6 if "MPS" in baseline.name else 1e-9)
+
+
+def predictions() -> Iterator[Comparison]:
+    yield from one_row("iqp", 2, 3, 0.7)
+    yield from one_row("iqp", 13, 211, 0.3)
+    yield from one_row("iqp", 16, 503, 0.7)
+    yield from one_row("iqp", 22, 503, 0.05)
+    yield from one_row("evo", 37, 797, 0.3)
+
+
 def weak() -> Iterator[Comparison]:
     x = fashion(22)
     yield from gram("IQP Gram, 22 qubits, c = 0.05", "iqp", x, 0.05, 15)
@@ -186,6 +205,10 @@ def untuned() -> Iterator[Comparison]:
     name = "EVO Gram, 37 features, 3 steps, 211 rows, c = 0.07"
     yield from gram(name, "evo", normal(211, 37), 0.07, 10, 3)
     yield from gram("IQP Gram, 11 qubits, 10,007 rows, c = 0.3", "iqp", normal(10007, 11), 0.3, 10)
+    yield from gram("IQP Gram, 15 qubits, c = 0.07", "iqp", fashion(15), 0.07, 10)
+    heavy_tails = np.random.default_rng(0).standard_t(3, size=(601, 21))
+    name = "IQP Gram, 21 qubits, 601 heavy-tailed rows, c = 0.03"
+    yield from gram(name, "iqp", heavy_tails, 0.03, 10)
     x = fashion(14)
     yield from gram("IQP Gram, 14 qubits, strided input", "iqp", x, 1, 10, strided=True)
     yield from gram("IQP Gram, 14 qubits, AVX2 for us alone", "iqp", x, 1, 10, avx2=True)
@@ -215,4 +238,5 @@ JOBS: dict[str, Job] = {
     "sim-projected": lambda: projected(20, 1000, 1, 20),
     "sim-untuned-grams": untuned,
     "sim-untuned-others": untuned_others,
+    "sim-predictions": predictions,
 }

@@ -47,6 +47,11 @@ fn run_map(job: &str, exchange: &Exchange) -> Result {
             let (train, test) = x.split_at(Axis(0), exchange.setting("columns")?);
             exchange.time(|| map.block(&test, &train))?
         }
+        "prepared" => {
+            let (train, test) = x.split_at(Axis(0), exchange.setting("columns")?);
+            let prepared = map.job(&train).prepare()?;
+            exchange.time(|| prepared.block(&test))?
+        }
         _ => return Err(format!("unknown job {job}").into()),
     };
     let corner = s![..gram.nrows().min(250), ..gram.ncols().min(250)];
