@@ -2,7 +2,7 @@
 
 use std::fmt;
 
-use ndarray::{Array2, ArrayRef2, Axis, s};
+use ndarray::{Array2, ArrayRef2, Axis, Zip, s};
 use qkernel_runtime::{Control, Threads};
 use serde::{Deserialize, Serialize};
 
@@ -10,7 +10,7 @@ use super::Kernel;
 use super::exp::decay;
 use super::strips::{self, Part};
 use crate::error::{Result, ensure_non_negative};
-use crate::linalg::multiply;
+use crate::linalg::{multiply, zeros};
 
 /// Enough rows for an efficient matrix product, and few enough to stay in cache after it.
 const STRIP: usize = 96;
@@ -82,14 +82,22 @@ impl Rbf {
         }
         // Far from the origin, ‖a‖² + ‖b‖² − 2a·b would cancel to nothing.
         let centre = train.mean_axis(Axis(0)).expect("there are rows");
-        let (test, train) = (test - &*centre, train - &*centre);
-        let norms = |x: &Array2<f64>| x.outer_iter().map(|row| row.dot(&row)).collect::<Vec<_>>();
-        let (test_norms, train_norms) = (norms(&test), norms(&train));
+        let centred = |x: &ArrayRef2<f64>| -> Result<_> {
+            let mut rows = zeros(x.nrows(), x.ncols())?;
+            let norms = rows.outer_iter_mut().zip(x.rows()).map(|(mut row, raw)| {
+                Zip::from(&mut row).and(raw).and(&centre).for_each(|to, x, mean| *to = x - mean);
+                row.dot(&row)
+            });
+            Ok((norms.collect::<Vec<_>>(), rows))
+        };
+        let own = centred(train)?;
+        let other = (part == Part::All).then(|| centred(test)).transpose()?;
+        let ((train_norms, train), (test_norms, test)) = (&own, other.as_ref().unwrap_or(&own));
         strips::fill(shape, part, cost, control, &|rows, strip| {
-            inner_products(strip, &test.slice(s![rows.clone(), ..]), &train);
+            inner_products(strip, &test.slice(s![rows.clone(), ..]), train);
             for (mut row, own) in strip.outer_iter_mut().zip(&test_norms[rows]) {
                 let row = row.as_slice_mut().expect("rows are contiguous");
-                for (entry, other) in row.iter_mut().zip(&train_norms) {
+                for (entry, other) in row.iter_mut().zip(train_norms) {
                     *entry = (own + other) - 2.0 * *entry;
                 }
                 decay(row, self.gamma);
