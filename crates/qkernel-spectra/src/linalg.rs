@@ -7,8 +7,10 @@ use ndarray::{Array2, ArrayRef2, Axis, s};
 use qkernel_runtime::{Control, OutOfMemory, Threads, with_threads};
 
 use crate::SpectraError;
+use crate::matrix::Symmetric;
 use crate::solver::dense::{self, parallelism, view, view_mut};
-use crate::solver::eigenpairs;
+use crate::solver::krylov::{self, Search, Wanted};
+use crate::solver::scatter;
 
 /// A large matrix of zeros.
 pub fn zeros(rows: usize, columns: usize) -> Result<Array2<f64>, OutOfMemory> {
@@ -62,19 +64,34 @@ pub fn add_outer_products(sum: &mut ArrayRef2<f64>, columns: &ArrayRef2<f64>) {
     dense::add_outer_products(view_mut(sum), view(columns), Par::Seq);
 }
 
-/// The `count` largest eigenvalues of a semidefinite matrix, falling, and their eigenvectors, as
-/// the columns of a matrix stored by columns. Only the `lower` triangle is read.
+/// Eigenvalues, falling, and their eigenvectors, as the columns of a matrix stored by columns.
+pub type Eigenpairs = (Vec<f64>, Array2<f64>);
+
+/// The `count` largest of a symmetric matrix. Only its `lower` triangle, stored by columns, is read.
 pub fn leading_eigenpairs(
-    lower: &ArrayRef2<f64>,
+    mut lower: Array2<f64>,
     count: usize,
-    threads: Threads,
-) -> Result<(Vec<f64>, Array2<f64>), SpectraError> {
-    let unit = lower.diag().fold(f64::MIN_POSITIVE, |largest, entry| entry.abs().max(largest));
-    let count = count.min(lower.nrows());
-    let (mut values, vectors) =
-        eigenpairs(view(lower), unit, &|_| 0..count, threads, &Control::new())?;
+) -> Result<Eigenpairs, SpectraError> {
+    dense::mirror(&mut lower);
+    let (matrix, control) = (Symmetric::new(&lower)?, Control::new());
+    let (mut values, vectors) = match krylov::largest(&matrix, count, Wanted::Vectors, &control)? {
+        Some(pairs) => pairs,
+        None => matrix.eigenpairs(&|_| 0..count, &control)?,
+    };
     values.truncate(count);
     Ok((values, vectors))
+}
+
+/// The `count` largest of XᵀX, which is not formed, unless they take over `patience` products.
+pub fn leading_eigenpairs_of_scatter(
+    x: &ArrayRef2<f64>,
+    count: usize,
+    patience: usize,
+    threads: Threads,
+) -> Result<Option<Eigenpairs>, SpectraError> {
+    let rows = x.as_slice().expect("the rows lie end to end");
+    Search { size: x.ncols(), count, wanted: Wanted::Vectors, patience, control: &Control::new() }
+        .run(&|vectors| scatter::product(rows, vectors, threads))
 }
 
 /// The factor L of a positive definite matrix LLᵀ.
@@ -111,5 +128,49 @@ impl Cholesky {
         let lower = view(&self.lower).submatrix(0, 0, sides.nrows(), sides.nrows());
         dense::cholesky_solve(lower, view_mut(&mut sides), parallelism(self.threads));
         sides
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use std::f64::consts::PI;
+
+    use approx::assert_abs_diff_eq;
+    use ndarray::{Array1, aview1};
+
+    use super::*;
+
+    /// Checks the leading `count` of falling `values`, in the basis of sine waves.
+    fn assert_found(values: Array1<f64>, count: usize) {
+        let (size, step) = (values.len(), PI / (values.len() + 1) as f64);
+        let wave = |(i, k)| (2.0 * step / PI).sqrt() * (step * ((i + 1) * (k + 1)) as f64).sin();
+        let waves = Array2::from_shape_fn((size, size), wave);
+        let matrix = (&waves * &values).dot(&waves).reversed_axes();
+        let (found, vectors) = leading_eigenpairs(matrix.clone(), count).unwrap();
+        assert_abs_diff_eq!(aview1(&found), values.slice(s![..count]), epsilon = 1e-12);
+        assert_abs_diff_eq!(matrix.dot(&vectors), &vectors * &aview1(&found), epsilon = 1e-12);
+        assert_abs_diff_eq!(vectors.t().dot(&vectors), Array2::eye(count), epsilon = 1e-12);
+    }
+
+    #[test]
+    fn no_copy_of_a_repeated_eigenvalue_is_missed() {
+        for copies in [2, 5, 12] {
+            let value = |k: usize| match k.saturating_sub(copies - 1) {
+                rank @ 0..30 => 0.8f64.powi(rank as i32),
+                _ => 1e-3 / k as f64,
+            };
+            assert_found(Array1::from_shape_fn(601, value), copies + 1);
+        }
+    }
+
+    #[test]
+    fn falling_flat_and_short_spectra_are_found_at_any_size() {
+        for size in [5, 24, 67, 208] {
+            for count in [1, 4, size / 3, size / 2] {
+                assert_found(Array1::from_shape_fn(size, |k| 1.0 / (k + 1) as f64), count);
+                assert_found(Array1::linspace(1.0, 0.9, size), count);
+                assert_found(Array1::from_shape_fn(size, |k| f64::from(k < 3)), count);
+            }
+        }
     }
 }

@@ -3,13 +3,12 @@
 use std::fmt;
 use std::sync::Arc;
 
-use faer::MatRef;
 use ndarray::{Array1, Array2, ArrayRef1, ArrayRef2, Axis};
-use qkernel_runtime::with_threads;
 
-use crate::error::{Result, in_range, require};
+use crate::error::{Result, require};
 use crate::matrix::{ROUNDING, Symmetric, check_targets};
-use crate::solver::{Reduction, krylov, triangle};
+use crate::solver::Reduction;
+use crate::solver::krylov::{self, Wanted};
 use crate::text::Leading;
 use crate::{Solver, SpectraError, Target, dimension};
 
@@ -139,24 +138,10 @@ impl Solver {
         require((1..=size).contains(&count), "the number of eigenvalues", rule, count as f64)?;
         // The number of passes is not known, so this task only keeps the time.
         let task = self.control.task("Largest eigenvalues", 1.0);
-        // Past a basis of this size, or for a small matrix, finding all eigenvalues is faster.
-        let patience = size / 4;
-        if 20 + 4 * count <= patience {
-            matrix.ensure_room(
-                (100.0 * count as f64 / size as f64).min(1.0),
-                "the largest eigenvalues",
-            )?;
-            let found = with_threads(8.0 * (size * size * count) as f64, |threads| {
-                let operator =
-                    |vectors: MatRef<'_, f64>| triangle::product(&matrix, vectors, threads);
-                krylov::largest(size, count, patience, &operator, task.control())
-            })?;
-            if let Some(values) = found {
-                let scale = matrix.unit() / size as f64;
-                return values.iter().map(|value| in_range("eigenvalues", value * scale)).collect();
-            }
-        }
-        let values = Reduction::of(&matrix, task.control())?.eigenvalues()?;
+        let values = match krylov::largest(&matrix, count, Wanted::Values, task.control())? {
+            Some((values, _)) => values,
+            None => Reduction::of(&matrix, task.control())?.eigenvalues()?,
+        };
         Ok(values[..count].iter().map(|value| value / size as f64).collect())
     }
 }

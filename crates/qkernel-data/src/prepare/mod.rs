@@ -2,15 +2,13 @@
 
 mod directions;
 mod fitted;
-mod krylov;
-mod lanczos;
 mod pca;
 mod rows;
 mod scale;
+mod scatter;
 mod summary;
 #[cfg(test)]
 mod tests;
-mod tridiagonal;
 
 use std::fmt;
 

@@ -7,8 +7,8 @@ use qkernel_runtime::{Threads, all_finite, ensure_fits, with_threads};
 use qkernel_spectra::linalg::multiply;
 use serde::{Deserialize, Serialize};
 
-use super::directions::{Centring, Directions};
-use super::rows::CHUNK;
+use super::directions::Directions;
+use super::rows::{CHUNK, Centring};
 use super::summary::Summary;
 use super::{ensure_shape, finite_result};
 use crate::error::{DataError, Result};

@@ -1,6 +1,6 @@
 //! Passes over the rows of a matrix in any memory order, as slices that loops can vectorise.
 
-use ndarray::{ArrayRef2, ArrayView2, Axis};
+use ndarray::{ArrayRef2, ArrayView2, ArrayViewMut2, Axis};
 use qkernel_runtime::{Threads, vectorised};
 
 /// Rows are taken this many at a time, so that a copy of them stays in cache.
@@ -41,4 +41,38 @@ pub(super) fn map_shares<R: Send>(
     work: impl Fn(ArrayView2<f64>) -> R + Sync,
 ) -> Vec<R> {
     threads.map(x.axis_chunks_iter(Axis(0), x.nrows().div_ceil(threads.count()).max(1)), work)
+}
+
+/// Maps a row to (row − `mean`)·`factor`.
+#[derive(Clone, Copy)]
+pub(super) struct Centring<'a> {
+    pub mean: &'a [f64],
+    pub factor: f64,
+}
+
+impl Centring<'_> {
+    /// The centred rows of `x` in `buffer`, which grows if it must.
+    pub fn apply<'b>(self, x: ArrayView2<f64>, buffer: &'b mut Vec<f64>) -> ArrayViewMut2<'b, f64> {
+        if buffer.len() < x.len() {
+            *buffer = vec![0.0; x.len()];
+        }
+        self.write(x, buffer);
+        ArrayViewMut2::from_shape(x.dim(), buffer).expect("there is room for every row")
+    }
+
+    /// Writes the centred rows of `x` at the start of `entries`.
+    pub fn write(self, x: ArrayView2<f64>, mut entries: &mut [f64]) {
+        let mean = for_runs(self.mean);
+        for_each_run(
+            &x,
+            #[inline(always)]
+            |run| {
+                let centred =
+                    entries.split_off_mut(..run.len()).expect("there is room for every row");
+                for ((centred, value), mean) in centred.iter_mut().zip(run).zip(&mean) {
+                    *centred = (value - mean) * self.factor;
+                }
+            },
+        );
+    }
 }

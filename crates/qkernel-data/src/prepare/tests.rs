@@ -88,6 +88,25 @@ fn components_are_orthonormal_eigenvectors_even_where_variances_tie() {
 }
 
 #[test]
+fn few_components_of_a_large_table_match_the_first_of_many() {
+    // Few are found by products with the rows, unless the spectrum is flat; many, by squaring.
+    for (rows, columns, fall) in
+        [(811, 701, 0.7f64), (701, 811, 0.7), (703, 702, 1.0), (701, 701, 0.0)]
+    {
+        let x = uniform(rows, columns) * Array1::from_shape_fn(columns, |j| fall.powi(j as i32));
+        let (few, many) = (Pca::fit(&x, 3).unwrap(), Pca::fit(&x, 200).unwrap());
+        assert_abs_diff_eq!(
+            few.components(),
+            many.components().slice(s![..3, ..]),
+            epsilon = 1e-10
+        );
+        assert_relative_eq!(few.variances(), many.variances().slice(s![..3]), max_relative = 1e-12);
+        let total = x.var_axis(Axis(0), 1.0).sum();
+        assert_relative_eq!(few.explained(), few.variances().sum() / total, max_relative = 1e-12);
+    }
+}
+
+#[test]
 fn memory_order_offset_and_magnitude_do_not_matter() {
     let x = uniform(700, 9) * Array1::linspace(1.0, 3.0, 9);
     let components = |x: &ArrayRef2<f64>| Pca::fit(x, 4).unwrap().components().to_owned();

@@ -8,7 +8,8 @@ use super::{Symmetric, check_targets};
 use crate::error::{Result, in_range, non_negative, require, same_count};
 use crate::linalg::Cholesky;
 use crate::solver::dense::{cholesky_solve, parallelism, product, view};
-use crate::solver::{Quotient, krylov, triangle};
+use crate::solver::krylov::{Operator, Search, Wanted};
+use crate::solver::{Quotient, triangle};
 use crate::spectrum::round_to_semidefinite;
 use crate::{Solver, SpectraError};
 
@@ -79,7 +80,7 @@ impl Solver {
         let largest = with_threads((size as f64).powi(3) / 8.0, |threads| {
             let classical = Regularised::new(Scaled::new(&classical, threads, &task)?, ridge)?;
             let root = Scaled::new(&quantum, threads, &task)?.root()?;
-            let operator: Box<krylov::Operator> = if ridge == 0.0 {
+            let operator: Box<Operator> = if ridge == 0.0 {
                 let quotient = Quotient::new(view(&classical.factor), root, threads);
                 Box::new(move |vectors| quotient.apply(vectors))
             } else {
@@ -89,10 +90,11 @@ impl Solver {
                     product(view(&root).transpose(), image.as_ref(), parallelism(threads))
                 })
             };
-            krylov::largest(size, 1, size, &operator, task.control())
+            let (wanted, control) = (Wanted::Values, task.control());
+            Search { size, count: 1, wanted, patience: size, control }.run(&operator)
         })?;
         task.finish();
-        Ok(largest.ok_or(SpectraError::NotConverged)?[0].max(0.0).sqrt())
+        Ok(largest.ok_or(SpectraError::NotConverged)?.0[0].max(0.0).sqrt())
     }
 
     /// [`model_complexity`], under this solver's control.
@@ -189,9 +191,8 @@ impl<'a> Regularised<'a> {
         let factor = view(&self.factor);
         cholesky_solve(factor, vectors.as_mut(), Par::Seq);
         if self.ridge > 0.0 {
-            vectors.copy_from(
-                triangle::product(gram, vectors.as_ref(), threads) * (gram.unit() / mean),
-            );
+            let images = triangle::with_product(gram, threads, |product| product(vectors.as_ref()));
+            vectors.copy_from(images * (gram.unit() / mean));
             cholesky_solve(factor, vectors, Par::Seq);
         }
     }

@@ -4,7 +4,7 @@
 //! to a band by matrix products ([`panels`]), and on within the cache ([`band`]). From there
 //! rotations give the eigenvalues and a target's coordinates ([`tridiagonal`]), or the eigenvectors
 //! are found ([`divide`]) and taken [`back`]. The largest few eigenvalues need none of this
-//! ([`krylov`]).
+//! ([`krylov`]), but only products with the matrix ([`triangle`], [`scatter`], [`quotient`]).
 
 mod back;
 mod band;
@@ -16,6 +16,7 @@ mod panels;
 mod quotient;
 mod reduction;
 mod reflector;
+pub mod scatter;
 mod secular;
 pub mod simd;
 mod team;

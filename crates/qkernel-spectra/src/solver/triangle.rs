@@ -2,27 +2,43 @@
 
 use std::ops::Range;
 
-use faer::{Mat, MatRef};
+use faer::Mat;
 use pulp::{Arch, Simd, WithSimd};
 use qkernel_runtime::Threads;
 
+use super::krylov::Operator;
 use super::simd::dot;
+use super::team::Team;
 use crate::matrix::Symmetric;
 
 /// Rows that share each load of the vectors.
 const ROWS: usize = 8;
 
-/// `matrix`/`matrix.unit()` times `vectors`.
-pub fn product(matrix: &Symmetric<'_>, vectors: MatRef<'_, f64>, threads: Threads) -> Mat<f64> {
+/// A thread is worth waiting for if there are this many rows for each.
+const ROWS_PER_THREAD: usize = 128;
+
+/// Lends `work` the product with `matrix`/`matrix.unit()`. The threads stay awake between its uses.
+pub fn with_product<R: Send>(
+    matrix: &Symmetric<'_>,
+    threads: Threads,
+    work: impl FnOnce(&Operator<'_>) -> R + Send,
+) -> R {
     let (size, unit) = (matrix.size(), matrix.unit());
-    let vectors = Mat::from_fn(size, vectors.ncols(), |row, column| vectors[(row, column)] / unit);
+    let count = (size / ROWS_PER_THREAD).clamp(1, threads.count());
     // Parts of equal area.
-    let parts = threads.count();
-    let edge = |part: usize| (size as f64 * (part as f64 / parts as f64).sqrt()) as usize;
-    let images = threads.map(0..parts, |part| {
-        Arch::new().dispatch(Part { matrix, vectors: &vectors, rows: edge(part)..edge(part + 1) })
-    });
-    images.into_iter().reduce(|sum, image| sum + image).expect("there is at least one thread")
+    let edge = |part: usize| (size as f64 * (part as f64 / count as f64).sqrt()) as usize;
+    let parts = (0..count).map(|part| (edge(part)..edge(part + 1), Mat::new())).collect();
+    let multiply = |vectors: &Mat<f64>, (rows, images): &mut (Range<usize>, Mat<f64>)| {
+        *images = Arch::new().dispatch(Part { matrix, vectors, rows: rows.clone() });
+    };
+    Team::run(Mat::new(), parts, &multiply, threads, |team| {
+        work(&|vectors| {
+            team.order(|scaled| *scaled = vectors / unit);
+            let mut sum = Mat::zeros(size, vectors.ncols());
+            team.collect(|_, (_, images)| sum += images);
+            sum
+        })
+    })
 }
 
 /// What some rows of the lower triangle, and their mirror image, add to the product.
