@@ -2,7 +2,7 @@
 
 use ndarray::{Array2, ArrayRef2};
 pub(crate) use qkernel_spectra::linalg::{
-    Cholesky, add_outer_products, multiply, product, triangle, zeros,
+    Cholesky, add_outer_products, mirror, multiply, product, triangle, zeros,
 };
 
 /// The entries of `matrix` at `rows` and `columns`.

@@ -8,6 +8,7 @@ use qkernel_runtime::{Control, OutOfMemory, Threads, with_threads};
 
 use crate::SpectraError;
 use crate::matrix::Symmetric;
+pub use crate::solver::dense::mirror;
 use crate::solver::dense::{self, parallelism, view, view_mut};
 use crate::solver::krylov::{self, Search, Wanted};
 use crate::solver::scatter;
@@ -72,7 +73,7 @@ pub fn leading_eigenpairs(
     mut lower: Array2<f64>,
     count: usize,
 ) -> Result<Eigenpairs, SpectraError> {
-    dense::mirror(&mut lower);
+    mirror(&mut lower);
     let (matrix, control) = (Symmetric::new(&lower)?, Control::new());
     let (mut values, vectors) = match krylov::largest(&matrix, count, Wanted::Vectors, &control)? {
         Some(pairs) => pairs,

@@ -1,9 +1,10 @@
 //! The classical kernels, each a function of inner products.
 
 use std::fmt;
+use std::ops::Range;
 
 use ndarray::{Array2, ArrayRef2, Axis, Zip, s};
-use qkernel_runtime::{Control, Threads};
+use qkernel_runtime::{Control, Threads, with_threads};
 use serde::{Deserialize, Serialize};
 
 use super::Kernel;
@@ -20,7 +21,7 @@ const FEW_ROWS: usize = 4;
 
 /// Mirroring an entry is quicker than computing it only for wide rows.
 fn part_of_gram(x: &ArrayRef2<f64>) -> Part {
-    if x.ncols() < 64 { Part::All } else { Part::Lower }
+    if x.ncols() < 96 { Part::All } else { Part::Upper }
 }
 
 /// The Gaussian kernel exp(−γ‖x − x′‖²). Tuning sets γ to the square of the bandwidth.
@@ -75,7 +76,7 @@ impl Rbf {
         strips::ensure_comparable(test, train)?;
         let (shape, cost) = ((test.nrows(), train.nrows()), (STRIP, 10 + train.ncols() / 4));
         if test.nrows().min(train.nrows()) < FEW_ROWS {
-            return strips::fill(shape, Part::All, cost, control, &|rows, strip| {
+            return strips::fill(shape, Part::All, cost, control, &|rows, _, strip| {
                 let out = strip.as_slice_mut().expect("strips are contiguous");
                 self.of_differences(&test.slice_axis(Axis(0), rows.into()), train, out);
             });
@@ -84,20 +85,26 @@ impl Rbf {
         let centre = train.mean_axis(Axis(0)).expect("there are rows");
         let centred = |x: &ArrayRef2<f64>| -> Result<_> {
             let mut rows = zeros(x.nrows(), x.ncols())?;
-            let norms = rows.outer_iter_mut().zip(x.rows()).map(|(mut row, raw)| {
-                Zip::from(&mut row).and(raw).and(&centre).for_each(|to, x, mean| *to = x - mean);
-                row.dot(&row)
+            let chunks = rows.axis_chunks_iter_mut(Axis(0), STRIP);
+            let norms = with_threads(4.0 * x.len() as f64, |threads| {
+                threads.map(chunks.zip(x.axis_chunks_iter(Axis(0), STRIP)), |(mut rows, raw)| {
+                    Zip::from(&mut rows)
+                        .and(raw)
+                        .and_broadcast(&centre)
+                        .for_each(|to, x, mean| *to = x - mean);
+                    rows.outer_iter().map(|row| row.dot(&row)).collect::<Vec<_>>()
+                })
             });
-            Ok((norms.collect::<Vec<_>>(), rows))
+            Ok((norms.concat(), rows))
         };
         let own = centred(train)?;
         let other = (part == Part::All).then(|| centred(test)).transpose()?;
         let ((train_norms, train), (test_norms, test)) = (&own, other.as_ref().unwrap_or(&own));
-        strips::fill(shape, part, cost, control, &|rows, strip| {
-            inner_products(strip, &test.slice(s![rows.clone(), ..]), train);
+        strips::fill(shape, part, cost, control, &|rows, columns, strip| {
+            inner_products(strip, (test, rows.clone()), (train, columns.clone()));
             for (mut row, own) in strip.outer_iter_mut().zip(&test_norms[rows]) {
                 let row = row.as_slice_mut().expect("rows are contiguous");
-                for (entry, other) in row.iter_mut().zip(train_norms) {
+                for (entry, other) in row.iter_mut().zip(&train_norms[columns.clone()]) {
                     *entry = (own + other) - 2.0 * *entry;
                 }
                 decay(row, self.gamma);
@@ -191,8 +198,8 @@ impl Polynomial {
         ensure_non_negative("the offset", offset)?;
         strips::ensure_comparable(test, train)?;
         let cost = (STRIP, 4 + train.ncols() / 4);
-        strips::fill((test.nrows(), train.nrows()), part, cost, control, &|rows, strip| {
-            inner_products(strip, &test.slice(s![rows, ..]), train);
+        strips::fill((test.nrows(), train.nrows()), part, cost, control, &|rows, columns, strip| {
+            inner_products(strip, (test, rows), (train, columns));
             // Whole runs are multiplied at a time, since `powi` would be a call for each entry.
             let rows =
                 strip.outer_iter_mut().map(|row| row.into_slice().expect("it is contiguous"));
@@ -224,10 +231,12 @@ impl Kernel for Polynomial {
     }
 }
 
-/// Fills `strip` with the products of `rows` and as many of `train` as it has columns.
-fn inner_products(strip: &mut ArrayRef2<f64>, rows: &ArrayRef2<f64>, train: &ArrayRef2<f64>) {
-    let train = train.slice(s![..strip.ncols(), ..]);
-    multiply(strip, rows, &train.t(), Threads::ONE);
+/// Some of the rows of a matrix.
+type Rows<'a> = (&'a ArrayRef2<f64>, Range<usize>);
+
+fn inner_products(strip: &mut ArrayRef2<f64>, test: Rows<'_>, train: Rows<'_>) {
+    let [test, train] = [test, train].map(|(x, rows)| x.slice(s![rows, ..]));
+    multiply(strip, &test, &train.t(), Threads::ONE);
 }
 
 impl Default for Rbf {

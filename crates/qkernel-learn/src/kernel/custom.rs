@@ -51,7 +51,7 @@ fn checked(matrix: Array2<f64>, expected: (usize, usize)) -> Result<Array2<f64>>
     if matrix.dim() != expected {
         return Err(LearnError::BlockShape { expected, found: matrix.dim() });
     }
-    strips::ensure_entries(&matrix, 0)?;
+    strips::ensure_entries(&matrix, [0, 0])?;
     Ok(matrix)
 }
 
@@ -99,11 +99,11 @@ impl Pairwise {
         part: Part,
         control: &Control,
     ) -> Result<Array2<f64>> {
-        // A closure may be slow, so each row is a chance to stop.
-        strips::fill((test.nrows(), train.nrows()), part, (1, 500), control, &|rows, strip| {
-            let own = test.row(rows.start);
-            for (entry, other) in strip.iter_mut().zip(train.rows()) {
-                *entry = self.0(&own, &other);
+        // A closure may be slow, so each row or column is a chance to stop.
+        let shape = (test.nrows(), train.nrows());
+        strips::fill(shape, part, (1, 500), control, &|rows, columns, strip| {
+            for ((i, j), entry) in strip.indexed_iter_mut() {
+                *entry = self.0(&test.row(rows.start + i), &train.row(columns.start + j));
             }
         })
     }
@@ -120,6 +120,6 @@ impl Kernel for Pairwise {
     }
 
     fn compute_gram(&self, x: &ArrayRef2<f64>, control: &Control) -> Result<Array2<f64>> {
-        self.fill((x, x), Part::Lower, control)
+        self.fill((x, x), Part::Upper, control)
     }
 }

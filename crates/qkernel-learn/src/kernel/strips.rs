@@ -1,4 +1,4 @@
-//! Filling a kernel matrix a strip of rows at a time, on every thread.
+//! Filling a kernel matrix a strip at a time, on every thread.
 
 use std::ops::Range;
 
@@ -6,7 +6,7 @@ use ndarray::{Array2, ArrayRef2, ArrayViewMut2, Axis, s};
 use qkernel_runtime::{Control, ensure_fits, first_not_finite, with_threads};
 
 use crate::error::{LearnError, Result, ensure_at_least, ensure_finite};
-use crate::linalg::zeros;
+use crate::linalg::{mirror, zeros};
 
 pub(super) fn ensure_matrix_fits(rows: usize, columns: usize) -> Result<()> {
     let bytes = 8.0 * rows as f64 * columns as f64;
@@ -25,56 +25,54 @@ pub(super) fn ensure_comparable(test: &ArrayRef2<f64>, train: &ArrayRef2<f64>) -
     ensure_finite(train)
 }
 
-/// Refuses a part of a kernel matrix, beginning at row `first`, that is not finite.
-pub(super) fn ensure_entries(strip: &ArrayRef2<f64>, first: usize) -> Result<()> {
+/// Refuses a part of a kernel matrix, which begins at `corner`, that is not finite.
+pub(super) fn ensure_entries(strip: &ArrayRef2<f64>, corner: [usize; 2]) -> Result<()> {
     first_not_finite(strip).map_or(Ok(()), |(row, column, value)| {
-        Err(LearnError::KernelNotFinite { row: first + row, column, value })
+        Err(LearnError::KernelNotFinite { row: corner[0] + row, column: corner[1] + column, value })
     })
 }
 
-/// Which entries of a matrix are computed.
+/// Which entries of a matrix are computed, and in which strips.
 #[derive(Clone, Copy, PartialEq)]
 pub(super) enum Part {
+    /// In strips of rows, which lie together in memory.
     All,
-    /// Each strip ends at its last diagonal entry, and the rest is mirrored.
-    Lower,
+    /// In strips of columns down to the diagonal, so that a matrix product repacks only a strip's
+    /// own operand. The rest is mirrored.
+    Upper,
 }
 
-/// A matrix whose strips of `height` rows `fill` writes, at `operations` for each entry.
+/// Writes the entries at these rows and columns.
+type Fill<'a> = dyn Fn(Range<usize>, Range<usize>, &mut ArrayViewMut2<f64>) + Sync + 'a;
+
+/// A matrix whose strips, of this `breadth`, `fill` writes at `operations` for each entry.
 pub(super) fn fill(
     (rows, columns): (usize, usize),
     part: Part,
-    (height, operations): (usize, usize),
+    (breadth, operations): (usize, usize),
     control: &Control,
-    fill: &(dyn Fn(Range<usize>, &mut ArrayViewMut2<f64>) + Sync),
+    fill: &Fill<'_>,
 ) -> Result<Array2<f64>> {
-    let task = control.task("kernel matrix", rows as f64);
     let mut matrix = zeros(rows, columns)?;
+    let axis = Axis(usize::from(part == Part::Upper));
+    let task = control.task("kernel matrix", rows as f64);
     with_threads(matrix.len() as f64 * operations as f64, |threads| {
-        let strips = matrix.axis_chunks_iter_mut(Axis(0), height).enumerate();
-        threads.try_map(strips, |(index, strip)| {
-            let (first, end) = (index * height, index * height + strip.nrows());
-            let mut strip =
-                strip.slice_move(s![.., ..if part == Part::All { columns } else { end }]);
-            fill(first..end, &mut strip);
-            ensure_entries(&strip, first)?;
-            Ok::<_, LearnError>(task.advance(strip.nrows() as f64)?)
+        threads.try_map(matrix.axis_chunks_iter_mut(axis, breadth).enumerate(), |(index, strip)| {
+            let own = index * breadth..index * breadth + strip.len_of(axis);
+            let (rows, columns) = match part {
+                Part::All => (own.clone(), 0..columns),
+                Part::Upper => (0..own.end, own.clone()),
+            };
+            let mut strip = strip.slice_move(s![..rows.len(), ..]);
+            let corner = [rows.start, columns.start];
+            fill(rows, columns, &mut strip);
+            ensure_entries(&strip, corner)?;
+            Ok::<_, LearnError>(task.advance(own.len() as f64)?)
         })
     })?;
-    if part == Part::Lower {
-        mirror(matrix.as_slice_mut().expect("the layout is standard"), rows);
+    if part == Part::Upper {
+        mirror(&mut matrix);
     }
     task.finish();
     Ok(matrix)
-}
-
-/// Copies the lower triangle over the upper, a cache line of columns at a time.
-fn mirror(entries: &mut [f64], size: usize) {
-    for first in (0..size).step_by(8) {
-        for row in first..size {
-            for column in first..row.min(first + 8) {
-                entries[column * size + row] = entries[row * size + column];
-            }
-        }
-    }
 }

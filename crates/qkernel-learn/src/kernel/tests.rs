@@ -61,7 +61,7 @@ fn a_closures_gram_matrix_is_its_block() {
 #[test]
 fn the_mirrored_gram_matrix_of_wide_rows_is_their_block() {
     let (rbf, cubic) = (Rbf::new().gamma(0.02), Polynomial::new(3).gamma(0.02));
-    for x in [0, 1, 3, 96, 211].map(|rows| uniform(rows, 67, 5)) {
+    for x in [0, 1, 3, 96, 211].map(|rows| uniform(rows, 97, 5)) {
         for kernel in [&rbf as &dyn Kernel, &cubic, &Linear] {
             let block = kernel.block(&x, &x).unwrap();
             assert_abs_diff_eq!(kernel.gram(&x).unwrap(), block, epsilon = 1e-13);

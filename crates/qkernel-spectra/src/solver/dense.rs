@@ -9,7 +9,7 @@ use faer::linalg::triangular_solve::{
 };
 use faer::{Accum, Mat, MatMut, MatRef, Par};
 use ndarray::{Array2, ArrayRef2};
-use qkernel_runtime::Threads;
+use qkernel_runtime::{Threads, with_threads};
 
 pub fn parallelism(threads: Threads) -> Par {
     if threads.count() > 1 { Par::rayon(threads.count()) } else { Par::Seq }
@@ -57,18 +57,29 @@ pub fn add_outer_products(sum: MatMut<'_, f64>, columns: MatRef<'_, f64>, par: P
     );
 }
 
-/// Copies the lower triangle of a square matrix, stored by columns, over the upper one.
-pub fn mirror(lower: &mut Array2<f64>) {
-    let size = lower.nrows();
-    let entries = lower.as_slice_memory_order_mut().expect("the matrix is contiguous");
-    // Eight rows at a time use the whole of each cache line that is read.
-    for first in (0..size).step_by(8) {
-        let end = size.min(first + 8);
-        for column in 0..end {
-            (first.max(column)..end)
-                .for_each(|row| entries[row * size + column] = entries[column * size + row]);
-        }
-    }
+/// Makes a square matrix symmetric, from the entries that follow the diagonal in memory: its lower
+/// triangle if it is stored by columns, its upper one if by rows.
+pub fn mirror(matrix: &mut Array2<f64>) {
+    /// So many lines are written at a time, from runs that are long enough to be prefetched.
+    const GROUP: usize = 64;
+    let size = matrix.nrows();
+    let entries = matrix.as_slice_memory_order_mut().expect("the matrix is contiguous");
+    let lines = entries.chunks_mut(size.max(1)).enumerate();
+    let (mut copies, sources): (Vec<_>, Vec<_>) =
+        lines.map(|(index, line)| line.split_at_mut(index)).unzip();
+    with_threads(4.0 * (size * size) as f64, |threads| {
+        threads.for_each(copies.chunks_mut(GROUP).enumerate().rev(), |(group, copies)| {
+            let first = GROUP * group;
+            for (index, source) in sources[..first + copies.len() - 1].iter().enumerate() {
+                let skipped = (index + 1).saturating_sub(first);
+                let values = &source[first + skipped - index..];
+                copies[skipped..]
+                    .iter_mut()
+                    .zip(values)
+                    .for_each(|(copy, &value)| copy[index] = value);
+            }
+        });
+    });
 }
 
 /// Multiplies `vectors` by (LLᵀ)⁻¹.
