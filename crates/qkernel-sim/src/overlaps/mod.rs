@@ -22,7 +22,7 @@ use serde::{Deserialize, Serialize};
 use crate::error::Result;
 use crate::simd::vectorized;
 use crate::state::Planes;
-use crate::state::reduced::inner_product;
+use crate::state::reduced::{KETS, inner_products};
 use panel::{DEPTH, Multiplier, has_spare_adders};
 use product::Panels;
 use real::Real;
@@ -177,31 +177,37 @@ impl Overlaps {
         }
     }
 
-    fn plain_sums(
+    fn plain_sums<'a>(
         &mut self,
-        left: &[Planes],
-        right: Option<&[Planes]>,
+        left: &[Planes<'a>],
+        right: Option<&[Planes<'a>]>,
         cursor: &Cursor,
         advance: &dyn Fn(usize) -> Result<()>,
     ) -> Result<()> {
-        const RUN: usize = 2048;
         self.shape = None;
         let sums: &mut [Complex64] =
             bytemuck::cast_slice_mut(self.sums.reuse(2 * left.len() * self.columns)?);
         sums.fill(Complex64::ZERO);
         let (len, columns) = (left[0][0].len(), right.unwrap_or(left));
-        while let Some(run) = cursor.take(RUN, len) {
-            let mut add = |i: usize, j: usize| {
-                let [x, y] =
-                    [left[i], columns[j]].map(|state| state.map(|plane| &plane[run.clone()]));
-                sums[i * columns.len() + j] += inner_product(self.arch, x, y);
+        // The few states stay in cache while the many pass once.
+        let few_rows = left.len() <= columns.len();
+        let (few, many) = if few_rows { (left, columns) } else { (columns, left) };
+        // Long runs stream from memory faster, but the threads must share them out.
+        while let Some(run) = cursor.take((len / 8).clamp(2048, 8192), len) {
+            let cut = |states: &[Planes<'a>], index: usize| {
+                states[index.min(states.len() - 1)].map(|plane| &plane[run.clone()])
             };
-            // The few states stay in cache while the many pass once.
-            if left.len() < columns.len() {
-                (0..columns.len()).for_each(|j| (0..left.len()).for_each(|i| add(i, j)));
-            } else {
-                let partners = |i| 0..right.map_or(i + 1, <[_]>::len);
-                (0..left.len()).for_each(|i| partners(i).for_each(|j| add(i, j)));
+            for first in (0..many.len()).step_by(KETS) {
+                let kets = std::array::from_fn(|k| cut(many, first + k));
+                for i in 0..few.len() {
+                    let products = inner_products(self.arch, cut(few, i), kets);
+                    for (j, product) in (first..many.len()).zip(products) {
+                        match few_rows {
+                            true => sums[i * columns.len() + j] += product,
+                            false => sums[j * columns.len() + i] += product.conj(),
+                        }
+                    }
+                }
             }
             advance(run.len())?;
         }

@@ -117,7 +117,7 @@ impl State {
             other.qubits,
             rule,
         )?;
-        Ok(reduced::inner_product(Arch::new(), self.padded(), other.padded()))
+        Ok(reduced::pauli_overlap(Arch::new(), self.padded(), other.padded(), 0, 0))
     }
 
     /// ⟨P⟩, where letter k of `paulis` (I, X, Y or Z) acts on `qubits[k]`.

@@ -8,7 +8,7 @@ use qkernel_runtime::{Buffer, Control, zeros};
 use super::Planes;
 use crate::error::Result;
 use crate::overlaps::{Cursor, Overlaps, Precision};
-use crate::simd::{Wide, from_lanes, vectorized};
+use crate::simd::{Wide, from_lanes, unrolled, vectorized};
 use crate::statevector::{MIN_QUBITS, bases, bits};
 
 #[derive(Clone, Copy)]
@@ -26,13 +26,26 @@ impl<'a, S: Simd> Vectors<'a, S> {
     }
 }
 
-/// ⟨bra|ket⟩, over fewer than 32 amplitudes or a multiple of that.
-pub(crate) fn inner_product(arch: Arch, bra: Planes, ket: Planes) -> Complex64 {
-    if ket[0].len() < 1 << MIN_QUBITS {
-        let at = |[re, im]: Planes, index: usize| Complex64::new(re[index], im[index]);
-        return (0..ket[0].len()).map(|index| at(bra, index).conj() * at(ket, index)).sum();
+/// Kets that share each load of a bra, which then does not hold up their way from memory.
+pub(crate) const KETS: usize = 4;
+
+/// ⟨bra|ket⟩ for each of `kets`, over fewer than 32 amplitudes or a multiple of that.
+pub(crate) fn inner_products(arch: Arch, bra: Planes, kets: [Planes; KETS]) -> [Complex64; KETS] {
+    #[inline(always)]
+    fn sweep<S: Simd>(simd: S, bra: Planes, kets: [Planes; KETS]) -> [Complex64; KETS] {
+        let (bra, kets) = (Vectors::new(simd, bra), kets.map(|ket| Vectors::new(simd, ket)));
+        let (mut sums, mut totals) = ([Wide::zero(simd); KETS], [Complex64::ZERO; KETS]);
+        for index in 0..bra.1.len() {
+            let bra = bra.get(index).conj();
+            unrolled!(k < KETS, sums[k] = sums[k].plus_product(bra, kets[k].get(index)));
+        }
+        for (total, sum) in totals.iter_mut().zip(sums) {
+            *total = Complex64::new(simd.reduce_sum_f64s(sum.re), simd.reduce_sum_f64s(sum.im));
+        }
+        totals
     }
-    vectorized!(arch, |simd| signed_sum(simd, bra, ket, 0, 0))
+    let arch = if bra[0].len() < 1 << MIN_QUBITS { Arch::Scalar } else { arch };
+    vectorized!(arch, |simd| sweep(simd, bra, kets))
 }
 
 /// ⟨bra|X^flips Z^signs|ket⟩, for masks of qubits and padded states.
