@@ -11,7 +11,7 @@ use qkernel_spectra::linalg::{
 use super::rows::{CHUNK, Centring};
 use crate::error::{DataError, Result};
 
-/// Squaring X costs as much as one product with XᵀX for this many rows of the square.
+/// Forming XᵀX costs about as much as one product with it for every so many of its rows.
 const SIDE_PER_PRODUCT: usize = 12;
 
 /// The `count` largest, with vectors of any length, and the trace.

@@ -70,13 +70,12 @@ pub fn mirror(matrix: &mut Array2<f64>) {
     with_threads(4.0 * (size * size) as f64, |threads| {
         threads.for_each(copies.chunks_mut(GROUP).enumerate().rev(), |(group, copies)| {
             let first = GROUP * group;
-            for (index, source) in sources[..first + copies.len() - 1].iter().enumerate() {
-                let skipped = (index + 1).saturating_sub(first);
-                let values = &source[first + skipped - index..];
-                copies[skipped..]
-                    .iter_mut()
-                    .zip(values)
-                    .for_each(|(copy, &value)| copy[index] = value);
+            // Eight sources at a time fill a cache line, even if all lines compete for one place.
+            for start in (0..first + copies.len()).step_by(8) {
+                for (line, copy) in (first..).zip(&mut *copies) {
+                    let entries = copy.iter_mut().zip(&sources).enumerate().skip(start).take(8);
+                    entries.for_each(|(index, (entry, source))| *entry = source[line - index]);
+                }
             }
         });
     });
