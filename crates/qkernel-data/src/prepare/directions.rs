@@ -41,6 +41,9 @@ impl Directions {
         let mut rest = centring.apply(x, &mut buffer);
         while found.squares.len() < count {
             found.remove_from(&mut rest);
+            if rest.fold(0.0, |sum, value| sum + value * value) <= noise {
+                break;
+            }
             let weaker =
                 Self::strong(rest.view(), unchanged, count - found.squares.len(), noise, threads)?;
             if weaker.squares.is_empty() {
