@@ -5,7 +5,7 @@ use qkernel_runtime::ensure_fits;
 
 use crate::SpectraError;
 use crate::error::{Result, ensure_finite};
-use crate::spectrum::round_to_semidefinite;
+use crate::sample::round_to_semidefinite;
 
 /// The approximate dimension of Huang et al. (2021), from all M eigenvalues of a Gram matrix.
 ///

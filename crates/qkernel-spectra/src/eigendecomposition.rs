@@ -6,7 +6,7 @@ use ndarray::{Array1, Array2, ArrayRef1, ArrayRef2, Axis};
 
 use crate::error::Result;
 use crate::matrix::{Symmetric, check_targets};
-use crate::spectrum::{round_to_semidefinite, sampled_target};
+use crate::sample::Diagonalised;
 use crate::text::Leading;
 use crate::{Solver, Target};
 
@@ -30,9 +30,15 @@ use crate::{Solver, Target};
 pub struct Eigendecomposition {
     values: Array1<f64>,
     vectors: Array2<f64>,
+    gram: Diagonalised,
 }
 
 impl Eigendecomposition {
+    fn new(matrix: &Symmetric<'_>, values: Vec<f64>, vectors: Array2<f64>) -> Result<Self> {
+        let gram = Diagonalised { lower: matrix.lower(1.0)?.into(), values: values[..].into() };
+        Ok(Self { values: values.into(), vectors, gram })
+    }
+
     /// Decomposes `gram`.
     ///
     /// # Errors
@@ -58,7 +64,7 @@ impl Eigendecomposition {
         crate::error::in_range("eigenvalues", rising[0].abs().max(rising[size - 1]))?;
         let vectors =
             Array2::from_shape_fn(shape, |(row, column)| vectors[[row, size - 1 - column]]);
-        Ok(Self { values: rising.slice(s![..;-1]).iter().copied().collect(), vectors })
+        Self::new(&gram, rising.slice(s![..;-1]).to_vec(), vectors)
     }
 
     /// The eigenvalues t, falling.
@@ -71,9 +77,7 @@ impl Eigendecomposition {
     /// # Errors
     /// If one lies below −10⁻⁷ of the largest: the matrix is then not positive semidefinite.
     pub fn semidefinite_eigenvalues(&self) -> Result<Array1<f64>> {
-        let mut values = self.values.to_vec();
-        round_to_semidefinite(&mut values)?;
-        Ok(values.into())
+        self.gram.semidefinite_values()
     }
 
     /// The orthonormal eigenvectors U, one in each column, stored column by column.
@@ -89,18 +93,16 @@ impl Eigendecomposition {
     /// The same as [`Spectrum::project_columns`](crate::Spectrum::project_columns).
     pub fn project_columns(&self, y: &ArrayRef2<f64>) -> Result<Target> {
         check_targets(y, self.values.len())?;
-        let samples = y.nrows() as f64;
-        let weights = self.vectors.t().dot(y) / samples.sqrt();
-        sampled_target(&(self.semidefinite_eigenvalues()? / samples), &weights)
+        self.gram.target(y, &(self.vectors.t().dot(y) / (y.nrows() as f64).sqrt()))
     }
 }
 
 impl Solver {
     /// [`Eigendecomposition::of`], under this solver's control.
     pub fn eigendecomposition(&self, gram: &ArrayRef2<f64>) -> Result<Eigendecomposition> {
-        let (values, vectors) =
-            Symmetric::new(gram)?.eigenpairs(&|all| 0..all.len(), &self.control)?;
-        Ok(Eigendecomposition { values: values.into(), vectors })
+        let matrix = Symmetric::new(gram)?;
+        let (values, vectors) = matrix.eigenpairs(&|all| 0..all.len(), &self.control)?;
+        Eigendecomposition::new(&matrix, values, vectors)
     }
 }
 

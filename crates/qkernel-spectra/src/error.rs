@@ -19,7 +19,8 @@ pub enum SpectraError {
     /// Two mirrored entries differ by more than rounding.
     #[error(
         "a Gram matrix must be symmetric, but row {row}, column {column} holds {value:?} \
-         and row {column}, column {row} holds {mirrored:?}"
+         and row {column}, column {row} holds {mirrored:?}; if both were measured, \
+         `Repair::symmetrise()` takes their mean"
     )]
     NotSymmetric { row: usize, column: usize, value: f64, mirrored: f64 },
     /// An entry is NaN or infinite.
@@ -28,8 +29,8 @@ pub enum SpectraError {
     /// An eigenvalue is negative by more than rounding, as shot noise or a loose tolerance can make it.
     #[error(
         "the matrix is not positive semidefinite: it has the eigenvalue {eigenvalue:.3e}; \
-         if it is approximate, compute it to a smaller tolerance or pass it through \
-         `Repair::clip()`"
+         if it is simulated, use a smaller tolerance, and if it is measured, pass it through \
+         `Repair::denoise()` and test blocks through the result's `block`"
     )]
     NotSemidefinite { eigenvalue: f64 },
     /// A matrix that must be inverted is singular to working precision.

@@ -39,6 +39,8 @@ mod level;
 #[doc(hidden)]
 pub mod linalg;
 mod matrix;
+mod resolution;
+mod sample;
 mod solver;
 mod spectrum;
 mod target;
@@ -56,5 +58,9 @@ pub use matrix::{
     model_complexity, normalise, target_alignment,
 };
 pub use num_bigint::BigUint;
+#[doc(hidden)]
+pub use resolution::Resolution;
+#[doc(hidden)]
+pub use sample::Sample;
 pub use spectrum::{Spectrum, largest_eigenvalues};
 pub use target::Target;

@@ -10,6 +10,7 @@ use crate::SpectraError;
 use crate::matrix::Symmetric;
 pub use crate::solver::dense::mirror;
 use crate::solver::dense::{self, parallelism, view, view_mut};
+pub use crate::solver::inverse::Inverse;
 use crate::solver::krylov::{self, Search, Wanted};
 use crate::solver::scatter;
 

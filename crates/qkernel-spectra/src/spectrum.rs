@@ -6,17 +6,18 @@ use std::sync::Arc;
 use ndarray::{Array1, Array2, ArrayRef1, ArrayRef2, Axis};
 
 use crate::error::{Result, require};
-use crate::matrix::{ROUNDING, Symmetric, check_targets};
+use crate::matrix::{Symmetric, check_targets};
+use crate::sample::Diagonalised;
 use crate::solver::Reduction;
 use crate::solver::krylov::{self, Wanted};
 use crate::text::Leading;
-use crate::{Solver, SpectraError, Target, dimension};
+use crate::{Solver, Target, dimension};
 
 /// The eigenvalues η of K/M, for the Gram matrix K of M samples.
 ///
 /// They estimate those of the kernel's integral operator. With K/M = U diag(η) Uᵀ, labels y have
 /// the weights a = Uᵀy/√M, so that Σa² is the mean of y². U is never formed: a spectrum keeps
-/// reflectors that take about as much memory as K, which its clones share.
+/// reflectors in its place, and a copy of K for the learning curve. Its clones share both.
 ///
 /// ```
 /// use ndarray::array;
@@ -31,6 +32,7 @@ use crate::{Solver, SpectraError, Target, dimension};
 #[derive(Clone)]
 pub struct Spectrum {
     eigenvalues: Array1<f64>,
+    gram: Diagonalised,
     reduction: Arc<Reduction>,
 }
 
@@ -40,7 +42,7 @@ impl Spectrum {
     /// # Errors
     /// If it fails [`check_gram`](crate::check_gram), has an eigenvalue below −10⁻⁷ of the
     /// largest, or the work does not fit in memory. Shot noise or a loose tolerance can leave such
-    /// an eigenvalue, which [`Repair`](crate::Repair) removes.
+    /// an eigenvalue, which [`Repair::denoise`](crate::Repair::denoise) removes.
     pub fn of(gram: &ArrayRef2<f64>) -> Result<Self> {
         Solver::new().spectrum(gram)
     }
@@ -80,7 +82,7 @@ impl Spectrum {
 
     /// Splits a target of several columns, such as one-hot labels, with their powers summed.
     pub fn project_columns(&self, y: &ArrayRef2<f64>) -> Result<Target> {
-        sampled_target(&self.eigenvalues, &self.weights(y)?)
+        self.gram.target(y, &self.weights(y)?)
     }
 
     /// The weights Uᵀy/√M: a row for each mode, and a column for each column of `y`.
@@ -123,11 +125,13 @@ pub fn largest_eigenvalues(gram: &ArrayRef2<f64>, count: usize) -> Result<Array1
 impl Solver {
     /// [`Spectrum::of`], under this solver's control.
     pub fn spectrum(&self, gram: &ArrayRef2<f64>) -> Result<Spectrum> {
-        let reduction = Reduction::of(&Symmetric::new(gram)?, &self.control)?;
-        let mut values = reduction.eigenvalues()?;
-        round_to_semidefinite(&mut values)?;
-        let eigenvalues = Array1::from(values) / gram.nrows() as f64;
-        Ok(Spectrum { eigenvalues, reduction: Arc::new(reduction) })
+        let matrix = Symmetric::new(gram)?;
+        matrix.ensure_room(2.6, "the spectrum")?;
+        let reduction = Reduction::of(&matrix, &self.control)?;
+        let values = reduction.eigenvalues()?.into();
+        let gram = Diagonalised { lower: matrix.lower(1.0)?.into(), values };
+        let eigenvalues = gram.semidefinite_values()? / matrix.size() as f64;
+        Ok(Spectrum { eigenvalues, gram, reduction: Arc::new(reduction) })
     }
 
     /// [`largest_eigenvalues`], under this solver's control.
@@ -144,25 +148,4 @@ impl Solver {
         };
         Ok(values[..count].iter().map(|value| value / size as f64).collect())
     }
-}
-
-/// The target whose `weights` have a row for each of the `eigenvalues` of K/M.
-pub(crate) fn sampled_target(eigenvalues: &Array1<f64>, weights: &Array2<f64>) -> Result<Target> {
-    Target::sampled(eigenvalues, &weights.pow2().sum_axis(Axis(1)))
-}
-
-/// Sets the falling eigenvalues that are rounding noise to 0, and refuses any below that.
-pub(crate) fn round_to_semidefinite(values: &mut [f64]) -> Result<()> {
-    let (largest, smallest) = (values[0], values[values.len() - 1]);
-    if smallest < -ROUNDING * largest {
-        return Err(SpectraError::NotSemidefinite { eigenvalue: smallest });
-    }
-    let noise = rounding_noise(values);
-    values.iter_mut().filter(|value| **value <= noise).for_each(|value| *value = 0.0);
-    Ok(())
-}
-
-/// How far from 0 an eigensolver leaves the zeros among these falling eigenvalues.
-pub(crate) fn rounding_noise(values: &[f64]) -> f64 {
-    (values.len() as f64).sqrt() * f64::EPSILON * values[0].max(0.0)
 }

@@ -8,12 +8,13 @@ use qkernel_runtime::ensure_fits;
 
 use crate::error::{Result, in_range, non_negative, same_count};
 use crate::text::Leading;
-use crate::{Level, SpectraError};
+use crate::{Level, Sample, SpectraError};
 
 /// A kernel's levels, by falling eigenvalue, with the power that a target has in each.
 ///
 /// This is all that a learning curve needs. [`Spectrum::project`](crate::Spectrum::project)
-/// estimates it from data. Clones share their numbers.
+/// estimates it from data, and then it also keeps the Gram matrix and the labels, for the row-wise
+/// curve. Clones share their numbers.
 ///
 /// ```
 /// use qkernel_spectra::{Level, Target};
@@ -29,6 +30,7 @@ pub struct Target {
     powers: Arc<Array1<f64>>,
     out_of_rkhs_power: f64,
     samples: Option<usize>,
+    sample: Option<Arc<Sample>>,
 }
 
 impl Target {
@@ -50,12 +52,18 @@ impl Target {
 
     /// A target estimated elsewhere from M samples: all M `eigenvalues` of K/M and their `powers`.
     ///
+    /// It has no rows, so its learning curve is the replica one.
+    ///
     /// # Errors
     /// As for [`new`](Self::new), and if the lengths differ.
     pub fn sampled(eigenvalues: &ArrayRef1<f64>, powers: &ArrayRef1<f64>) -> Result<Self> {
         same_count("powers, one for each eigenvalue", eigenvalues.len(), powers.len())?;
         let levels = eigenvalues.iter().zip(powers).map(|(&eta, &w)| (Level::new(eta, 1.0), w));
         Ok(Self { samples: Some(eigenvalues.len()), ..Self::new(levels, 0.0)? })
+    }
+
+    pub(crate) fn with_sample(self, sample: Sample) -> Self {
+        Self { sample: Some(Arc::new(sample)), ..self }
     }
 
     fn sorted(mut levels: Vec<(Level, f64)>, out_of_rkhs_power: f64) -> Result<Self> {
@@ -73,6 +81,7 @@ impl Target {
             powers: Arc::new(levels.iter().map(|(_, power)| *power).collect()),
             out_of_rkhs_power,
             samples: None,
+            sample: None,
         };
         in_range("target's power", target.total_power())?;
         in_range("trace", target.levels.iter().map(Level::trace).sum())?;
@@ -123,6 +132,12 @@ impl Target {
     /// The number of samples M that the spectrum was estimated from, unless it is exact.
     pub fn samples(&self) -> Option<usize> {
         self.samples
+    }
+
+    /// The Gram matrix and the labels, if it was projected from them.
+    #[doc(hidden)]
+    pub fn sample(&self) -> Option<&Sample> {
+        self.sample.as_deref()
     }
 }
 

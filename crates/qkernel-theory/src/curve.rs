@@ -4,17 +4,33 @@ use std::fmt;
 
 use ndarray::Array1;
 
+/// The theory that made a prediction.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub enum Method {
+    /// The cavity method, which gives each row of a sample its own effective ridge.
+    RowWise,
+    /// The replica formula, which gives all inputs the same one.
+    Replica,
+}
+
+impl fmt::Display for Method {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.pad(if *self == Self::RowWise { "row-wise" } else { "replica" })
+    }
+}
+
 /// What the theory predicts for one training-set size.
 #[derive(Clone, Copy, Debug, PartialEq)]
 #[non_exhaustive]
 pub struct Prediction {
     /// The number of training samples P.
     pub samples: f64,
-    /// The ridge λ.
+    /// The ridge λ. It is above the one that was set if the Gram matrix cannot resolve that one.
     pub ridge: f64,
-    /// The effective ridge κ. A mode is half learned when Pη = κ.
+    /// The replica formula's effective ridge κ. A mode is half learned when Pη = κ.
     pub kappa: f64,
-    /// γ, between 0 and 1. Errors are amplified by 1/(1 − γ).
+    /// Its γ, between 0 and 1. Errors are amplified by 1/(1 − γ).
     pub gamma: f64,
     /// The mean squared error on new inputs.
     ///
@@ -23,6 +39,8 @@ pub struct Prediction {
     pub test_error: f64,
     /// The mean squared residual on the training labels, if there are any.
     pub training_error: Option<f64>,
+    /// The theory that gave the two errors.
+    pub method: Method,
 }
 
 impl fmt::Display for Prediction {
@@ -70,7 +88,9 @@ impl fmt::Display for Curve {
                 "\n{samples:>10}{test_error:>12.3e}{training:>16}{kappa:>12.3e}{gamma:>8.4}"
             )?;
         }
-        Ok(())
+        self.0.first().map_or(Ok(()), |Prediction { method, ridge, .. }| {
+            write!(f, "\nby the {method} theory, at ridge {ridge:.3e}")
+        })
     }
 }
 

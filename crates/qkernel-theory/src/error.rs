@@ -19,6 +19,9 @@ pub enum TheoryError {
          {estimated_from} training samples, not for {requested}"
     )]
     BeyondSample { requested: f64, estimated_from: usize },
+    /// The row-wise equations have no solution that double precision can find.
+    #[error("the row-wise curve cannot be resolved at a ridge of {ridge:.3e}; give a larger ridge")]
+    Unresolved { ridge: f64 },
     /// Label noise was added to labels that already hold theirs.
     #[error(
         "the powers of a sampled target already include its label noise, so the noise variance \

@@ -1,25 +1,36 @@
 //! The learning curve of kernel ridge regression.
 
+use std::borrow::Cow;
 use std::fmt;
 
 use ndarray::Array1;
 use qkernel_runtime::{Control, ensure_fits, with_threads};
-use qkernel_spectra::Target;
+use qkernel_spectra::{Sample, Target};
 
-use crate::error::Result;
+use crate::error::{Result, non_negative};
 use crate::model::Model;
+use crate::row_wise::RowWise;
 use crate::{Curve, Prediction};
 
-/// The error that kernel ridge regression is expected to make, from the spectrum alone.
+/// The error that kernel ridge regression is expected to make, without training it.
 ///
-/// The predictor is k(x)ᵀ(K + λI)⁻¹y, with no factor P on the ridge. With Dᵢ = Pηᵢ + κ,
+/// The predictor is k(x)ᵀ(K + λI)⁻¹y, with no factor P on the ridge. An exact spectrum gets the
+/// replica formula. With Dᵢ = Pηᵢ + κ,
 ///
 /// - κ = λ + κ Σ mᵢηᵢ/Dᵢ and γ = Σ P mᵢηᵢ²/Dᵢ²,
 /// - the test error is E = (Σ wᵢ(κ/Dᵢ)² + w⊥ + σ²γ)/(1 − γ),
 /// - the training error is (λ/κ)²(E + σ²).
 ///
-/// A spectrum estimated from M samples gets the error on the M − P samples that were not trained
-/// on: E for the eigenvalues ηᵢ + λ/M at ridge 0, divided by 1 − P/M.
+/// The spectrum of a Gram matrix of M rows gets the *row-wise* curve: the error on the M − P rows
+/// that were not trained on, with an effective ridge rᵢ for each row. With q = P/(M − 1) and
+/// A = (K + diag r)⁻¹,
+///
+/// - vᵢ = 1/Aᵢᵢ − rᵢ and rᵢ = (λ + (1 − q)vᵢ)/q,
+/// - row i's error is eᵢ = ((Ay)ᵢ² + ((1 − q)/q) Σⱼ Aᵢⱼ²eⱼ)/Aᵢᵢ², summed over j ≠ i,
+/// - the test error is the mean of eᵢ, and the training error that of (λ/(λ + vᵢ))²eᵢ.
+///
+/// At P = M − 1 that is leave-one-out exactly. Elsewhere it is solved to about 1%, in a time that
+/// grows as M³.
 ///
 /// ```
 /// use ndarray::{Array1, Array2};
@@ -38,17 +49,20 @@ pub struct LearningCurve {
     pub(crate) ridge: f64,
     noise: f64,
     in_sample: bool,
+    replica: bool,
     pub(crate) control: Control,
 }
 
 impl LearningCurve {
     /// The curve of `target`, without ridge or label noise.
     pub fn new(target: &Target) -> Self {
-        let control = Control::new();
-        Self { target: target.clone(), ridge: 0.0, noise: 0.0, in_sample: false, control }
+        let (target, control) = (target.clone(), Control::new());
+        Self { target, ridge: 0.0, noise: 0.0, in_sample: false, replica: false, control }
     }
 
     /// Sets the ridge λ. At 0, the default, the fit is the one of least norm.
+    ///
+    /// One that is lost in the rounding of a Gram matrix is raised, as a fit would raise it.
     pub fn ridge(mut self, ridge: f64) -> Self {
         self.ridge = ridge;
         self
@@ -62,7 +76,17 @@ impl LearningCurve {
         self
     }
 
-    /// Treats a sampled spectrum as exact, as the paper does.
+    /// Gives a sampled spectrum the held-out error by the replica formula: E for the eigenvalues
+    /// ηᵢ + λ/M at ridge 0, divided by 1 − P/M.
+    ///
+    /// That takes microseconds, but treats all rows alike. At P = M − 1 it is generalised
+    /// cross-validation, which on real data at a small ridge can be many times too low.
+    pub fn replica(mut self) -> Self {
+        self.replica = true;
+        self
+    }
+
+    /// Puts a sampled spectrum straight into the replica formula, as the paper does.
     ///
     /// The training points then count among the test points, so the curve falls to 0 as P nears M
     /// even if nothing is learned.
@@ -79,6 +103,9 @@ impl LearningCurve {
 
     /// The predictions for each of these training-set sizes.
     ///
+    /// The row-wise curve is solved at about ten of them and interpolated at the rest, so ask for
+    /// all sizes in one call.
+    ///
     /// # Errors
     /// If the ridge or the noise is negative or not finite, or a size is not below the number of
     /// samples that the spectrum was estimated from.
@@ -88,34 +115,71 @@ impl LearningCurve {
 
     /// As [`at`](Self::at), for sizes that are fractional or astronomical.
     pub fn at_real(&self, samples: &[f64]) -> Result<Curve> {
-        let model = self.model(self.ridge)?;
-        ensure_fits(200.0 * samples.len() as f64, "the learning curve")?;
-        let task = self.control.task("Learning curve", samples.len() as f64);
-        let operations = 4.0 * samples.len() as f64 * self.target.levels().len() as f64;
-        let points = with_threads(operations, |threads| {
+        let ridge = self.raise(self.ridge)?;
+        let levels = self.levels(ridge)?;
+        let model = self.model(&levels, ridge)?;
+        ensure_fits(400.0 * samples.len() as f64, "the learning curve")?;
+        let (sample, count) = (self.row_wise(), samples.len() as f64);
+        let nodes = RowWise::usual_nodes(samples.len());
+        let (units, each) = if sample.is_some() { (nodes, 0.0) } else { (count, 1.0) };
+        let task = self.control.task("Learning curve", units);
+        let mut points = with_threads(4.0 * count * levels.levels().len() as f64, |threads| {
             threads.try_map(samples, |&count| {
-                task.advance(1.0)?;
+                task.advance(each)?;
                 model.predict(count)
             })
         })?;
+        if let Some(sample) = sample {
+            points = RowWise::with(sample, &task, |row_wise| row_wise.correct_all(&points))?;
+        }
         task.finish();
         Ok(Curve(points))
     }
 
     /// The prediction for one training-set size. It fails as [`at`](Self::at) does.
     pub fn point(&self, samples: f64) -> Result<Prediction> {
-        self.model(self.ridge)?.predict(samples)
+        Ok(self.at_real(&[samples])?.0[0])
     }
 
     /// The part of the test error that each of the target's levels causes: wᵢ(κ/Dᵢ)²/(1 − γ).
     ///
-    /// The rest is due to label noise and to power outside the levels.
+    /// The rest is due to label noise and to power outside the levels. The row-wise error is
+    /// shared out in the same proportions.
     pub fn error_per_level(&self, samples: f64) -> Result<Array1<f64>> {
-        self.model(self.ridge)?.error_per_level(samples)
+        let ridge = self.raise(self.ridge)?;
+        let errors = self.model(&*self.levels(ridge)?, ridge)?.error_per_level(samples)?;
+        match errors.sum() {
+            sum if self.row_wise().is_some() && sum.is_normal() => {
+                Ok(errors / sum * self.point(samples)?.test_error)
+            }
+            _ => Ok(errors),
+        }
     }
 
-    pub(crate) fn model(&self, ridge: f64) -> Result<Model<'_>> {
-        Model::new(&self.target, ridge, self.noise, self.in_sample)
+    /// The sample, if it is to get the row-wise curve.
+    pub(crate) fn row_wise(&self) -> Option<&Sample> {
+        self.target.sample().filter(|_| !(self.replica || self.in_sample))
+    }
+
+    /// The ridge that stands in for `ridge`.
+    pub(crate) fn raise(&self, ridge: f64) -> Result<f64> {
+        non_negative("the ridge", ridge)?;
+        Ok(self.target.sample().map_or(ridge, |sample| sample.gram.resolution().raise(ridge)))
+    }
+
+    /// The target as `ridge` sees it. A spectrum sets its tiniest eigenvalues to 0, which only the
+    /// pseudoinverse may do: beside a ridge that is as tiny, they count.
+    pub(crate) fn levels(&self, ridge: f64) -> Result<Cow<'_, Target>> {
+        let Some(Sample { gram, .. }) = self.target.sample().filter(|_| ridge > 0.0) else {
+            return Ok(Cow::Borrowed(&self.target));
+        };
+        let size = gram.values.len() as f64;
+        let eigenvalues: Array1<f64> = gram.values.iter().map(|t| t.max(0.0) / size).collect();
+        Ok(Cow::Owned(Target::sampled(&eigenvalues, self.target.powers())?))
+    }
+
+    pub(crate) fn model<'a>(&self, levels: &'a Target, ridge: f64) -> Result<Model<'a>> {
+        Model::new(levels, ridge, self.noise, self.in_sample)
     }
 }
 

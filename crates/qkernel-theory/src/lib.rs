@@ -25,10 +25,11 @@ mod learning_curve;
 mod model;
 mod planning;
 mod replica;
+mod row_wise;
 mod scaling;
 mod staged;
 
-pub use curve::{Curve, Prediction};
+pub use curve::{Curve, Method, Prediction};
 pub use error::TheoryError;
 pub use learning_curve::LearningCurve;
 pub use planning::SamplesNeeded;

@@ -5,7 +5,7 @@ use qkernel_spectra::{Level, Target};
 
 use crate::error::{Result, non_negative};
 use crate::replica::{Replica, Solution};
-use crate::{Prediction, TheoryError};
+use crate::{Method, Prediction, TheoryError};
 
 /// A checked regression problem.
 pub(crate) struct Model<'a> {
@@ -71,7 +71,7 @@ impl<'a> Model<'a> {
 
     /// The largest training set that a sampled spectrum can speak for.
     pub fn most_samples(&self) -> Option<f64> {
-        self.held_out.map(|held_out| (held_out.size - 1) as f64)
+        self.target.samples().map(|size| (size - 1) as f64)
     }
 
     pub fn predict(&self, samples: f64) -> Result<Prediction> {
@@ -89,7 +89,8 @@ impl<'a> Model<'a> {
 
         let training_error =
             (samples > 0.0).then(|| residual(ridge_share, test_error + self.noise));
-        Ok(Prediction { samples, ridge: self.ridge, kappa, gamma, test_error, training_error })
+        let (ridge, method) = (self.ridge, Method::Replica);
+        Ok(Prediction { samples, ridge, kappa, gamma, test_error, training_error, method })
     }
 
     /// Each level's term wᵢ(κ/Dᵢ)²/(1 − γ) in the test error.
@@ -107,8 +108,10 @@ impl<'a> Model<'a> {
 
     fn solve(&self, samples: f64) -> Result<Solution> {
         non_negative("the number of samples", samples)?;
-        match self.held_out {
-            Some(HeldOut { size, .. }) if samples >= size as f64 => {
+        // With all rows trained on, none is held out, but there is still an error in the sample.
+        let beyond = |size| samples > size || samples == size && self.held_out.is_some();
+        match self.target.samples() {
+            Some(size) if beyond(size as f64) => {
                 Err(TheoryError::BeyondSample { requested: samples, estimated_from: size })
             }
             _ => Ok(self.replica.solve(samples)),

@@ -7,7 +7,7 @@ use qkernel_runtime::ensure_fits;
 
 use crate::error::{Result, non_negative};
 use crate::model::{amplified, residual};
-use crate::{Curve, Prediction, TheoryError};
+use crate::{Curve, Method, Prediction, TheoryError};
 
 /// The limit of the learning curve in which modes are learned stage by stage (the paper's Eq. 10).
 ///
@@ -105,6 +105,7 @@ impl StagedCurve {
                 test_error,
                 training_error: (ratio > 0.0)
                     .then(|| residual(ridge_share, test_error + self.noise)),
+                method: Method::Replica,
             })
         };
         Ok(Curve(ratios.iter().map(point).collect::<Result<_>>()?))

@@ -10,7 +10,7 @@ use crate::linalg::Cholesky;
 use crate::solver::dense::{cholesky_solve, parallelism, product, view};
 use crate::solver::krylov::{Operator, Search, Wanted};
 use crate::solver::{Quotient, triangle};
-use crate::spectrum::round_to_semidefinite;
+use crate::sample::round_to_semidefinite;
 use crate::{Solver, SpectraError};
 
 /// The geometric difference g(K₁‖K₂) of Huang et al. (2021), from `classical` K₁ to `quantum` K₂.

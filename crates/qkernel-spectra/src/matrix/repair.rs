@@ -10,7 +10,7 @@ use super::Symmetric;
 use crate::error::{Result, in_range};
 use crate::solver::Reduction;
 use crate::solver::dense::{add_outer_products, mirror, parallelism, view, view_mut};
-use crate::spectrum::rounding_noise;
+use crate::Resolution;
 use crate::{Solver, SpectraError};
 
 const REPAIRED: &str = "repaired matrix";
@@ -183,6 +183,6 @@ pub fn normalise(gram: &ArrayRef2<f64>) -> Result<Array2<f64>> {
 
 /// Where the falling eigenvalues are negative by more than rounding.
 fn negative_part(values: &[f64]) -> Range<usize> {
-    let noise = rounding_noise(values);
+    let noise = Resolution::of(values).rounding();
     values.partition_point(|&value| value >= -noise)..values.len()
 }

@@ -4,6 +4,7 @@ use faer::dyn_stack::{MemBuffer, MemStack};
 use faer::linalg::cholesky::llt::factor::{cholesky_in_place, cholesky_in_place_scratch};
 use faer::linalg::matmul::matmul;
 use faer::linalg::matmul::triangular::{self, BlockStructure};
+use faer::linalg::triangular_inverse::invert_lower_triangular;
 use faer::linalg::triangular_solve::{
     solve_lower_triangular_in_place, solve_upper_triangular_in_place,
 };
@@ -39,6 +40,15 @@ pub fn factorise(lower: MatMut<'_, f64>, par: Par) -> bool {
         MemBuffer::new(cholesky_in_place_scratch::<f64>(lower.nrows(), par, Default::default()));
     let stack = MemStack::new(&mut scratch);
     cholesky_in_place(lower, Default::default(), par, stack, Default::default()).is_ok()
+}
+
+/// Replaces a Cholesky factor L by the lower triangle of (LLᵀ)⁻¹.
+pub fn invert_factorised(mut factor: MatMut<'_, f64>, mut scratch: MatMut<'_, f64>, par: Par) {
+    invert_lower_triangular(scratch.as_mut(), factor.as_ref(), par);
+    let (lower, upper) = (BlockStructure::TriangularLower, BlockStructure::TriangularUpper);
+    let (sum, inverse) = (factor.as_mut(), scratch.as_ref());
+    let transposed = inverse.transpose();
+    triangular::matmul(sum, lower, Accum::Replace, transposed, upper, inverse, lower, 1.0, par);
 }
 
 /// Adds the lower triangle of `columns · columnsᵀ` to `sum`.

@@ -11,6 +11,7 @@ mod band;
 pub mod dense;
 mod direct;
 mod divide;
+pub mod inverse;
 pub mod krylov;
 mod panels;
 mod quotient;

@@ -1,0 +1,95 @@
+//! The held-out error of a sample, with an effective ridge for each row.
+//!
+//! The replica formula gives every row the same leverage. This corrects its prediction for rows
+//! that differ, at the price of a few inverses of the Gram matrix for each size.
+
+mod cavity;
+mod copies;
+mod interpolation;
+mod parts;
+mod rows;
+
+use ndarray::Array1;
+use qkernel_runtime::{Task, ensure_fits, with_threads};
+use qkernel_spectra::Sample;
+
+use crate::error::Result;
+use crate::{Method, Prediction};
+use parts::Parts;
+
+/// Two matrices for the inverse, and one for the distinct rows.
+const MATRICES: f64 = 3.0;
+
+/// Below this share of κ, a variance is lost in rounding, and no longer matters.
+const LEAST_VARIANCE: f64 = 1e-9;
+
+pub(crate) struct RowWise<'a> {
+    parts: Parts<'a>,
+    sample: &'a Sample,
+    task: &'a Task,
+}
+
+/// The logarithm of each row's variance over the replica solution's. It changes slowly with the
+/// size and the ridge, so one solution gives the next its start.
+pub(crate) type Profile = Array1<f64>;
+
+impl RowWise<'_> {
+    /// Lends `work` the solver of `sample`. Each prediction is one unit of `task`.
+    pub fn with<R: Send>(
+        sample: &Sample,
+        task: &Task,
+        work: impl FnOnce(&mut RowWise) -> Result<R> + Send,
+    ) -> Result<R> {
+        let size = sample.labels.nrows() as f64;
+        ensure_fits(8.0 * MATRICES * size * size, format_args!("the curve of {size} rows"))?;
+        with_threads(size.powi(3) / 16.0, |threads| {
+            work(&mut RowWise { parts: Parts::new(sample, threads), sample, task })
+        })
+    }
+
+    /// The profile in which all rows are alike.
+    pub fn flat(&self) -> Profile {
+        Profile::zeros(self.sample.labels.nrows())
+    }
+
+    /// The `replica` prediction with the row-wise errors, from a start in which all rows are alike.
+    pub fn correct(&mut self, replica: Prediction) -> Result<Prediction> {
+        self.correct_from(replica, &mut self.flat())
+    }
+
+    /// The same from the start `profile`, which becomes that of the solution.
+    pub fn correct_from(
+        &mut self,
+        replica: Prediction,
+        profile: &mut Profile,
+    ) -> Result<Prediction> {
+        let replica = Prediction { method: Method::RowWise, ..replica };
+        // The two curves meet at no samples, and nothing can be drawn between there and one.
+        if replica.samples < 1.0 {
+            return Ok(replica);
+        }
+        // A ridge of 0 is the limit of small ones, which this reaches as nearly as rounding allows.
+        let gram = &self.sample.gram;
+        let (rounding, least) = (gram.resolution().rounding(), gram.values[gram.values.len() - 1]);
+        let vanishing = if least > rounding { f64::EPSILON * least } else { 4.0 * rounding };
+        let ridge = if replica.ridge > 0.0 { replica.ridge } else { vanishing };
+        let ridge = ridge.max(f64::MIN_POSITIVE);
+        let kappa = replica.kappa.max(ridge);
+        let typical = (kappa - replica.ridge).max(LEAST_VARIANCE * kappa);
+        let guess = profile.exp() * typical;
+
+        let (mut test_error, mut training_error) = (0.0, 0.0);
+        for solution in self.parts.solve(replica.samples, ridge, &guess, self.task.control())? {
+            let weight = solution.variances.len() as f64 / profile.len() as f64;
+            test_error += weight * solution.test_error;
+            training_error += weight * solution.training_error;
+            for (row, variance) in solution.variances {
+                profile[row] = (variance / typical).max(LEAST_VARIANCE).ln();
+            }
+        }
+        self.task.advance(1.0)?;
+        let interpolates = replica.ridge == 0.0 && least > rounding;
+        let training_error = Some(if interpolates { 0.0 } else { training_error });
+        Ok(Prediction { test_error, training_error, ..replica })
+    }
+}

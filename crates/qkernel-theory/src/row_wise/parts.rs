@@ -1,0 +1,75 @@
+//! A large sample, dealt at random into parts when the training sets are small.
+//!
+//! A training set from a random part is one from the whole sample, so the parts' mean error stands
+//! for the sample's. Two parts take a quarter of the time of the whole.
+
+use ndarray::ArrayRef1;
+use qkernel_runtime::{Control, Threads};
+use qkernel_spectra::Sample;
+use rand::SeedableRng;
+use rand::seq::SliceRandom;
+use rand_chacha::ChaCha8Rng;
+
+use super::cavity::{Cavity, Solution};
+use super::rows::Rows;
+use crate::error::Result;
+
+/// A part has at least this many rows, and this many for each training row.
+const LEAST_ROWS: f64 = 500.0;
+const ROWS_PER_SAMPLE: f64 = 2.5;
+
+/// If the parts' errors differ by more than this factor, a few rows carry the error, and it
+/// matters which of them share a part. The parts are then made larger.
+const AGREEMENT: f64 = 1.4;
+
+pub(super) struct Parts<'a> {
+    sample: &'a Sample,
+    cavities: Vec<Cavity<'a>>,
+    threads: Threads,
+}
+
+impl<'a> Parts<'a> {
+    pub fn new(sample: &'a Sample, threads: Threads) -> Self {
+        Self { sample, cavities: Vec::new(), threads }
+    }
+
+    /// [`Cavity::solve`] on each of the smallest parts that agree.
+    pub fn solve(
+        &mut self,
+        samples: f64,
+        ridge: f64,
+        guess: &ArrayRef1<f64>,
+        control: &Control,
+    ) -> Result<Vec<Solution>> {
+        let most = guess.len() as f64 / LEAST_ROWS.max(ROWS_PER_SAMPLE * samples);
+        let mut count = 1 << (most as usize).max(1).ilog2();
+        loop {
+            let threads = self.deal(count)?;
+            let solutions = threads
+                .try_map(&mut self.cavities, |part| part.solve(samples, ridge, guess, control))?;
+            let errors = || solutions.iter().map(|solution| solution.test_error);
+            if count == 1 || errors().all(|a| errors().all(|b| a <= AGREEMENT * b)) {
+                return Ok(solutions);
+            }
+            count /= 2;
+        }
+    }
+
+    /// Makes `count` parts, always the same ones. Returns the threads that share them.
+    fn deal(&mut self, count: usize) -> Result<Threads> {
+        let (between, within) =
+            if count > 1 { (self.threads, Threads::ONE) } else { (Threads::ONE, self.threads) };
+        if count != self.cavities.len() {
+            let rows = self.sample.labels.nrows();
+            let mut order: Vec<usize> = (0..rows).collect();
+            order.shuffle(&mut ChaCha8Rng::seed_from_u64(0));
+            self.cavities.clear();
+            self.cavities = between.try_map(0..count, |part| {
+                let mut members = order[part * rows / count..(part + 1) * rows / count].to_vec();
+                members.sort_unstable();
+                Cavity::new(Rows::of(self.sample, &members), within)
+            })?;
+        }
+        Ok(between)
+    }
+}
