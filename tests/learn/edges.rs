@@ -82,7 +82,7 @@ fn no_rows_and_one_class_are_refused_and_one_row_is_fitted() {
 #[test]
 fn spectra_and_theory_print_their_messages() {
     let indefinite = message(Spectrum::of(&array![[1.0, 0.0], [0.0, -0.4]]));
-    assert!(indefinite.contains("smaller tolerance") && indefinite.contains("Repair::clip"));
+    assert!(indefinite.contains("smaller tolerance") && indefinite.contains("Repair::denoise"));
     let target = Spectrum::of(&Array2::eye(2)).unwrap().project(&array![1.0, 2.0]).unwrap();
     assert!(message(LearningCurve::new(&target).ridge(-1.0).at(&[1])).contains("at least 0"));
 }

@@ -1,18 +1,23 @@
-//! The learners as a user meets them: against scikit-learn, on quantum kernels, saved, stopped,
-//! and given nonsense.
+//! The learners as a user meets them: against scikit-learn, on quantum kernels and noisy ones,
+//! tuned, foretold by the theory, saved, stopped, and given nonsense.
 
+mod curves;
+mod device;
 mod edges;
 mod nonsense;
+mod precision;
 mod quantum;
 mod saving;
 mod scikit_learn;
 mod stopping;
+mod tuning;
 
 use std::path::PathBuf;
 
 use qkernel::ndarray::Array2;
 use rand::{RngExt, SeedableRng};
 use rand_chacha::ChaCha8Rng;
+use rand_distr::StandardNormal;
 
 fn fixture(name: &str) -> PathBuf {
     PathBuf::from(env!("CARGO_MANIFEST_DIR")).join("tests/learn/data").join(name)
@@ -22,4 +27,10 @@ fn fixture(name: &str) -> PathBuf {
 fn uniform(rows: usize, columns: usize, seed: u64) -> Array2<f64> {
     let mut random = ChaCha8Rng::seed_from_u64(seed);
     Array2::from_shape_simple_fn((rows, columns), || random.random_range(-1.0..1.0))
+}
+
+/// Entries drawn from the standard normal distribution.
+fn normal(rows: usize, columns: usize, seed: u64) -> Array2<f64> {
+    let mut random = ChaCha8Rng::seed_from_u64(seed);
+    Array2::from_shape_simple_fn((rows, columns), || random.sample(StandardNormal))
 }

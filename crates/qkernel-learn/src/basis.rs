@@ -106,7 +106,7 @@ impl Basis {
         if let Some(states) = self.states.get() {
             return Ok(states.clone());
         }
-        let job = self.kernel.simulation(&self.rows).map(|(_, job)| job.control(control));
+        let job = self.kernel.simulation(&self.rows).map(|job| job.control(control));
         let states = job.map(|job| job.prepare()).transpose()?;
         Ok(self.states.get_or_init(|| states).clone())
     }

@@ -32,6 +32,17 @@ pub enum LearnError {
         /// The class.
         class: Label,
     },
+    /// A classifier was given a regression's targets.
+    #[error(
+        "the labels are {values} different numbers in {rows} rows, so they look like targets \
+         for ridge regression: fit `Ridge` to them or, if they are classes, give them as words"
+    )]
+    Continuous {
+        /// How many different numbers there are.
+        values: usize,
+        /// How many labels there are.
+        rows: usize,
+    },
     /// Rows are not as wide as the training rows.
     #[error("the rows have {found} columns, but the training rows have {expected}")]
     Width {
@@ -111,6 +122,17 @@ qkernel_runtime::debug_as_display!(LearnError);
 impl LearnError {
     pub(crate) fn invalid(name: &'static str, value: impl ToString, rule: impl ToString) -> Self {
         Self::Invalid { name, value: value.to_string(), rule: rule.to_string() }
+    }
+
+    /// Whether the work was stopped or lacked memory, so that the kernel is not to blame.
+    pub(crate) fn is_interruption(&self) -> bool {
+        matches!(
+            self,
+            Self::Stopped(_)
+                | Self::OutOfMemory(_)
+                | Self::Spectra(SpectraError::OutOfMemory(_))
+                | Self::Theory(TheoryError::OutOfMemory(_))
+        )
     }
 
     /// Whether the kernel is sound, but too costly to compute at this bandwidth.

@@ -44,4 +44,4 @@ pub use metrics::Metric;
 pub use ridge::{CurveExperiment, MeasuredCurve, MeasuredPoint, Ridge, RidgeModel, RidgePath};
 pub use svm::{ClassWeights, Convergence, Svm, SvmModel};
 pub use targets::Targets;
-pub use tune::{Comparison, NestedScores, Rival, ScoreTable, Trial, Tuned, Tuner};
+pub use tune::{Comparison, NestedScores, Rival, ScoreTable, Skip, Trial, Tuned, Tuner};

@@ -29,6 +29,11 @@ impl Metric {
         self != Self::MeanSquaredError
     }
 
+    /// How far `score` is from a perfect one.
+    pub(crate) fn loss(self, score: f64) -> f64 {
+        if self.higher_is_better() { 1.0 - score } else { score }
+    }
+
     /// `score`, negated if lower is better.
     pub(crate) fn merit(self, score: f64) -> f64 {
         if self.higher_is_better() { score } else { -score }

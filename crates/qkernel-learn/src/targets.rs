@@ -54,6 +54,11 @@ pub(crate) fn offsets(y: &ArrayRef2<f64>, centre: bool) -> Array1<f64> {
     y.mean_axis(Axis(0)).filter(|_| centre).unwrap_or_else(|| Array1::zeros(y.ncols()))
 }
 
+/// The mean squared error of predicting each column's mean.
+pub(crate) fn target_variance(y: &ArrayRef2<f64>) -> f64 {
+    y.var_axis(Axis(0), 0.0).mean().unwrap_or(0.0)
+}
+
 impl<'a> From<&'a ArrayRef<f64, Ix2>> for Targets<'a> {
     fn from(values: &'a ArrayRef2<f64>) -> Self {
         Self(Source::Array(values.view()))

@@ -1,12 +1,12 @@
 //! Training rows together with their Gram matrix.
 
-use ndarray::{ArrayRef2, CowArray, Ix2};
+use ndarray::{Array2, ArrayRef2, CowArray, Ix2};
 use qkernel_data::Preprocessor;
-use qkernel_runtime::{Control, ensure_fits};
+use qkernel_runtime::{Control, ensure_fits, ensure_fits_beside};
 use qkernel_spectra::{Repair, SpectraError, check_gram};
 
 use crate::error::Result;
-use crate::kernel::AnyKernel;
+use crate::kernel::{AnyKernel, Kernel};
 
 /// What a learner is fitted to, apart from the labels.
 pub(crate) struct Training<'a> {
@@ -16,36 +16,51 @@ pub(crate) struct Training<'a> {
     pub x: &'a ArrayRef2<f64>,
     /// Finite, symmetric, and in standard layout.
     pub gram: CowArray<'a, f64, Ix2>,
-    /// How far below 0 the simulator's error may have taken an eigenvalue of `gram`.
-    pub slack: f64,
 }
 
 impl<'a> Training<'a> {
     pub(crate) fn new(kernel: AnyKernel, x: &'a ArrayRef2<f64>, control: &Control) -> Result<Self> {
         control.check()?;
-        let (gram, bound) = match kernel {
-            AnyKernel::Precomputed => (by_rows(x)?, 0.0),
-            _ => match kernel.bounded_gram(x, control)? {
-                (gram, bound) if gram.is_standard_layout() => (gram.into(), bound),
-                (gram, bound) => (by_rows(&gram)?.into_owned().into(), bound),
-            },
-        };
-        Ok(Self { kernel, preprocessor: None, x, gram, slack: bound * x.nrows() as f64 })
+        if kernel.is_precomputed() {
+            return Ok(Self { kernel, preprocessor: None, x, gram: by_rows(x)? });
+        }
+        let gram = kernel.compute_gram(x, control)?;
+        Self::computed(kernel, x, gram)
     }
 
-    /// What `measure` makes of the matrix, or of its nearest semidefinite one if the simulator's
-    /// error has made it indefinite.
+    /// The same, given the `gram` that `kernel` has on `x`.
+    pub(crate) fn computed(
+        kernel: AnyKernel,
+        x: &'a ArrayRef2<f64>,
+        gram: Array2<f64>,
+    ) -> Result<Self> {
+        let gram = if gram.is_standard_layout() { gram } else { by_rows(&gram)?.into_owned() };
+        Ok(Self { kernel, preprocessor: None, x, gram: gram.into() })
+    }
+
+    /// What `measure` makes of the matrix, denoised if it is indefinite.
     pub(crate) fn measure<R>(
         &self,
         measure: impl Fn(&ArrayRef2<f64>) -> Result<R, SpectraError>,
     ) -> Result<R> {
         match measure(&self.gram) {
-            Err(SpectraError::NotSemidefinite { .. }) if self.slack > 0.0 => {
-                Ok(measure(Repair::clip().apply(&self.gram)?.gram())?)
+            Err(SpectraError::NotSemidefinite { .. }) => {
+                Ok(measure(Repair::denoise().apply(&self.gram)?.gram())?)
             }
             measured => Ok(measured?),
         }
     }
+}
+
+/// Refuses, before any of it is done, work that needs `working` matrices of `rows` rows beside the
+/// `held` Gram matrices of `kernel`.
+pub(crate) fn ensure_room(kernel: &AnyKernel, rows: usize, held: f64, working: f64) -> Result<()> {
+    let held = if kernel.is_precomputed() { 0.0 } else { held };
+    let bytes = 8.0 * (rows as f64).powi(2);
+    let what = format_args!("learning from {rows} rows");
+    // The last Gram matrix is computed beside the others, and the work is done beside them all.
+    ensure_fits_beside((held - 1.0).max(0.0) * bytes, held.min(1.0) * bytes, what)?;
+    Ok(ensure_fits_beside(held * bytes, working * bytes, what)?)
 }
 
 /// A caller's Gram matrix, checked and in standard layout. It is copied only if it is strided.

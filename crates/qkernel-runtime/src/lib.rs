@@ -25,7 +25,9 @@ mod threads;
 pub use buffer::{Buffer, zeros};
 pub use control::{Control, Stopped};
 pub use files::write_atomically;
-pub use memory::{Bytes, OutOfMemory, default_budget, ensure_fits, free_memory};
+pub use memory::{
+    Bytes, OutOfMemory, default_budget, ensure_fits, ensure_fits_beside, free_memory,
+};
 pub use progress::{Progress, Task};
 pub use simd::{all_finite, first_not_finite, vectorised};
 pub use threads::{Threads, with_threads};

@@ -89,6 +89,15 @@ pub fn ensure_fits(bytes: f64, what: impl fmt::Display) -> Result<(), OutOfMemor
     Err(OutOfMemory { what: what.to_string(), needed: Bytes(bytes), allowed })
 }
 
+/// Refuses now what [`ensure_fits`] would refuse once `held` bytes more are in use.
+pub fn ensure_fits_beside(
+    held: f64,
+    bytes: f64,
+    what: impl fmt::Display,
+) -> Result<(), OutOfMemory> {
+    ensure_fits(bytes + SAFE_SHARE * held, what)
+}
+
 #[cfg(test)]
 mod tests {
     use super::*;

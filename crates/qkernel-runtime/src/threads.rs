@@ -5,6 +5,8 @@
 use std::convert::Infallible;
 use std::sync::{Mutex, OnceLock, PoisonError};
 
+use crate::{OutOfMemory, ensure_fits};
+
 /// Below this many arithmetic operations, starting threads costs more than they save.
 const WORTH_THREADS: f64 = 4e6;
 
@@ -53,6 +55,15 @@ impl Threads {
     /// How many threads there are.
     pub fn count(self) -> usize {
         self.0
+    }
+
+    /// As many of these threads as have room for `each` bytes beside `shared` ones. Fails if not
+    /// even one has.
+    pub fn fitting(self, shared: f64, each: f64, what: &str) -> Result<Self, OutOfMemory> {
+        match ensure_fits(shared + self.0 as f64 * each, what) {
+            Err(_) if self.0 > 1 => Self(self.0 / 2).fitting(shared, each, what),
+            room => room.map(|()| self),
+        }
     }
 
     /// Hands `items` out in order to whichever thread is free, until one fails.

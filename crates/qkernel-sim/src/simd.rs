@@ -118,13 +118,6 @@ pub(crate) fn lanes(arch: Arch) -> usize {
     vectorized!(arch, |simd| of(simd))
 }
 
-/// The time that one thread needs for `count` multiply-adds of doubles, at two vectors a cycle.
-/// Every estimate of the planner is in terms of this.
-pub(crate) fn seconds_for(arch: Arch, count: f64) -> f64 {
-    const CYCLES_PER_SECOND: f64 = 3.3e9;
-    count / (2.0 * CYCLES_PER_SECOND * lanes(arch) as f64)
-}
-
 /// Exchanges each lane with the one whose index differs by the bits of `mask`, a constant.
 #[inline(always)]
 pub(crate) fn flip<S: Simd>(vector: S::f64s, mask: usize) -> S::f64s {

@@ -8,7 +8,7 @@
 //! | Estimate a spectrum from any kernel's matrix | [`Spectrum`], [`largest_eigenvalues`], [`Eigendecomposition`] |
 //! | Estimate it from states of a few qubits | [`covariance_spectrum`] |
 //! | Know it exactly | [`RxSpectrum`], [`RxQubit`], [`DegeneracyTable`], [`HaarSpectrum`] |
-//! | Measure a matrix | [`Concentration`], [`centred_alignment`], [`geometric_difference`], [`model_complexity`] |
+//! | Measure a matrix | [`Concentration`], [`centred_alignment`], [`GeometricDifference`], [`ModelComplexity`] |
 //! | Check or mend one | [`check_gram`], [`Repair`], [`normalise`] |
 //! | Watch or stop a long call | [`Solver`] |
 //!
@@ -54,8 +54,9 @@ pub use error::SpectraError;
 pub use exact::{DegeneracyTable, HaarSpectrum, RxQubit, RxSpectrum, RxTarget, class_multiplicity};
 pub use level::Level;
 pub use matrix::{
-    Concentration, Repair, Repaired, centred_alignment, check_gram, geometric_difference,
-    model_complexity, normalise, target_alignment,
+    Advantage, Concentration, GeometricDifference, ModelComplexity, Repair, Repaired,
+    centred_alignment, check_gram, geometric_difference, model_complexity, normalise,
+    target_alignment,
 };
 pub use num_bigint::BigUint;
 #[doc(hidden)]

@@ -6,6 +6,9 @@ const ROUNDINGS_IN_A_RIDGE: f64 = 8.0;
 /// Noise fills the spectrum about as far above 0 as below it, so a ridge must be twice as large.
 const RIDGE_OVER_NOISE: f64 = 2.0;
 
+/// The entries have rounding errors too, which can take a zero eigenvalue this many times further.
+const ROUNDING_OF_ENTRIES: f64 = 100.0;
+
 /// The ends of a matrix's spectrum, which say how small a ridge it can resolve.
 ///
 /// Fits, ridge paths and learning curves all ask this, so that they speak of the same model.
@@ -32,11 +35,17 @@ impl Resolution {
         if self.least < -self.rounding() { -self.least } else { 0.0 }
     }
 
+    /// The pseudoinverse takes eigenvalues up to this for 0.
+    pub fn cutoff(&self) -> f64 {
+        RIDGE_OVER_NOISE * self.rounding().max(-self.least)
+    }
+
     /// The ridge that stands in for `ridge`: a smaller one would magnify rounding or noise.
     /// Without noise 0 stays 0, which asks for the pseudoinverse.
     pub fn raise(&self, ridge: f64) -> f64 {
         let floor = Self::floor(self.largest);
-        if self.least >= floor || ridge == 0.0 && self.noise() == 0.0 {
+        let is_exact = -self.least <= ROUNDING_OF_ENTRIES * self.rounding();
+        if self.least >= floor || ridge == 0.0 && is_exact {
             return ridge;
         }
         ridge.max(floor).max(-RIDGE_OVER_NOISE * self.least)

@@ -22,7 +22,7 @@ enum Map {
     Rx,
 }
 
-/// Standardises a table, tunes the bandwidth and C of an SVM on it, and scores it on a test table.
+/// Tunes the scaling, the bandwidth and C of an SVM on a table, and scores it on a test table.
 #[derive(Parser)]
 #[command(name = "tune")]
 struct Arguments {
@@ -53,7 +53,7 @@ struct Arguments {
     /// The array to read from NPZ files that have several
     #[arg(long, value_name = "NAME")]
     array: Option<String>,
-    /// Reduces the columns to this many by PCA
+    /// Standardises the columns, and reduces them to this many by PCA
     #[arg(long, value_name = "N")]
     features: Option<usize>,
     /// The number of folds
@@ -102,10 +102,6 @@ fn run(arguments: &Arguments) -> Result<(), Box<dyn Error>> {
         eprintln!("note: no training row has the test classes {unknown}, so they count as errors");
     }
 
-    let mut preprocessing = Preprocessing::new().standardise();
-    if let Some(features) = arguments.features {
-        preprocessing = preprocessing.pca(features);
-    }
     let features = arguments.features.unwrap_or(train.x.ncols());
     let map = match arguments.map {
         Map::Iqp => FeatureMap::iqp(features),
@@ -113,7 +109,10 @@ fn run(arguments: &Arguments) -> Result<(), Box<dyn Error>> {
         Map::Rx => FeatureMap::rx(features),
     };
     let svm = Svm::new().control(&Control::new().progress_bar());
-    let tuner = svm.tune(&map).preprocessing(preprocessing).folds(arguments.folds);
+    let mut tuner = svm.tune(&map).folds(arguments.folds);
+    if let Some(features) = arguments.features {
+        tuner = tuner.preprocessing(Preprocessing::new().standardise().pca(features));
+    }
     let tuned = tuner.fit(&train.x, &train.y)?;
     if let Some(path) = &arguments.save {
         tuned.save(path)?;

@@ -3,6 +3,6 @@
 pub use qkernel_learn::{
     AnyKernel, ClassWeights, Comparison, Convergence, CurveExperiment, CustomKernel, Kernel,
     LearnError, Linear, MeasuredCurve, MeasuredPoint, Metric, NestedScores, Polynomial,
-    Precomputed, Rbf, Ridge, RidgeModel, RidgePath, Rival, ScoreTable, Svm, SvmModel, Targets,
-    Trial, Tuned, Tuner, metrics,
+    Precomputed, Rbf, Ridge, RidgeModel, RidgePath, Rival, ScoreTable, Skip, Svm, SvmModel,
+    Targets, Trial, Tuned, Tuner, metrics,
 };

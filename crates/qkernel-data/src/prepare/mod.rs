@@ -58,7 +58,7 @@ impl Preprocessing {
     }
 
     /// Maps each column to (x − mean)/σ, where σ² is the mean squared deviation, as scikit-learn's
-    /// `StandardScaler` does. A constant column is only centred.
+    /// `StandardScaler` does. A column that is constant but for rounding is only centred.
     #[doc(alias = "standardize")]
     pub fn standardise(self) -> Self {
         self.then(Step::Standardise)

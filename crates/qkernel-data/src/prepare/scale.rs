@@ -43,7 +43,15 @@ impl Scaler {
             let parts = shares.iter().flat_map(|share| share.chunks(x.ncols()));
             let squares =
                 parts.fold(Array1::<f64>::zeros(x.ncols()), |sum, part| sum + aview1(part));
-            Ok(Self::new(mean, (squares / x.nrows() as f64).sqrt() * spans, 0.0))
+            let rows = x.nrows() as f64;
+            let mut deviations = (squares / rows).sqrt() * spans;
+            // As in scikit-learn, a deviation that summing the column could cause counts as none.
+            deviations.zip_mut_with(&aview1(&mean), |deviation, mean| {
+                if *deviation <= rows * f64::EPSILON * mean.abs() {
+                    *deviation = 0.0;
+                }
+            });
+            Ok(Self::new(mean, deviations, 0.0))
         })
     }
 

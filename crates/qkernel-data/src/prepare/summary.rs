@@ -6,6 +6,9 @@ use qkernel_runtime::{Threads, ensure_fits};
 use super::rows::{for_each_run, for_runs, map_shares};
 use crate::error::{DataError, Result, ensure_finite};
 
+/// A column whose values lie within this many roundings of each other is constant.
+const ROUNDINGS: f64 = 128.0;
+
 pub(super) struct Summary {
     /// It is exact for a constant column.
     pub mean: Vec<f64>,
@@ -54,7 +57,7 @@ impl Summary {
         let mean: Vec<f64> =
             all.offsets.iter().zip(first).map(|(sum, first)| sum / rows as f64 + first).collect();
         let spans = Zip::from(&all.least).and(&all.greatest).map_collect(|least, greatest| {
-            let rounding = (4.0 * f64::EPSILON * greatest.abs()).max(1e-300);
+            let rounding = (ROUNDINGS * f64::EPSILON * greatest.abs()).max(1e-300);
             if greatest - least > rounding { greatest - least } else { 0.0 }
         });
         if let Some(column) = (0..columns).find(|&j| !(mean[j].is_finite() && spans[j].is_finite()))

@@ -5,19 +5,12 @@ use std::fmt;
 use std::sync::Arc;
 
 use ndarray::{Array2, ArrayRef2};
-use qkernel_runtime::{Control, Threads};
+use qkernel_runtime::Control;
 use qkernel_sim::{BiasedKernel, FeatureMap, Job, ProjectedKernel};
 use serde::{Deserialize, Serialize};
 
 use super::{CustomKernel, Kernel, Linear, Polynomial, Precomputed, Rbf};
 use crate::error::Result;
-
-/// Fewer qubits than this are cheap at any bandwidth.
-const WIDE: usize = 16;
-
-/// Estimated seconds of one core, for each row and each entry, that barely entangled maps stay below.
-const COSTLY_ROW: f64 = 2.5e-5;
-const COSTLY_ENTRY: f64 = 1e-7;
 
 /// The kernel that a model holds. Match on it to get a tuned feature map back.
 #[derive(Clone, Debug, Serialize, Deserialize)]
@@ -69,43 +62,27 @@ impl AnyKernel {
         matches!(self, Self::Precomputed)
     }
 
-    pub(crate) fn has_bandwidth(&self) -> bool {
-        !matches!(self, Self::Linear | Self::Precomputed)
+    /// The bandwidth that is set, if the kernel has one.
+    pub(crate) fn bandwidth(&self) -> Option<f64> {
+        match self {
+            Self::Quantum(map) => Some(map.current_bandwidth()),
+            Self::Projected(kernel) => Some(kernel.map().current_bandwidth()),
+            Self::Biased(kernel) => Some(kernel.map().current_bandwidth()),
+            Self::Rbf(kernel) => Some(kernel.gamma.sqrt()),
+            Self::Polynomial(kernel) => Some(kernel.gamma.sqrt()),
+            Self::Custom(kernel) => Some(kernel.bandwidth),
+            Self::Linear | Self::Precomputed => None,
+        }
     }
 
-    /// The feature map of a quantum kernel, and the job of its Gram matrix.
-    pub(crate) fn simulation(&self, x: &ArrayRef2<f64>) -> Option<(&FeatureMap, Job)> {
+    /// The job of a quantum kernel's Gram matrix.
+    pub(crate) fn simulation(&self, x: &ArrayRef2<f64>) -> Option<Job> {
         match self {
-            Self::Quantum(map) => Some((map, map.job(x))),
-            Self::Projected(kernel) => Some((kernel.map(), kernel.job(x))),
-            Self::Biased(kernel) => Some((kernel.map(), kernel.job(x))),
+            Self::Quantum(map) => Some(map.job(x)),
+            Self::Projected(kernel) => Some(kernel.job(x)),
+            Self::Biased(kernel) => Some(kernel.job(x)),
             _ => None,
         }
-    }
-
-    /// Whether this is a circuit so wide and so entangling that a larger bandwidth costs far more.
-    /// It should be asked at a small one, where planning is quick.
-    pub(crate) fn is_costly(&self, x: &ArrayRef2<f64>, control: &Control) -> Result<bool> {
-        let Some((map, job)) = self.simulation(x) else { return Ok(false) };
-        if map.qubits()? < WIDE {
-            return Ok(false);
-        }
-        let work = job.control(control).plan()?.seconds * Threads::available() as f64;
-        Ok(work / x.nrows() as f64 > COSTLY_ROW + COSTLY_ENTRY * x.nrows() as f64)
-    }
-
-    /// The Gram matrix, and how far beyond rounding any entry may be from exact.
-    pub(crate) fn bounded_gram(
-        &self,
-        x: &ArrayRef2<f64>,
-        control: &Control,
-    ) -> Result<(Array2<f64>, f64)> {
-        let Some((_, job)) = self.simulation(x) else {
-            return Ok((self.compute_gram(x, control)?, 0.0));
-        };
-        let gram = job.control(control).run()?;
-        let bound = gram.error_bound();
-        Ok((gram.into_array(), bound))
     }
 
     /// The same kernel with its bandwidth replaced.

@@ -24,7 +24,7 @@ use crate::error::{LearnError, Result, ensure_non_negative};
 #[derive(Clone)]
 pub struct CustomKernel {
     inner: Arc<dyn Kernel>,
-    bandwidth: f64,
+    pub(super) bandwidth: f64,
 }
 
 impl CustomKernel {

@@ -5,6 +5,7 @@ mod classical;
 mod custom;
 mod exp;
 mod quantum;
+mod rbf;
 mod strips;
 #[cfg(test)]
 mod tests;
@@ -16,8 +17,9 @@ use qkernel_runtime::Control;
 
 use crate::error::{LearnError, Result};
 pub use any::AnyKernel;
-pub use classical::{Linear, Polynomial, Rbf};
+pub use classical::{Linear, Polynomial};
 pub use custom::CustomKernel;
+pub use rbf::Rbf;
 
 /// A symmetric, positive semidefinite similarity k(x, x′) between rows.
 ///

@@ -3,12 +3,13 @@
 use std::fmt;
 
 use ndarray::{Array2, ArrayRef2, Axis, s};
-use qkernel_runtime::{Control, Threads, debug_as_display, ensure_fits, with_threads};
+use qkernel_runtime::{Control, Threads, debug_as_display, with_threads};
 use rand::SeedableRng;
 use rand::seq::SliceRandom;
 use rand_chacha::ChaCha8Rng;
 
-use super::{DEFAULT_RIDGE, RidgePath, ensure_factors_fit, factorise};
+use super::factor::factorise;
+use super::{DEFAULT_RIDGE, RidgePath};
 use crate::display::Short;
 use crate::error::{LearnError, Result, ensure_at_least, ensure_non_negative};
 use crate::linalg::{multiply, submatrix};
@@ -39,6 +40,8 @@ pub struct MeasuredPoint {
     pub standard_error: f64,
     /// The mean squared error on the training rows.
     pub training_error: f64,
+    /// The mean ridge of the fits. It is above the one that was set if the matrix is noisy.
+    pub ridge: f64,
 }
 
 /// Measures the mean squared error of ridge regression against the number of training rows.
@@ -121,10 +124,9 @@ impl<'a> CurveExperiment<'a> {
         let draws = with_threads(each * repeats as f64, |threads| {
             let (outer, inner) =
                 if repeats > 1 { (threads, Threads::ONE) } else { (Threads::ONE, threads) };
-            let results = repeats as f64 * (64.0 + 16.0 * sizes.len() as f64);
-            let weights = 16.0 * columns * (rows * outer.count()) as f64;
-            ensure_fits(results + weights, "the learning curve")?;
-            ensure_factors_fit(largest, outer.count().min(repeats))?;
+            let results = repeats as f64 * (64.0 + 24.0 * sizes.len() as f64);
+            let (weights, factor) = (16.0 * columns * rows as f64, 8.0 * (largest as f64).powi(2));
+            let outer = outer.fitting(results, weights + factor, "the learning curve")?;
             outer.try_map(0..repeats, |repeat| {
                 let mut random = ChaCha8Rng::seed_from_u64(self.seed);
                 random.set_stream(repeat as u64);
@@ -138,13 +140,15 @@ impl<'a> CurveExperiment<'a> {
         })?;
         task.finish();
         let points = sizes.iter().enumerate().map(|(index, &samples)| {
-            let (train, test): (Vec<_>, Vec<_>) = draws.iter().map(|errors| errors[index]).unzip();
+            let (train, test, raises): (Vec<_>, Vec<_>, Vec<_>) =
+                draws.iter().map(|errors| errors[index]).collect();
             Ok(MeasuredPoint {
                 samples,
                 test_error: finite("the test error", mean(&test))?,
                 deviation: deviation(&test),
                 standard_error: standard_error(&test),
                 training_error: finite("the training error", mean(&train))?,
+                ridge: ridge + mean(&raises),
             })
         });
         Ok(MeasuredCurve { points: points.collect::<Result<_>>()?, ridge, repeats })
@@ -161,41 +165,46 @@ struct Draw<'a> {
 }
 
 impl Draw<'_> {
-    /// The training error and the test error at each size.
+    /// The training error, the test error and by how much the ridge was raised, at each size.
     fn errors(
         &self,
         sizes: &[usize],
         largest: usize,
         control: &Control,
-    ) -> Result<Vec<(f64, f64)>> {
+    ) -> Result<Vec<(f64, f64, f64)>> {
         let Self { gram, y, ref order, ridge, threads } = *self;
         let leading = |size: usize| submatrix(gram, &order[..size], &order[..size]);
         control.check()?;
         let shared = factorise(leading(largest), ridge, threads);
+        let mut raises = Vec::new();
         let mut weights = Array2::zeros((y.nrows(), sizes.len() * y.ncols()));
         for (&size, mut slots) in sizes.iter().zip(weights.axis_chunks_iter_mut(Axis(1), y.ncols()))
         {
             control.check()?;
             let targets = y.select(Axis(0), &order[..size]);
             let own = shared.is_none().then(|| factorise(leading(size), ridge, threads)).flatten();
-            let solved = match shared.as_ref().or(own.as_ref()) {
-                Some(factor) => factor.solve(targets),
+            let (solved, raised) = match shared.as_ref().or(own.as_ref()) {
+                Some(factor) => (factor.solve(targets), ridge),
                 None => {
-                    RidgePath::new(&leading(size), 0.0, &targets, false, control)?.weights(ridge)
+                    let path = RidgePath::new(&leading(size), &targets, false, control)?;
+                    (path.weights(ridge), path.raised(ridge))
                 }
             };
+            raises.push(raised - ridge);
             order.iter().zip(solved.rows()).for_each(|(&row, own)| slots.row_mut(row).assign(&own));
         }
         let mut predictions = Array2::zeros(weights.dim());
         multiply(&mut predictions, gram, &weights, threads);
-        let errors =
-            predictions.axis_chunks_iter(Axis(1), y.ncols()).zip(sizes).map(|(fit, &size)| {
+        let errors = predictions.axis_chunks_iter(Axis(1), y.ncols()).zip(sizes).zip(raises).map(
+            |((fit, &size), raise)| {
                 let residuals = (&*fit - y).select(Axis(0), order);
                 (
                     mean_square(&residuals.slice(s![..size, ..])),
                     mean_square(&residuals.slice(s![size.., ..])),
+                    raise,
                 )
-            });
+            },
+        );
         Ok(errors.collect())
     }
 }
@@ -218,7 +227,11 @@ impl fmt::Display for MeasuredCurve {
         self.points.iter().try_for_each(|point| {
             let [test, bar, train] =
                 [point.test_error, point.standard_error, point.training_error].map(Short);
-            write!(f, "\n{:>8} {test:>12} {bar:>12} {train:>15}", point.samples)
+            write!(f, "\n{:>8} {test:>12} {bar:>12} {train:>15}", point.samples)?;
+            if point.ridge > self.ridge {
+                write!(f, "  with the ridge raised to {}", Short(point.ridge))?;
+            }
+            Ok(())
         })
     }
 }

@@ -4,26 +4,40 @@ use ndarray::{Array2, ArrayRef2, Axis};
 use qkernel_data::{Labels, Split};
 use qkernel_runtime::{Control, with_threads};
 
-use super::{RidgeModel, RidgePath, ensure_factors_fit, factorise};
+use super::factor::factorise;
+use super::{Ridge, RidgeModel, RidgePath};
 use crate::basis::Basis;
 use crate::error::Result;
 use crate::linalg::triangle;
 use crate::metrics::{Metric, mean_squared_error};
-use crate::targets::offsets;
+use crate::targets::{offsets, target_variance};
 use crate::training::Training;
-use crate::tune::{Ladder, Lesson, Scorer};
+use crate::tune::{Ladder, Lesson, Origin, Scorer};
 
 /// For fewer rows, starting threads and their waiting at every panel cost more than they save.
 const SHARED_ROWS: usize = 1000;
 
-pub(crate) struct Regression {
-    pub y: Array2<f64>,
-    pub centre: bool,
+pub(crate) struct Regression<'a> {
+    settings: &'a Ridge,
+    y: Array2<f64>,
+    centre: bool,
 }
 
-impl Lesson for Regression {
+impl<'a> Regression<'a> {
+    pub(crate) fn plain(settings: &'a Ridge, y: Array2<f64>) -> Self {
+        Self { settings, y, centre: settings.centre == Some(true) }
+    }
+
+    pub(crate) fn tuned(settings: &'a Ridge, y: Array2<f64>) -> Self {
+        Self { settings, y, centre: settings.centre != Some(false) }
+    }
+}
+
+impl Lesson for Regression<'_> {
     type Model = RidgeModel;
     const PENALTY: &'static str = "ridge";
+    /// Those of the eigendecomposition.
+    const WORKING_MATRICES: f64 = 4.0;
 
     fn rows(&self) -> usize {
         self.y.nrows()
@@ -34,7 +48,15 @@ impl Lesson for Regression {
     }
 
     fn select(&self, rows: &[usize]) -> Result<Self> {
-        Ok(Self { y: self.y.select(Axis(0), rows), centre: self.centre })
+        Ok(Self { y: self.y.select(Axis(0), rows), ..*self })
+    }
+
+    fn plain(&self) -> Result<(Self, f64)> {
+        Ok((Self::plain(self.settings, self.y.clone()), self.settings.ridge))
+    }
+
+    fn chance(&self) -> f64 {
+        target_variance(&self.y)
     }
 
     /// Targets whose every value is in enough rows for each fold are classes, and are stratified.
@@ -57,34 +79,32 @@ impl Lesson for Regression {
         folds: &'a [Split],
         control: &'a Control,
     ) -> Result<Scorer<'a>> {
-        let path = RidgePath::new(&training.gram, training.slack, &self.y, self.centre, control)?;
-        Ok(Box::new(move |ridges| path.cross_validate(folds, ridges, control)))
+        let path = RidgePath::new(&training.gram, &self.y, self.centre, control)?;
+        Ok(Box::new(move |ridges, origin| {
+            let centre = self.settings.centre.unwrap_or(origin != Origin::Plain);
+            path.cross_validate(folds, ridges, centre, control)
+        }))
     }
 
-    fn fit(&self, training: &Training, ridge: f64, control: &Control) -> Result<RidgeModel> {
+    fn fit(&self, training: &Training, asked: f64, control: &Control) -> Result<RidgeModel> {
         let (gram, rows) = (&training.gram, self.rows());
-        ensure_factors_fit(rows, 1)?;
         control.check()?;
         let work = if rows < SHARED_ROWS { 0.0 } else { f64::INFINITY };
         let solved = with_threads(work, |threads| -> Result<_> {
-            let factor =
-                |ridge| triangle(gram, threads).map(|copy| factorise(copy, ridge, threads));
-            // The path raises a ridge whose half does not outweigh the simulator's error.
-            let ample = ridge >= 2.0 * training.slack || factor(ridge / 2.0)?.is_some();
-            let factor = if ample { factor(ridge)? } else { None };
+            let factor = factorise(triangle(gram, threads)?, asked, threads);
             Ok(factor.map(|factor| factor.solve(self.targets())))
         })?;
         control.check()?;
         let (weights, ridge) = match solved {
-            Some(weights) => (weights, ridge),
+            Some(weights) => (weights, asked),
             None => {
-                let path = RidgePath::new(gram, training.slack, &self.y, self.centre, control)?;
-                (path.weights(ridge), path.raised(ridge))
+                let path = RidgePath::new(gram, &self.y, self.centre, control)?;
+                (path.weights(asked), path.raised(asked))
             }
         };
         control.check()?;
         let basis = Basis::new(training, (0..rows).collect());
-        RidgeModel::new(basis, weights, offsets(&self.y, self.centre), ridge)
+        RidgeModel::new(basis, weights, offsets(&self.y, self.centre), asked, ridge)
     }
 
     fn test(&self, model: RidgeModel, x: &ArrayRef2<f64>, control: &Control) -> Result<f64> {

@@ -1,21 +1,21 @@
 //! Kernel ridge regression.
 
 mod curve;
+mod factor;
 mod lesson;
 mod model;
 mod path;
 #[cfg(test)]
 mod tests;
 
-use ndarray::{Array2, ArrayRef2};
-use qkernel_runtime::{Control, Threads, ensure_fits};
+use ndarray::ArrayRef2;
+use qkernel_runtime::Control;
 
 use crate::error::{Result, ensure_non_negative};
 use crate::kernel::{AnyKernel, Kernel, Precomputed};
-use crate::linalg::Cholesky;
 use crate::metrics::Metric;
 use crate::targets::Targets;
-use crate::training::Training;
+use crate::training::{Training, ensure_room};
 use crate::tune::{Lesson, Tuner};
 pub use curve::{CurveExperiment, MeasuredCurve, MeasuredPoint};
 pub(crate) use lesson::Regression;
@@ -52,7 +52,7 @@ impl Ridge {
         Self { ridge: DEFAULT_RIDGE, centre: None, control: Control::new() }
     }
 
-    /// Sets λ, which must be finite and at least 0. Tuning replaces it.
+    /// Sets λ, which must be finite and at least 0. Tuning tries it among others.
     pub fn ridge(self, ridge: f64) -> Self {
         Self { ridge, ..self }
     }
@@ -71,11 +71,12 @@ impl Ridge {
 
     /// Fits to the rows of `x` and their targets: a vector, or a matrix with a column per output.
     ///
-    /// If a simulator's loose tolerance gives K a negative eigenvalue, λ is raised to at least twice
-    /// its size: less would magnify the simulator's error.
+    /// If noise from a device or a loose tolerance gives K a negative eigenvalue, λ is raised to at
+    /// least twice its size: less would magnify the noise. So is a λ above 0 that is lost in the
+    /// rounding of K. [`RidgeModel::raised_from`] then says so.
     ///
     /// Fails if a value is not finite, there is not one target for each row, the kernel refuses the
-    /// rows, or K + λI is not positive semidefinite.
+    /// rows, or the diagonal of K is one that no noise explains: negative, or all 0.
     pub fn fit<'a>(
         &self,
         kernel: &(impl Kernel + Clone),
@@ -87,7 +88,8 @@ impl Ridge {
 
     fn fit_any(&self, kernel: AnyKernel, x: &ArrayRef2<f64>, y: Targets) -> Result<RidgeModel> {
         ensure_non_negative("the ridge", self.ridge)?;
-        let lesson = Regression { y: y.for_rows(x.nrows())?, centre: self.centre == Some(true) };
+        let lesson = Regression::plain(self, y.for_rows(x.nrows())?);
+        ensure_room(&kernel, x.nrows(), 1.0, 1.0)?;
         let clock = self.control.task("ridge regression", 1.0);
         lesson.fit(&Training::new(kernel, x, clock.control())?, self.ridge, clock.control())
     }
@@ -100,16 +102,12 @@ impl Ridge {
     fn path_of(&self, gram: &ArrayRef2<f64>, y: Targets) -> Result<RidgePath> {
         let y = y.for_rows(gram.nrows())?;
         let training = Training::new(AnyKernel::new(&Precomputed), gram, &self.control)?;
-        RidgePath::new(&training.gram, training.slack, &y, self.centre == Some(true), &self.control)
+        RidgePath::new(&training.gram, &y, self.centre == Some(true), &self.control)
     }
 
     /// Starts a search for the best bandwidth of `kernel` and the best ridge.
     pub fn tune(&self, kernel: &(impl Kernel + Clone)) -> Tuner<Self> {
         Tuner::new(self.clone(), Metric::MeanSquaredError, AnyKernel::new(kernel), &self.control)
-    }
-
-    pub(crate) fn centres_when_tuned(&self) -> bool {
-        self.centre != Some(false)
     }
 }
 
@@ -117,18 +115,4 @@ impl Default for Ridge {
     fn default() -> Self {
         Self::new()
     }
-}
-
-/// Factorises K + λI, unless it is indefinite, or so nearly singular that the solution would be
-/// rounding error. The eigenvalues, which cost ten times as much, must then be used.
-fn factorise(gram: Array2<f64>, ridge: f64, threads: Threads) -> Option<Cholesky> {
-    let scale = gram.diag().fold(0.0, |scale, entry| entry.abs().max(scale));
-    let safe = ridge > gram.nrows() as f64 * f64::EPSILON * scale;
-    Cholesky::new(gram.reversed_axes(), ridge, threads)
-        .filter(|factor| safe || factor.least_pivot() > 1e-4 * scale)
-}
-
-fn ensure_factors_fit(rows: usize, copies: usize) -> Result<()> {
-    let bytes = 8.0 * copies as f64 * (rows as f64).powi(2);
-    Ok(ensure_fits(bytes, format_args!("factorising a matrix of {rows} rows"))?)
 }

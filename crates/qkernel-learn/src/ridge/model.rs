@@ -26,6 +26,9 @@ struct Parts {
     /// What is added to each output.
     offsets: Array1<f64>,
     ridge: f64,
+    /// The ridge that was asked for, if `ridge` is above it.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    raised_from: Option<f64>,
 }
 
 impl RidgeModel {
@@ -33,10 +36,17 @@ impl RidgeModel {
         basis: Basis,
         weights: Array2<f64>,
         offsets: Array1<f64>,
+        asked: f64,
         ridge: f64,
     ) -> Result<Self> {
         ensure_no_overflow("ridge regression", &weights)?;
-        Ok(Self(Parts { basis, weights, offsets, ridge }))
+        Ok(Self(Parts {
+            basis,
+            weights,
+            offsets,
+            ridge,
+            raised_from: (ridge > asked).then_some(asked),
+        }))
     }
 
     /// The prediction for each row.
@@ -76,6 +86,11 @@ impl RidgeModel {
     pub fn ridge(&self) -> f64 {
         self.0.ridge
     }
+
+    /// The λ that was set, if the noise or the rounding in the Gram matrix called for a larger one.
+    pub fn raised_from(&self) -> Option<f64> {
+        self.0.raised_from
+    }
 }
 
 model_methods!(RidgeModel);
@@ -93,7 +108,13 @@ impl fmt::Display for RidgeModel {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         let ((rows, outputs), kernel) = (self.0.weights.dim(), self.kernel());
         let ridge = Short(self.0.ridge);
-        write!(f, "ridge regression of {outputs} output(s) on {rows} rows; {kernel}; ridge {ridge}")
+        write!(
+            f,
+            "ridge regression of {outputs} output(s) on {rows} rows; {kernel}; ridge {ridge}"
+        )?;
+        self.0.raised_from.map_or(Ok(()), |asked| {
+            write!(f, ", raised from {} to outweigh the noise in the matrix", Short(asked))
+        })
     }
 }
 

@@ -7,10 +7,11 @@ use std::fmt;
 use ndarray::{Array1, Array2, ArrayRef1, ArrayRef2, Axis, ShapeBuilder, concatenate, s};
 use qkernel_data::Split;
 use qkernel_runtime::{Control, Threads, debug_as_display, with_threads};
-use qkernel_spectra::Solver;
+use qkernel_spectra::{Resolution, Solver};
 
-use super::{RidgeModel, ensure_factors_fit};
+use super::RidgeModel;
 use crate::basis::Basis;
+use crate::display::Short;
 use crate::error::{LearnError, Result, ensure_at_least, ensure_no_overflow, ensure_non_negative};
 use crate::linalg::{Cholesky, add_outer_products, multiply, product};
 use crate::metrics::{finite, mean_square};
@@ -38,14 +39,10 @@ const IN_NULL_SPACE: f64 = 1e-13;
 /// ```
 #[derive(Clone)]
 pub struct RidgePath {
-    /// The negligible ones are 0, and none is below −`least_ridge`/2.
     values: Array1<f64>,
     /// One in each column.
     vectors: Array2<f64>,
-    /// A ridge below this is taken to be 0.
-    cutoff: f64,
-    /// A smaller ridge would magnify the simulator's error.
-    least_ridge: f64,
+    resolution: Resolution,
     /// The targets less their offsets.
     y: Array2<f64>,
     offsets: Array1<f64>,
@@ -56,43 +53,41 @@ pub struct RidgePath {
 }
 
 impl RidgePath {
-    /// Eigenvalues down to −`slack` are the simulator's error. They are kept, since predictions
-    /// have the same error, and the ridge is raised above them.
+    /// Negative eigenvalues are noise. They are kept, since predictions have the same noise, and
+    /// the ridge is raised above them.
     pub(super) fn new(
         gram: &ArrayRef2<f64>,
-        slack: f64,
         y: &ArrayRef2<f64>,
         centre: bool,
         control: &Control,
     ) -> Result<Self> {
         let eigen = Solver::new().control(control).eigendecomposition(gram)?;
-        let (rows, values) = (gram.nrows(), eigen.eigenvalues());
-        let cutoff = 2.0 * (rows as f64).sqrt() * f64::EPSILON * values[0].max(0.0);
-        let (values, least_ridge) = if (-slack..-cutoff).contains(&values[rows - 1]) {
-            (values.clone(), -2.0 * values[rows - 1])
-        } else {
-            (eigen.semidefinite_eigenvalues()?, 0.0)
-        };
-        let values = values.mapv(|value| if value.abs() > cutoff { value } else { 0.0 });
+        if gram.diag().iter().any(|&entry| entry < 0.0) || gram.diag().sum() == 0.0 {
+            // Noise does not do that to a kernel, so beyond rounding this is not one.
+            eigen.semidefinite_eigenvalues()?;
+        }
+        let values = eigen.eigenvalues().clone();
+        let resolution = Resolution::of(&values.to_vec());
         let vectors = eigen.eigenvectors().as_standard_layout().into_owned();
         let offsets = offsets(y, centre);
         let y = y - &*offsets;
         let sides = concatenate![Axis(1), y, Array2::ones((y.nrows(), 1))];
         let projections = product(&vectors.t(), &sides);
         ensure_no_overflow("ridge regression", &projections)?;
-        Ok(Self { values, vectors, cutoff, least_ridge, y, offsets, centre, projections })
+        Ok(Self { values, vectors, resolution, y, offsets, centre, projections })
     }
 
-    /// The ridge that stands in for `ridge`.
-    pub(super) fn raised(&self, ridge: f64) -> f64 {
-        ridge.max(self.least_ridge)
+    /// The ridge that stands in for `ridge`: a larger one, if that would magnify the noise or the
+    /// rounding in the matrix. Every method here uses it, as [`Ridge::fit`](super::Ridge::fit) does.
+    pub fn raised(&self, ridge: f64) -> f64 {
+        self.resolution.raise(ridge)
     }
 
     /// The eigenvalues of A. Without a ridge, the null space has 0, as in the pseudoinverse.
     fn inverse(&self, ridge: f64) -> Array1<f64> {
-        let ridge = self.raised(ridge);
+        let (ridge, cutoff) = (self.raised(ridge), self.resolution.cutoff());
         self.values
-            .mapv(|value| if value + ridge > self.cutoff { 1.0 / (value + ridge) } else { 0.0 })
+            .mapv(|value| if ridge > 0.0 || value > cutoff { 1.0 / (value + ridge) } else { 0.0 })
     }
 
     /// The product of the matrix that has these `eigenvalues` with the targets and the ones.
@@ -108,7 +103,7 @@ impl RidgePath {
     pub fn model(&self, ridge: f64) -> Result<RidgeModel> {
         ensure_non_negative("the ridge", ridge)?;
         let basis = Basis::precomputed(self.y.nrows());
-        RidgeModel::new(basis, self.weights(ridge), self.offsets.clone(), ridge)
+        RidgeModel::new(basis, self.weights(ridge), self.offsets.clone(), ridge, self.raised(ridge))
     }
 
     /// For each row and output, what a fit to all the other rows predicts.
@@ -141,53 +136,58 @@ impl RidgePath {
         }
         let mut residuals = Array2::zeros(self.y.dim());
         for (row, mut slot) in residuals.outer_iter_mut().enumerate() {
-            slot.assign(&self.residuals(&[row], &misses.slice(s![row..=row, ..])).row(0));
+            let misses = misses.slice(s![row..=row, ..]);
+            slot.assign(&self.residuals(&[row], &misses, self.centre).row(0));
         }
         ensure_no_overflow("leave-one-out regression", &residuals)?;
         Ok(residuals)
     }
 
-    /// The residuals of the `held` rows, from how far the targets and the ones were missed there.
-    fn residuals(&self, held: &[usize], misses: &ArrayRef2<f64>) -> Array2<f64> {
-        let of_targets = misses.slice(s![.., ..-1]);
-        if !self.centre {
-            return of_targets.to_owned();
+    /// The residuals of the `held` rows, from how far the targets and the ones were missed there,
+    /// for a fit that does or does not `centre` its targets.
+    fn residuals(&self, held: &[usize], misses: &ArrayRef2<f64>, centre: bool) -> Array2<f64> {
+        let (of_targets, of_ones) = misses.view().split_at(Axis(1), self.y.ncols());
+        if !centre {
+            return &of_targets + &of_ones * &self.offsets;
         }
         // All the centred targets sum to 0, so this is the mean of those that were fitted.
         let fitted = (self.y.nrows() - held.len()) as f64;
         let mean = self.y.select(Axis(0), held).sum_axis(Axis(0)) / -fitted;
-        &of_targets - &misses.slice(s![.., -1..]) * &mean
+        &of_targets - &of_ones * &mean
     }
 
-    /// The mean squared error on each fold, for each of `ridges`, which are above 0.
+    /// The mean squared error on each fold, for each of the rising `ridges`. Those that are raised
+    /// to the same one count once. A path that was made with centred targets can score fits either way.
     pub(super) fn cross_validate(
         &self,
         folds: &[Split],
         ridges: &[f64],
+        centre: bool,
         control: &Control,
     ) -> Result<Vec<FoldScores>> {
+        let mut ridges: Vec<_> = ridges.iter().map(|&asked| (asked, self.raised(asked))).collect();
+        ridges.dedup_by_key(|(_, ridge)| *ridge);
         let fits = ridges.len() as f64 * folds.len() as f64;
         let task = control.task("cross-validation", fits);
-        let held = (self.y.nrows() / folds.len() + 1) as f64;
-        let errors = with_threads(fits * held * held * self.y.nrows() as f64 / 2.0, |threads| {
-            ensure_factors_fit(self.y.nrows(), (2 * threads.count()).div_ceil(folds.len()))?;
-            let jobs = ridges.iter().flat_map(|&ridge| folds.iter().map(move |fold| (ridge, fold)));
+        let (rows, held) = (self.y.nrows() as f64, (self.y.nrows() / folds.len() + 1) as f64);
+        let errors = with_threads(fits * held * held * rows / 2.0, |threads| {
+            let threads = threads.fitting(0.0, 8.0 * held * (rows + held), "cross-validation")?;
+            let jobs =
+                ridges.iter().flat_map(|&(_, ridge)| folds.iter().map(move |fold| (ridge, fold)));
             threads.try_map(jobs, |(ridge, fold)| {
                 task.advance(1.0)?;
-                Ok::<_, LearnError>(self.held_out_error(ridge, &fold.test))
+                Ok::<_, LearnError>(self.held_out_error(ridge, &fold.test, centre))
             })
         })?;
         task.finish();
-        let scores = errors.chunks(folds.len()).zip(ridges).map(|(errors, &ridge)| FoldScores {
-            penalty: self.raised(ridge),
-            scores: errors.to_vec(),
-            converged: true,
+        let scores = errors.chunks(folds.len()).zip(ridges).map(|(errors, (asked, ridge))| {
+            let (scores, raised) = (errors.to_vec(), ridge > asked);
+            FoldScores { penalty: ridge, scores, converged: true, raised }
         });
         Ok(scores.collect())
     }
 
-    fn held_out_error(&self, ridge: f64, held: &[usize]) -> f64 {
-        let ridge = self.raised(ridge);
+    fn held_out_error(&self, ridge: f64, held: &[usize], centre: bool) -> f64 {
         let roots = self.values.mapv(|value| (value + ridge).sqrt().recip());
         let mut scaled = Vec::with_capacity(held.len() * roots.len());
         for &row in held {
@@ -203,14 +203,19 @@ impl RidgePath {
         let mut held_inverse = Array2::from_elem((held.len(), held.len()).f(), -0.0);
         add_outer_products(&mut held_inverse, &scaled);
         let factor = Cholesky::new(held_inverse, 0.0, Threads::ONE);
-        let error = factor.map(|factor| mean_square(&self.residuals(held, &factor.solve(weights))));
+        let error =
+            factor.map(|factor| mean_square(&self.residuals(held, &factor.solve(weights), centre)));
         error.filter(|error| error.is_finite()).unwrap_or(f64::INFINITY)
     }
 }
 
 impl fmt::Display for RidgePath {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        write!(f, "ridge path of {} output(s) on {} rows", self.y.ncols(), self.y.nrows())
+        write!(f, "ridge path of {} output(s) on {} rows", self.y.ncols(), self.y.nrows())?;
+        match self.raised(0.0) {
+            0.0 => Ok(()),
+            least => write!(f, "; ridges are raised to {} to outweigh the noise", Short(least)),
+        }
     }
 }
 

@@ -1,5 +1,5 @@
 use approx::{assert_abs_diff_eq, assert_relative_eq};
-use ndarray::{Array1, Axis, array};
+use ndarray::{Array1, Array2, Axis, array};
 use qkernel_data::Split;
 use qkernel_spectra::Spectrum;
 use qkernel_theory::LearningCurve;
@@ -137,29 +137,25 @@ fn bad_input_is_named() {
 }
 
 #[test]
-fn a_simulators_error_raises_the_ridge_alike_in_fits_and_folds() {
-    let (x, control) = (uniform(100, 2, 21), qkernel_runtime::Control::new());
+fn noise_raises_the_ridge_alike_in_fits_and_folds() {
+    let x = uniform(100, 2, 21);
     let y = x.map_axis(Axis(1), |row| row[0] + row[1] * row[1]).insert_axis(Axis(1));
     let noise = uniform(100, 100, 22) * 5e-5;
     let gram = Rbf::new().gamma(0.3).gram(&x).unwrap() + &noise + noise.t();
-    let lesson = Regression { y: y.clone(), centre: false };
-    let mut training = Training::new(AnyKernel::Precomputed, &gram, &control).unwrap();
-    assert!(message(lesson.fit(&training, 1e-8, &control)).contains("smaller tolerance"));
-    assert!(training.measure(qkernel_spectra::Spectrum::of).is_err());
-
-    training.slack = 100.0 * 1e-4;
-    assert!(training.measure(qkernel_spectra::Spectrum::of).is_ok());
     let least = -2.0 * qkernel_spectra::Eigendecomposition::of(&gram).unwrap().eigenvalues()[99];
     let folds = Split::random_folds(100, 4, 0).unwrap();
-    for ridge in [1e-8, 0.51 * least, 1.5 * least] {
-        let plain = Ridge::new().ridge(ridge.max(least));
-        let model = lesson.fit(&training, ridge, &control).unwrap();
-        let expected = plain.fit(&Precomputed, &gram, &y).unwrap();
-        assert_abs_diff_eq!(model.weights(), expected.weights(), epsilon = 1e-7);
+    for ridge in [0.0, 1e-8, 0.51 * least, 0.97 * least, 1.5 * least, 9.0 * least] {
+        let model = Ridge::new().ridge(ridge).fit(&Precomputed, &gram, &y).unwrap();
+        assert_eq!(model.ridge(), ridge.max(least));
+        assert_eq!(model.raised_from(), (ridge < least).then_some(ridge));
+        let fitted = gram.dot(model.weights()) + model.ridge() * model.weights();
+        assert_abs_diff_eq!(fitted, y, epsilon = 1e-9);
 
-        let scores = lesson.scorer(&training, &folds, &control).unwrap()(&[ridge]).unwrap();
+        let plain = Ridge::new().ridge(model.ridge()).centre_targets(false);
+        let tuner = plain.tune(&Precomputed).ridges(&[ridge.max(1e-9)]).folds(4);
+        let scores = tuner.fit(&gram, &y).unwrap().table().best().fold_scores.clone();
         let held = y.select(Axis(0), &folds[0].test);
         let error = mean_squared_error(&held, &refit(&plain, &gram, &y, &folds[0])).unwrap();
-        assert_relative_eq!(scores[0].scores[0], error, max_relative = 1e-6);
+        assert_relative_eq!(scores[0], error, max_relative = 1e-6);
     }
 }

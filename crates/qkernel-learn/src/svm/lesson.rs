@@ -2,18 +2,22 @@
 
 use ndarray::{Array2, ArrayRef2, ArrayView2};
 use qkernel_data::{Classes, DataError, Labels, Split};
-use qkernel_runtime::{Control, ensure_fits, with_threads};
+use qkernel_runtime::{Control, Threads, with_threads};
 
 use super::smo::{Limits, Solver};
 use super::{ClassWeights, Svm, SvmModel};
 use crate::error::{LearnError, Result, ensure_positive};
 use crate::metrics::{self, Metric};
 use crate::training::Training;
-use crate::tune::{Ladder, Lesson, Scorer};
+use crate::tune::{Ladder, Lesson, Origin, Scorer};
 
 /// Each pair of classes has its own machine. More than this are surely regression targets.
 const MOST_CLASSES: usize = 1000;
 
+/// Few tasks have more classes than this that are numbers.
+const MANY_NUMBERED_CLASSES: usize = 20;
+
+#[derive(Clone)]
 pub(crate) struct Classification<'a> {
     svm: &'a Svm,
     pub(super) classes: Classes,
@@ -32,6 +36,13 @@ impl<'a> Classification<'a> {
     pub(crate) fn new(svm: &'a Svm, y: &Labels, metric: Option<Metric>) -> Result<Self> {
         ensure_positive("the tolerance", svm.tolerance)?;
         let classes = y.classes()?;
+        if are_targets(&classes) {
+            return Err(LearnError::Continuous { values: classes.labels.len(), rows: y.len() });
+        }
+        Self::of_classes(svm, classes, metric)
+    }
+
+    fn of_classes(svm: &'a Svm, classes: Classes, metric: Option<Metric>) -> Result<Self> {
         let count = classes.labels.len();
         if let (1, Some(class)) = (count, classes.labels.get(0)) {
             return Err(LearnError::OneClass { class });
@@ -73,11 +84,23 @@ impl<'a> Classification<'a> {
         groups
     }
 
-    /// Refuses work whose tables of `bytes`, with the rows that each thread gathers, would not fit.
-    pub(super) fn ensure_room(&self, bytes: f64, threads: usize) -> Result<()> {
-        let gathered = 8.0 * (self.rows() as f64 / 2.0).powi(2);
-        Ok(ensure_fits(bytes + threads as f64 * gathered, "fitting the SVM")?)
+    /// Those `threads` that have room for the rows that each gathers, beside tables of `bytes`.
+    pub(super) fn fitting(&self, threads: Threads, bytes: f64) -> Result<Threads> {
+        let gathered = 8.0 * Self::WORKING_MATRICES * (self.rows() as f64).powi(2);
+        Ok(threads.fitting(bytes, gathered, "fitting the SVM")?)
     }
+}
+
+/// Whether numbers show two of the three signs of a regression's targets: fractions, many values,
+/// and more values than half the rows.
+fn are_targets(classes: &Classes) -> bool {
+    let Labels::Numbers(values) = &classes.labels else { return false };
+    let signs = [
+        values.iter().any(|value| value.fract() != 0.0),
+        values.len() > MANY_NUMBERED_CLASSES,
+        2 * values.len() > classes.of_row.len(),
+    ];
+    values.len() > 2 && signs.into_iter().filter(|&sign| sign).count() >= 2
 }
 
 /// The machine that tells `first` from `second`, and also gives decision values for `onlookers`.
@@ -108,6 +131,8 @@ fn given_weights(given: &[(qkernel_data::Label, f64)], classes: &Labels) -> Resu
 impl Lesson for Classification<'_> {
     type Model = SvmModel;
     const PENALTY: &'static str = "C";
+    /// A thread gathers up to half the rows and columns.
+    const WORKING_MATRICES: f64 = 0.25;
 
     fn rows(&self) -> usize {
         self.classes.of_row.len()
@@ -119,7 +144,21 @@ impl Lesson for Classification<'_> {
 
     fn select(&self, rows: &[usize]) -> Result<Self> {
         let classes: Vec<usize> = rows.iter().map(|&row| self.classes.of_row[row]).collect();
-        Self::new(self.svm, &self.classes.labels.select(&classes)?, self.metric)
+        Self::of_classes(self.svm, self.classes.labels.select(&classes)?.classes()?, self.metric)
+    }
+
+    fn plain(&self) -> Result<(Self, f64)> {
+        let plain = Self::of_classes(self.svm, self.classes.clone(), None)?;
+        Ok((Self { metric: self.metric, ..plain }, self.svm.c))
+    }
+
+    fn chance(&self) -> f64 {
+        let all: Vec<usize> = (0..self.rows()).collect();
+        let largest = self.weighted(&all).iter().map(Vec::len).max().unwrap_or(0);
+        match self.metric() {
+            Metric::Accuracy => largest as f64 / self.rows() as f64,
+            _ => 1.0 / self.count() as f64,
+        }
     }
 
     fn folds(&self, folds: usize, seed: u64) -> Result<Vec<Split>> {
@@ -150,7 +189,11 @@ impl Lesson for Classification<'_> {
         folds: &'b [Split],
         control: &'b Control,
     ) -> Result<Scorer<'b>> {
-        Ok(Box::new(move |cs| super::validation::score(self, &training.gram, folds, cs, control)))
+        let (plain, _) = self.plain()?;
+        Ok(Box::new(move |cs, origin| {
+            let lesson = if origin == Origin::Plain { &plain } else { self };
+            super::validation::score(lesson, &training.gram, folds, (cs, origin), control)
+        }))
     }
 
     fn fit(&self, training: &Training, c: f64, control: &Control) -> Result<SvmModel> {
@@ -159,7 +202,7 @@ impl Lesson for Classification<'_> {
         let task = control.task("SVM", pairs.len() as f64);
         let operations = if pairs.len() > 1 { 10.0 * training.gram.len() as f64 } else { 0.0 };
         let machines = with_threads(operations, |threads| {
-            self.ensure_room(24.0 * (self.rows() * self.count()) as f64, threads.count())?;
+            let threads = self.fitting(threads, 24.0 * (self.rows() * self.count()) as f64)?;
             threads.try_map(pairs, |(first, second)| {
                 let mut solver =
                     solver(training.gram.view(), [&groups[first], &groups[second]], &[]);

@@ -14,7 +14,7 @@ use qkernel_runtime::Control;
 use crate::error::{Result, ensure_labelled, ensure_positive};
 use crate::kernel::{AnyKernel, Kernel};
 use crate::metrics::Metric;
-use crate::training::Training;
+use crate::training::{Training, ensure_room};
 use crate::tune::{Lesson, Tuner};
 pub(crate) use lesson::Classification;
 pub use model::{Convergence, SvmModel};
@@ -68,7 +68,7 @@ impl Svm {
         Self { c: 1.0, class_weights: None, tolerance: 1e-3, max_steps: 10_000_000, control }
     }
 
-    /// Sets C, the cost of a row that is inside the margin. Tuning replaces it.
+    /// Sets C, the cost of a row that is inside the margin. Tuning tries it among others.
     pub fn c(self, c: f64) -> Self {
         Self { c, ..self }
     }
@@ -98,7 +98,7 @@ impl Svm {
     /// Fits to the rows of `x` and their labels.
     ///
     /// Fails if a setting is not positive, a value is not finite, there is not one label for each
-    /// row, there is one class or more than 1,000, or the kernel refuses the rows.
+    /// row, there is one class or more than 1,000, the labels are a regression's targets, or the kernel refuses the rows.
     pub fn fit(
         &self,
         kernel: &(impl Kernel + Clone),
@@ -112,6 +112,7 @@ impl Svm {
         ensure_positive("C", self.c)?;
         ensure_labelled(x.nrows(), y.len())?;
         let lesson = Classification::new(self, y, None)?;
+        ensure_room(&kernel, x.nrows(), 1.0, Classification::WORKING_MATRICES)?;
         let clock = self.control.task("SVM", 1.0);
         lesson.fit(&Training::new(kernel, x, clock.control())?, self.c, clock.control())
     }

@@ -2,7 +2,7 @@
 
 use std::sync::{Mutex, PoisonError};
 
-use ndarray::{Array3, ArrayRef2};
+use ndarray::{Array3, ArrayRef2, Axis};
 use qkernel_data::Split;
 use qkernel_runtime::{Control, with_threads};
 
@@ -10,7 +10,11 @@ use super::lesson::{Classification, pairs, solver};
 use super::model::{credit, winner};
 use crate::error::{LearnError, Result};
 use crate::metrics::{Hits, Metric, area_under_curve, finite};
-use crate::tune::{FoldScores, Lesson};
+use crate::tune::{FoldScores, Lesson, Origin};
+
+/// The search's own values of C get this many steps for each row. One that needs more is far too
+/// large for its kernel, and a larger bandwidth learns the same in less time.
+const STEPS_PER_ROW: u64 = 500;
 
 /// What the machines have said of the held-out rows.
 struct Poll {
@@ -21,21 +25,28 @@ struct Poll {
 }
 
 /// The scores of each of `cs`, which should rise: every fit starts from the one before.
+/// The search's own values end with the first that does not converge.
 pub(super) fn score(
     lesson: &Classification,
     gram: &ArrayRef2<f64>,
     folds: &[Split],
-    cs: &[f64],
+    (cs, origin): (&[f64], Origin),
     control: &Control,
 ) -> Result<Vec<FoldScores>> {
     let (rows, classes) = (lesson.rows(), lesson.count());
     let fits = (folds.len() * pairs(classes).count()) as f64 * cs.len() as f64;
     let task = control.task("cross-validation", fits);
-    let limits = lesson.limits(task.control());
+    let mut limits = lesson.limits(task.control());
+    let is_automatic = origin == Origin::Automatic;
+    if is_automatic {
+        limits.steps = limits.steps.min(STEPS_PER_ROW * rows as u64);
+    }
+    let is_wanted =
+        |poll: &Poll, index: usize| !is_automatic || !poll.converged[..index].contains(&false);
     let operations = 4.0 * gram.len() as f64 * folds.len() as f64 * cs.len() as f64;
     let poll = with_threads(operations, |threads| {
         let tables = rows as f64 * (8.0 * (classes * cs.len()) as f64 + 16.0 * folds.len() as f64);
-        lesson.ensure_room(tables, threads.count())?;
+        let threads = lesson.fitting(threads, tables)?;
         let votes = Array3::zeros((cs.len(), rows, classes));
         let poll = Mutex::new(Poll { votes, converged: vec![true; cs.len()] });
         let groups: Vec<_> = folds.iter().map(|fold| lesson.weighted(&fold.train)).collect();
@@ -53,19 +64,23 @@ pub(super) fn score(
                     let votes = &mut votes[(index * rows + row) * classes..][..classes];
                     credit(votes, pair, output + outcome.bias);
                 }
+                let goes_on = is_wanted(&poll, index + 1);
                 drop(poll);
                 task.advance(1.0)?;
+                if !goes_on {
+                    break;
+                }
             }
             Ok::<_, LearnError>(())
         })?;
         Ok::<_, LearnError>(poll.into_inner().unwrap_or_else(PoisonError::into_inner))
     })?;
     task.finish();
-    let scores =
-        poll.votes.outer_iter().zip(poll.converged).zip(cs).map(|((votes, converged), &c)| {
-            let scores = folds.iter().map(|fold| score_fold(lesson, &votes, &fold.test)).collect();
-            FoldScores { penalty: c, scores, converged }
-        });
+    let scores = (0..cs.len()).take_while(|&index| is_wanted(&poll, index)).map(|index| {
+        let votes = poll.votes.index_axis(Axis(0), index);
+        let scores = folds.iter().map(|fold| score_fold(lesson, &votes, &fold.test)).collect();
+        FoldScores { penalty: cs[index], scores, converged: poll.converged[index], raised: false }
+    });
     Ok(scores.collect())
 }
 

@@ -1,124 +1,209 @@
-//! Which bandwidths to try when the caller names none.
-
-use ndarray::{ArrayRef2, Axis};
-use qkernel_runtime::{Control, Threads};
+//! Which bandwidths to try when the caller names none. [`Tuner`](super::Tuner) states the rule.
 
 use super::Ladder;
+use super::columns::Columns;
 use super::probe::{Look, Probe};
-use crate::error::{LearnError, Result};
-use crate::kernel::AnyKernel;
+use super::reach::{Budget, Planned};
+use super::sweep::{Candidate, Sweep};
+use super::table::Trial;
+use crate::error::Result;
+use crate::training::Training;
 
-/// The search starts where typical rows differ by about this much: the kernel is still nearly linear.
-const FIRST_SPREAD: std::ops::Range<f64> = 0.004..0.06;
+/// A climb starts where typical rows first differ by this much: the kernel is still nearly linear.
+const FIRST_SPREAD: f64 = 0.004;
 
 /// Below this spread a smaller bandwidth only rescales the kernel, and magnifies its errors.
 const LEAST_SPREAD: f64 = 3e-4;
 
-/// Whatever the scores, the search goes on until typical rows differ by this much…
-const ENOUGH_SPREAD: f64 = 0.5;
+/// The most bandwidths in one direction.
+const MOST_RUNGS: i32 = 15;
 
-/// …or, since some kernels never get there, until it has tried this many bandwidths…
-const ENOUGH_TRIES: i32 = 6;
+/// Something has been learned once the best loss, plus so many standard errors, is below this share
+/// of that of guessing. The best of many trials on noise stays above it.
+const SURE_ERRORS: f64 = 3.0;
+const LEARNED_SHARE: f64 = 0.9;
 
-/// …and until nearest neighbours are less alike than this, so that no fine pattern is missed.
-const RESOLVED: f64 = 0.9;
+/// A bandwidth gains if it lowers the loss by a standard error, and by at least this share.
+const LEAST_GAIN: f64 = 0.02;
 
-/// A wide, entangling circuit takes several times longer with each rung. Beyond this spread, or this
-/// much [`work`], it gets another only if the last one gained [`CLEAR_GAIN`] standard errors.
-const AFFORDABLE_SPREAD: f64 = 0.12;
-const AFFORDABLE_WORK: f64 = 1.5;
-const CLEAR_GAIN: f64 = 0.5;
+const IDENTITY: &str = "a sample shows that the Gram matrix is the identity";
+const OUT_OF_REACH: &str = "the Gram matrix is out of reach";
+const COSTLY: &str = "the Gram matrix is costly, and the score has stopped gaining";
+const LEVELLED_OFF: &str = "the kernel has levelled off, and the score has stopped gaining";
 
-/// The most rungs that the search moves in one direction.
-const REACH: i32 = 15;
+/// What became of a bandwidth.
+enum Step {
+    Scored(Trial, Look),
+    Refused(&'static str),
+}
 
-/// Calls `evaluate`, which gives a merit and its standard error, for a run of bandwidths whose best
-/// is not at an end if that can be helped. Returns the one that it would not try, if any, and why.
-pub(super) fn sweep(
-    kernel: &AnyKernel,
-    x: &ArrayRef2<f64>,
-    control: &Control,
-    evaluate: &mut dyn FnMut(f64) -> Result<(f64, f64)>,
-) -> Result<Option<(f64, String)>> {
-    let radius = x.var_axis(Axis(0), 0.0).sum().sqrt();
-    let guess = if radius.is_normal() { 0.1 / radius } else { 1.0 };
-    let ladder = Ladder::new(&[1, 2, 5], guess..guess, guess..guess);
-    let probe = Probe::new(x);
-    let look = |rung| probe.look(&kernel.at(ladder.value(rung)), control);
-    let (first, first_look) = first_rung(*ladder.start.start(), &look)?;
+/// How far to go for a bandwidth.
+#[derive(Clone, Copy)]
+enum Effort {
+    /// As far as the reach. It may gain, or nothing has been learned.
+    Full,
+    /// Only if it is cheap, and the kernel has moved on from this look at the last one.
+    Little(Look),
+    /// As far as the reach, and to the identity too if that is cheap, since a plain fit would.
+    Plain,
+}
 
-    let costly = kernel.at(ladder.value(first)).is_costly(x, control)?;
-    let (first_merit, _) = evaluate(ladder.value(first))?;
-    let (mut best, mut rising, mut last, mut skipped) = (first_merit, true, first_look, None);
-    let (mut first_is_best, mut resolving, mut clear) = (true, true, true);
-    for rung in first + 1..first + REACH {
-        let coarse = last.spread < ENOUGH_SPREAD && rung - first < ENOUGH_TRIES;
-        if !(rising || coarse || resolving && last.neighbours > RESOLVED) {
-            break;
+impl<'a> Sweep<'_, 'a> {
+    /// Walks the bandwidths on `columns`, and tries the kernel's `own` if a plain fit would.
+    pub(super) fn explore(&mut self, columns: &'a Columns<'a>, own: f64) -> Result<()> {
+        let probe = Probe::new(&columns.x);
+        // About the origin, since an entangling circuit feels the columns' means too.
+        let radius = (columns.x.pow2().sum() / columns.x.nrows() as f64).sqrt();
+        let guess = if radius.is_normal() { 0.1 / radius } else { 1.0 };
+        let ladder = Ladder::new(&[1, 2, 5], guess..guess, guess..guess);
+        let first = self.first_rung(&ladder, &probe)?;
+        let at = |rung| Candidate { columns, bandwidth: ladder.value(rung) };
+
+        let lowest = self.climb((first..first + MOST_RUNGS).map(at), &probe)?;
+        if let Some(loss) = lowest {
+            self.descend((first - MOST_RUNGS..first).rev().map(at), loss, &probe)?;
         }
-        let bandwidth = ladder.value(rung);
-        let last_work = || work(&kernel.at(ladder.value(rung - 1)), x, control);
-        if costly && !clear && (last.spread > AFFORDABLE_SPREAD || last_work()? > AFFORDABLE_WORK) {
-            skipped = Some((bandwidth, "it is costly, and the score has levelled off".to_owned()));
-            break;
+        let is_tried =
+            |trial: &Trial| trial.bandwidth == own && trial.preprocessing == columns.steps;
+        if columns.is_plain && own > 0.0 && !self.goal.table.trials.iter().any(is_tried) {
+            let skips = &mut self.goal.table.skips;
+            skips.retain(|skip| skip.bandwidth != own || skip.preprocessing != columns.steps);
+            self.step(Candidate { columns, bandwidth: own }, Effort::Plain, &probe)?;
         }
-        let attempt = look(rung).and_then(|look| {
-            // Some kernels, such as polynomials, level off before they tell neighbours apart.
-            resolving = 1.0 - look.neighbours > 1.5 * (1.0 - last.neighbours);
-            last = look;
-            (!look.is_identity()).then(|| evaluate(bandwidth)).transpose()
-        });
-        let reason = match attempt {
-            Ok(Some((merit, error))) => {
-                clear = merit > best + CLEAR_GAIN * error;
-                first_is_best &= merit < first_merit;
-                rising = merit > best;
-                best = best.max(merit);
-                continue;
+        Ok(())
+    }
+
+    /// Goes up until a bandwidth is refused. Returns the loss of the first, if that is the best.
+    fn climb(
+        &mut self,
+        candidates: impl Iterator<Item = Candidate<'a>>,
+        probe: &Probe,
+    ) -> Result<Option<f64>> {
+        let (mut losses, mut effort, mut failed) = (Vec::new(), Effort::Full, false);
+        let mut least = self.loss(self.goal.chance);
+        for candidate in candidates {
+            match self.step(candidate, effort, probe)? {
+                Some(Step::Scored(trial, look)) => {
+                    let loss = self.loss(trial.score);
+                    let gained = least - loss > trial.standard_error.max(LEAST_GAIN * loss);
+                    let may_gain = gained || !self.has_learned();
+                    effort = if may_gain { Effort::Full } else { Effort::Little(look) };
+                    (least, failed) = (least.min(loss), false);
+                    losses.push(loss);
+                }
+                Some(Step::Refused(_)) => break,
+                // The first of a run of failures speaks for the rest.
+                None if failed => _ = self.goal.table.skips.pop(),
+                None => failed = true,
             }
-            Ok(None) => "a sample shows that the Gram matrix is the identity".to_owned(),
-            // Wide circuits cannot be simulated at every bandwidth.
-            Err(error) if error.is_out_of_reach() => error.to_string(),
-            Err(error) => return Err(error),
-        };
-        skipped = Some((bandwidth, reason));
-        break;
-    }
-    for rung in (first - REACH..first).rev() {
-        if !first_is_best || look(rung)?.spread < LEAST_SPREAD {
-            break;
         }
-        let (merit, _) = evaluate(ladder.value(rung))?;
-        first_is_best = merit > best;
-        best = best.max(merit);
+        let first_is_best = |(first, rest): &(&f64, &[f64])| rest.iter().all(|loss| loss > first);
+        Ok(losses.split_first().filter(first_is_best).map(|(&first, _)| first))
     }
-    Ok(skipped)
-}
 
-/// The seconds that one core would simulate for. Unlike a clock, the plan gives the same every time.
-fn work(kernel: &AnyKernel, x: &ArrayRef2<f64>, control: &Control) -> Result<f64> {
-    let Some((_, job)) = kernel.simulation(x) else { return Ok(0.0) };
-    Ok(job.control(control).plan()?.seconds * Threads::available() as f64)
-}
-
-/// The rung next to `guess` that has the first spread, or `guess` if the kernel has none such.
-fn first_rung(guess: i32, look: &dyn Fn(i32) -> Result<Look>) -> Result<(i32, Look)> {
-    // A look is cheapest at a small bandwidth, but the guess is seldom far off.
-    let at_guess = look(guess)?;
-    if FIRST_SPREAD.contains(&at_guess.spread) {
-        return Ok((guess, at_guess));
+    /// Goes down while each bandwidth has less loss than the one before.
+    fn descend(
+        &mut self,
+        candidates: impl Iterator<Item = Candidate<'a>>,
+        mut least: f64,
+        probe: &Probe,
+    ) -> Result<()> {
+        for candidate in candidates {
+            if self.spread(candidate.bandwidth, probe)?.is_none_or(|spread| spread < LEAST_SPREAD) {
+                break;
+            }
+            match self.step(candidate, Effort::Full, probe)? {
+                Some(Step::Scored(trial, _)) if self.loss(trial.score) < least => {
+                    least = self.loss(trial.score);
+                }
+                _ => break,
+            }
+        }
+        Ok(())
     }
-    let too_wide = at_guess.spread >= FIRST_SPREAD.end;
-    for distance in 1..REACH {
-        let rung = if too_wide { guess - distance } else { guess + distance };
-        let seen = match look(rung) {
-            Err(error) if LearnError::is_out_of_reach(&error) => break,
-            seen => seen?,
+
+    /// Tries one bandwidth, or notes why not. Returns nothing if the kernel failed there.
+    fn step(
+        &mut self,
+        candidate: Candidate<'a>,
+        effort: Effort,
+        probe: &Probe,
+    ) -> Result<Option<Step>> {
+        let step = self.attempt(candidate, effort, probe);
+        if let Ok(Step::Refused(reason)) = step {
+            self.skip(candidate, reason.into());
+        }
+        let is_last = step.as_ref().is_err_and(|error| error.is_out_of_reach());
+        let step = self.pass_over_failure(candidate, step)?;
+        Ok(step.or(is_last.then_some(Step::Refused(OUT_OF_REACH))))
+    }
+
+    fn attempt(&mut self, candidate: Candidate<'a>, effort: Effort, probe: &Probe) -> Result<Step> {
+        let (x, control) = (&candidate.columns.x, self.task.control());
+        let (seconds, beyond) = match effort {
+            Effort::Little(_) => (self.budget.cheap, COSTLY),
+            _ => (self.budget.reach, OUT_OF_REACH),
         };
-        if if too_wide { seen.spread < FIRST_SPREAD.end } else { seen.spread >= FIRST_SPREAD.start }
-        {
-            return Ok((rung, seen));
+        let kernel = self.search.kernel.at(candidate.bandwidth);
+        let Some(planned) = Planned::within(kernel, x, seconds, control)? else {
+            return Ok(Step::Refused(beyond));
+        };
+        let look = Look::of(&planned.run_on(probe.rows(), control)?);
+        let is_first = self.goal.table.trials.is_empty();
+        match effort {
+            _ if is_first => {}
+            Effort::Plain if planned.seconds <= self.budget.cheap => {}
+            _ if look.is_identity() => return Ok(Step::Refused(IDENTITY)),
+            Effort::Little(last) if look.is_level_with(last) => {
+                return Ok(Step::Refused(LEVELLED_OFF));
+            }
+            _ => {}
+        }
+        let training = Training::computed(planned.kernel.clone(), x, planned.run(control)?)?;
+        let trial = self.score(candidate, training)?;
+        if is_first {
+            self.budget = Budget::new(x.nrows(), planned.seconds);
+        }
+        Ok(Step::Scored(trial, look))
+    }
+
+    /// The lowest rung with the first spread, or the ladder's start if the kernel has none such.
+    fn first_rung(&self, ladder: &Ladder, probe: &Probe) -> Result<i32> {
+        let guess = *ladder.start.start();
+        let is_narrow = |rung| -> Result<bool> {
+            Ok(self.spread(ladder.value(rung), probe)?.is_some_and(|spread| spread < FIRST_SPREAD))
+        };
+        // The guess is far too low for columns whose means dwarf their variation.
+        let (rising, distance) = match is_narrow(guess)? {
+            true => (true, 3 * MOST_RUNGS),
+            false => (false, MOST_RUNGS),
+        };
+        for distance in 1..distance {
+            let rung = if rising { guess + distance } else { guess - distance };
+            if is_narrow(rung)? != rising {
+                return Ok(if rising { rung } else { rung + 1 });
+            }
+        }
+        Ok(guess)
+    }
+
+    /// How much typical rows differ, unless the kernel fails or is out of reach at `bandwidth`.
+    fn spread(&self, bandwidth: f64, probe: &Probe) -> Result<Option<f64>> {
+        let (kernel, control) = (self.search.kernel.at(bandwidth), self.task.control());
+        let planned = Planned::within(kernel, probe.rows(), self.budget.reach, control);
+        match planned.and_then(|planned| planned.map(|planned| planned.run(control)).transpose()) {
+            Err(error) if !error.is_interruption() => Ok(None),
+            gram => Ok(gram?.map(|gram| Look::of(&gram).spread)),
         }
     }
-    Ok((guess, at_guess))
+
+    fn loss(&self, score: f64) -> f64 {
+        self.goal.table.metric.loss(score)
+    }
+
+    fn has_learned(&self) -> bool {
+        let best = self.goal.table.best();
+        let sure_loss = self.loss(best.score) + SURE_ERRORS * best.standard_error;
+        sure_loss < LEARNED_SHARE * self.loss(self.goal.chance)
+    }
 }

@@ -3,10 +3,12 @@
 use std::fmt;
 
 use ndarray::ArrayRef2;
-use qkernel_runtime::debug_as_display;
+use qkernel_data::Preprocessing;
+use qkernel_runtime::{Control, debug_as_display};
 use qkernel_sim::FeatureMap;
-use qkernel_spectra::Solver;
+use qkernel_spectra::{GeometricDifference, Solver};
 
+use super::columns::Columns;
 use super::probe::quantile;
 use super::search::Search;
 use super::{Lesson, NestedScores};
@@ -16,13 +18,10 @@ use crate::kernel::{AnyKernel, Rbf};
 use crate::statistics::{margin_over_folds, mean};
 use crate::training::Training;
 
-/// Tuned Gram matrices are nearly singular, so without a ridge the measure would be rounding error.
-const GEOMETRIC_RIDGE: f64 = 1e-3;
-
 /// A tuned kernel beside a tuned RBF kernel and the tuned, unentangled Rx kernel.
 ///
-/// All three get [nested cross-validation](super::Tuner::nested) with the same folds, preprocessing
-/// and learner, so their scores are paired and none is flattered by its tuning. The rivals always
+/// All three get [nested cross-validation](super::Tuner::nested) with the same folds, choice of
+/// preprocessing and learner, so their scores are paired and none is flattered by its tuning. The rivals always
 /// search the default grids.
 #[derive(Clone, PartialEq)]
 #[non_exhaustive]
@@ -48,8 +47,11 @@ pub struct Rival {
     pub advantage: f64,
     /// Half the width of the paired 95% interval of the advantage (Nadeau and Bengio, 2003).
     pub margin: f64,
-    /// Huang et al.'s g(K_rival‖K_quantum) on all rows with a ridge of 10⁻³, each kernel at the
-    /// median of its chosen bandwidths. Far below √M, the rival can learn whatever the other can.
+    /// Huang et al.'s g(K_rival‖K_quantum) on all rows, with its training term and what follows
+    /// from the two. Each kernel has the preprocessing that most folds chose, and their median
+    /// bandwidth.
+    pub geometry: GeometricDifference,
+    /// The value of `geometry`.
     pub geometric_difference: f64,
 }
 
@@ -69,52 +71,64 @@ impl Search {
         let clock = self.control.task("comparison", 1.0);
         let control = clock.control();
         let quantum = self.nested(lesson, x, control)?;
-        let prepared = self.preprocessing().fit(x)?.apply(x)?;
-        let training = |kernel: &AnyKernel, scores: &NestedScores| {
-            let median = quantile(scores.bandwidths.clone(), 0.5).unwrap_or(1.0);
-            Training::new(kernel.at(median), &prepared, control)
-        };
-        let quantum_training = training(&self.kernel, &quantum)?;
+        let columns = Columns::prepare(typical_preprocessing(&quantum), x)?;
+        let quantum_training = typical_training(&self.kernel, &quantum, &columns, control)?;
         let solver = Solver::new().control(control);
         let rival = |(name, kernel)| {
-            let preprocessing = Some(self.preprocessing());
+            let preprocessing = self.fixed_preprocessing();
             let search =
                 Self { kernel, preprocessing, bandwidths: None, penalties: None, ..self.clone() };
             let scores = search.nested(lesson, x, control)?;
             let pairs = quantum.fold_scores.iter().zip(&scores.fold_scores);
             let gains: Vec<f64> = pairs.map(|(own, its)| scores.metric.merit(own - its)).collect();
-            let classical = training(&search.kernel, &scores)?;
-            let geometric_difference = quantum_training.measure(|gram| {
-                solver.geometric_difference(&classical.gram, gram, GEOMETRIC_RIDGE)
-            })?;
+            let columns = Columns::prepare(typical_preprocessing(&scores), x)?;
+            let classical = typical_training(&search.kernel, &scores, &columns, control)?;
+            let geometry =
+                quantum_training.measure(|gram| solver.geometry(&classical.gram, gram, None))?;
             let (advantage, margin) = (mean(&gains), margin_over_folds(&gains));
-            Ok(Rival { name, scores, advantage, margin, geometric_difference })
+            let geometric_difference = geometry.value;
+            Ok(Rival { name, scores, advantage, margin, geometry, geometric_difference })
         };
         let rivals = [
             ("RBF", AnyKernel::Rbf(Rbf::new())),
-            ("Rx", AnyKernel::Quantum(FeatureMap::rx(prepared.ncols()))),
+            ("Rx", AnyKernel::Quantum(FeatureMap::rx(columns.x.ncols()))),
         ];
         let rivals = rivals.into_iter().map(rival).collect::<Result<_>>()?;
         Ok(Comparison { quantum, rivals, rows: x.nrows() })
     }
 }
 
+/// The preprocessing that most folds chose.
+fn typical_preprocessing(scores: &NestedScores) -> Preprocessing {
+    let all = &scores.preprocessing;
+    let votes = |steps: &&Preprocessing| all.iter().filter(|other| other == steps).count();
+    all.iter().max_by_key(votes).cloned().unwrap_or_default()
+}
+
+/// The kernel on `columns`, at the median bandwidth of the folds that chose those.
+fn typical_training<'a>(
+    kernel: &AnyKernel,
+    scores: &NestedScores,
+    columns: &'a Columns,
+    control: &Control,
+) -> Result<Training<'a>> {
+    let choices = scores.preprocessing.iter().zip(&scores.bandwidths);
+    let bandwidths = choices.filter(|(steps, _)| **steps == columns.steps).map(|(_, &c)| c);
+    let median = quantile(bandwidths.collect(), 0.5).unwrap_or(1.0);
+    Training::new(kernel.at(median), &columns.x, control)
+}
+
 impl fmt::Display for Comparison {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         writeln!(f, "quantum  {}", self.quantum)?;
-        for Rival { name, scores, advantage, margin, geometric_difference } in &self.rivals {
-            let [score, advantage, margin, g] =
-                [scores.score, *advantage, *margin, *geometric_difference].map(Short);
-            write!(
-                f,
-                "{name:<8} {} {score}; quantum advantage {advantage:.2} ± {margin:.2}; ",
-                scores.metric
-            )?;
+        for Rival { name, scores, advantage, margin, geometry, .. } in &self.rivals {
+            let [score, advantage, margin] = [scores.score, *advantage, *margin].map(Short);
+            let metric = scores.metric;
             writeln!(
                 f,
-                "geometric difference {g:.2}, against √M = {:.0}",
-                (self.rows as f64).sqrt()
+                "{name:<8} {metric} {score}; quantum advantage {advantage:.2} ± {margin:.2}"
             )?;
+            writeln!(f, "{:<8} {geometry}", "")?;
         }
         f.write_str(match self.rivals.iter().any(|rival| rival.advantage < -rival.margin) {
             true => "A classical kernel is better here.",

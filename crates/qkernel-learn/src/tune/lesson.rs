@@ -15,16 +15,31 @@ pub(crate) struct FoldScores {
     pub penalty: f64,
     pub scores: Vec<f64>,
     pub converged: bool,
+    /// Whether it is above what was asked for.
+    pub raised: bool,
+}
+
+/// Who chose some penalties.
+#[derive(Clone, Copy, PartialEq)]
+pub(crate) enum Origin {
+    /// The caller, as a grid.
+    Given,
+    /// The search.
+    Automatic,
+    /// The caller, on the learner. It is scored with the settings of a plain fit.
+    Plain,
 }
 
 /// Scores rising penalties on one Gram matrix. It may be called again for more.
-pub(crate) type Scorer<'a> = Box<dyn Fn(&[f64]) -> Result<Vec<FoldScores>> + 'a>;
+pub(crate) type Scorer<'a> = Box<dyn Fn(&[f64], Origin) -> Result<Vec<FoldScores>> + 'a>;
 
 /// A learner's settings together with the labels that it is to learn.
 pub(crate) trait Lesson: Sized {
     type Model;
     /// The name of the setting that is tuned beside the bandwidth.
     const PENALTY: &'static str;
+    /// The memory that scoring or fitting needs beside the Gram matrix, in matrices of that size.
+    const WORKING_MATRICES: f64;
 
     fn rows(&self) -> usize;
 
@@ -32,6 +47,12 @@ pub(crate) trait Lesson: Sized {
 
     /// The same learner with the labels of some rows.
     fn select(&self, rows: &[usize]) -> Result<Self>;
+
+    /// The same labels with the settings of a plain fit, and its penalty.
+    fn plain(&self) -> Result<(Self, f64)>;
+
+    /// The score of a model that ignores the rows.
+    fn chance(&self) -> f64;
 
     fn folds(&self, folds: usize, seed: u64) -> Result<Vec<Split>>;
 

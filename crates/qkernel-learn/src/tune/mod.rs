@@ -1,13 +1,16 @@
 //! Choosing the bandwidth and the penalty by cross-validation.
 
 mod bandwidths;
+mod columns;
 mod comparison;
 mod ladder;
 mod lesson;
 mod nested;
 mod penalties;
 mod probe;
+mod reach;
 mod search;
+mod sweep;
 mod table;
 #[cfg(test)]
 mod tests;
@@ -26,18 +29,25 @@ use crate::svm::{Classification, Svm, SvmModel};
 use crate::targets::Targets;
 pub use comparison::{Comparison, Rival};
 pub(crate) use ladder::Ladder;
-pub(crate) use lesson::{FoldScores, Lesson, Scorer};
+pub(crate) use lesson::{FoldScores, Lesson, Origin, Scorer};
 pub use nested::NestedScores;
 use search::Search;
-pub use table::{ScoreTable, Trial};
+pub use table::{ScoreTable, Skip, Trial};
 pub use tuned::Tuned;
 
 /// A search for the best bandwidth and the best C or ridge, from [`Svm::tune`] or [`Ridge::tune`].
 ///
-/// It computes one Gram matrix for each bandwidth, which serves every penalty and fold. By default
-/// it standardises the columns, and walks the bandwidths …, 0.01, 0.02, 0.05, 0.1, … up from where
-/// the kernel is nearly linear. It goes on at either end while the best score is there, and stops
-/// short of a bandwidth at which a few rows show the matrix to be the identity.
+/// It computes one Gram matrix for each bandwidth, which serves every penalty and fold. By default:
+///
+/// 1. It tries the plain fit, and climbs the bandwidths …, 0.01, 0.02, 0.05, 0.1, … twice: on
+///    standardised columns, and on the columns as given.
+/// 2. A climb starts where the kernel is nearly linear, and also goes down while its first is best.
+/// 3. It ends at the identity matrix, after 15 bandwidths, or where a matrix is out of reach.
+/// 4. If something has been learned and the last bandwidth gained nothing, it also ends where a
+///    matrix is costly or the kernel has levelled off.
+/// 5. A bandwidth at which the kernel fails is passed over.
+///
+/// Costs are counted for a standard machine, so the choices depend only on the data and the seed.
 ///
 /// ```
 /// use ndarray::Array2;
@@ -100,14 +110,14 @@ impl<L> Tuner<L> {
         self
     }
 
-    /// Sets the preprocessing, which is fitted to the training rows and kept in the model.
+    /// Tries only this preprocessing, which is fitted to the training rows and kept in the model.
     /// `Preprocessing::new()` leaves the rows as they are.
     pub fn preprocessing(mut self, preprocessing: Preprocessing) -> Self {
         self.search.preprocessing = Some(preprocessing);
         self
     }
 
-    /// Chooses the bandwidth at which the replica theory predicts the least held-out error of ridge
+    /// Chooses the bandwidth at which the learning curve predicts the least held-out error of ridge
     /// regression, with classes as targets of ±1. Only the penalty is then cross-validated.
     pub fn by_theory(mut self) -> Self {
         self.search.by_theory = true;
@@ -223,7 +233,7 @@ impl Tuner<Ridge> {
         self.search.compare(&self.lesson(y)?, x)
     }
 
-    fn lesson(&self, y: Targets) -> Result<Regression> {
-        Ok(Regression { y: y.matrix()?, centre: self.learner.centres_when_tuned() })
+    fn lesson(&self, y: Targets) -> Result<Regression<'_>> {
+        Ok(Regression::tuned(&self.learner, y.matrix()?))
     }
 }

@@ -3,6 +3,7 @@
 use std::fmt;
 
 use ndarray::{ArrayRef2, Axis};
+use qkernel_data::Preprocessing;
 use qkernel_runtime::{Control, debug_as_display, ensure_fits};
 
 use super::Lesson;
@@ -25,6 +26,8 @@ pub struct NestedScores {
     pub margin: f64,
     /// The score of each fold.
     pub fold_scores: Vec<f64>,
+    /// The preprocessing that was chosen without each fold.
+    pub preprocessing: Vec<Preprocessing>,
     /// The bandwidth that was chosen without each fold.
     pub bandwidths: Vec<f64>,
     /// The C or ridge that was chosen without each fold.
@@ -48,6 +51,7 @@ impl Search {
         // With one fold fewer, a class that is large enough for the outer folds is for the inner.
         let inner = Self { folds: (self.folds - 1).max(2), keep_grams: false, ..self.clone() };
         let (mut folds, mut bandwidths, mut penalties) = (Vec::new(), Vec::new(), Vec::new());
+        let mut preprocessing = Vec::new();
         for fold in outer {
             let part = |rows: &[usize]| match self.kernel.is_precomputed() {
                 true => submatrix(x, rows, &fold.train),
@@ -55,6 +59,7 @@ impl Search {
             };
             let tuned =
                 inner.run(&lesson.select(&fold.train)?, &part(&fold.train), task.control())?;
+            preprocessing.push(tuned.preprocessing().clone());
             bandwidths.push(tuned.bandwidth());
             penalties.push(tuned.penalty());
             let held = lesson.select(&fold.test)?;
@@ -63,7 +68,15 @@ impl Search {
         }
         task.finish();
         let (metric, score, margin) = (lesson.metric(), mean(&folds), margin_over_folds(&folds));
-        Ok(NestedScores { metric, score, margin, fold_scores: folds, bandwidths, penalties })
+        Ok(NestedScores {
+            metric,
+            score,
+            margin,
+            fold_scores: folds,
+            preprocessing,
+            bandwidths,
+            penalties,
+        })
     }
 }
 

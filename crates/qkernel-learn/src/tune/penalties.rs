@@ -3,7 +3,7 @@
 use ndarray::ArrayRef2;
 
 use super::table::{Trial, best_of};
-use super::{Ladder, Scorer};
+use super::{FoldScores, Ladder, Origin, Scorer};
 use crate::error::Result;
 use crate::metrics::Metric;
 
@@ -29,41 +29,43 @@ pub(super) fn variance(gram: &ArrayRef2<f64>) -> f64 {
     Some(sum / count).filter(|&variance| variance > 1e-13 * diagonal.abs()).unwrap_or(1.0)
 }
 
-/// A trial for each penalty, in rising order.
+/// A trial for each penalty, in rising order. `trial` makes one of a penalty's scores.
 pub(super) fn search(
-    bandwidth: f64,
     penalties: Penalties,
     metric: Metric,
     scorer: &Scorer,
+    trial: &dyn Fn(FoldScores) -> Trial,
 ) -> Result<Vec<Trial>> {
-    let try_all = |penalties: &[f64]| -> Result<Vec<Trial>> {
-        Ok(scorer(penalties)?.into_iter().map(|scored| Trial::new(bandwidth, scored)).collect())
-    };
-    // Ridges that were raised to the same value are one trial.
-    let distinct = |mut trials: Vec<Trial>| {
-        trials.dedup_by_key(|trial| trial.penalty);
-        trials
+    let try_all = |penalties: &[f64], origin| -> Result<Vec<Trial>> {
+        Ok(scorer(penalties, origin)?.into_iter().map(trial).collect())
     };
     let ladder = match penalties {
-        Penalties::Given(penalties) => return try_all(penalties).map(distinct),
+        Penalties::Given(penalties) => return try_all(penalties, Origin::Given),
         Penalties::Automatic(ladder) => ladder,
     };
+    let try_rungs = |rungs| try_all(&ladder.values(rungs), Origin::Automatic);
     let (mut low, mut high) = ladder.start.clone().into_inner();
-    let mut trials = try_all(&ladder.values(low..=high))?;
+    let mut trials = try_rungs(low..=high)?;
     loop {
-        let beats = |edge: &Trial, rest: &[Trial]| {
-            best_of(rest, metric).is_none_or(|rival| edge.beats(rival, metric))
+        let wins = |(edge, rest): (&Trial, &[Trial])| {
+            edge.converged && best_of(rest, metric).is_none_or(|rival| edge.beats(rival, metric))
         };
-        let lowest_wins = trials.split_first().is_some_and(|(edge, rest)| beats(edge, rest));
-        let highest_wins = trials.split_last().is_some_and(|(edge, rest)| beats(edge, rest));
+        let lowest_wins = trials.split_first().is_some_and(|split| !split.0.raised && wins(split));
         if lowest_wins && low > *ladder.limits.start() {
-            trials.splice(..0, try_all(&ladder.values(low - EXTENSION..=low - 1))?);
+            trials.splice(..0, try_rungs(low - EXTENSION..=low - 1)?);
             low -= EXTENSION;
-        } else if highest_wins && high < *ladder.limits.end() {
-            trials.extend(try_all(&ladder.values(high + 1..=high + EXTENSION))?);
+        } else if trials.split_last().is_some_and(wins) && high < *ladder.limits.end() {
+            trials.extend(try_rungs(high + 1..=high + EXTENSION)?);
             high += EXTENSION;
         } else {
-            return Ok(distinct(trials));
+            break;
         }
     }
+    // Ridges that were raised to the same value are one trial.
+    trials.dedup_by_key(|trial| trial.penalty);
+    // The score of a fit that was cut short is not that of its C.
+    if trials.iter().any(|trial| trial.converged) {
+        trials.retain(|trial| trial.converged);
+    }
+    Ok(trials)
 }

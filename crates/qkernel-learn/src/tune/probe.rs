@@ -1,12 +1,14 @@
 //! A cheap look at a kernel through a few rows and their nearest neighbours.
 
 use ndarray::{Array2, ArrayRef2, Axis};
-use qkernel_runtime::Control;
-
-use crate::error::Result;
-use crate::kernel::{AnyKernel, Kernel};
 
 const ANCHORS: usize = 12;
+
+/// Rows that are less alike than this tell nothing of each other.
+const UNLIKE: f64 = 0.05;
+
+/// While a kernel is nearly linear, each bandwidth makes rows at least four times less alike.
+const LEVEL: f64 = 1.5;
 
 pub(super) struct Probe {
     /// The anchors, and then the nearest row to each that differs from it.
@@ -19,16 +21,9 @@ pub(super) struct Look {
     /// 1 less the median similarity of two rows.
     pub spread: f64,
     /// The median similarity of a row to its nearest neighbour.
-    pub neighbours: f64,
+    neighbours: f64,
     /// Its upper quartile.
     close_neighbours: f64,
-}
-
-impl Look {
-    /// Whether hardly any row resembles any other, so that nothing can be learnt.
-    pub(super) fn is_identity(self) -> bool {
-        self.close_neighbours < 0.05
-    }
 }
 
 impl Probe {
@@ -47,8 +42,14 @@ impl Probe {
         Self { rows: x.select(Axis(0), &rows) }
     }
 
-    pub(super) fn look(&self, kernel: &AnyKernel, control: &Control) -> Result<Look> {
-        let gram = kernel.compute_gram(&self.rows, control)?;
+    pub(super) fn rows(&self) -> &Array2<f64> {
+        &self.rows
+    }
+}
+
+impl Look {
+    /// What the Gram matrix of a probe's rows shows.
+    pub(super) fn of(gram: &ArrayRef2<f64>) -> Self {
         let similarity = |i: usize, j: usize| {
             let norm = gram[[i, i]].sqrt() * gram[[j, j]].sqrt();
             if norm > 0.0 { gram[[i, j]] / norm } else { 1.0 }
@@ -58,11 +59,22 @@ impl Probe {
         // Equal rows say nothing about the bandwidth.
         let pairs: Vec<f64> = pairs.filter(|&similarity| similarity < 1.0 - 1e-14).collect();
         let neighbours: Vec<f64> = (0..count).map(|i| similarity(i, count + i)).collect();
-        Ok(Look {
+        Self {
             spread: 1.0 - quantile(pairs, 0.5).unwrap_or(1.0),
             neighbours: quantile(neighbours.clone(), 0.5).unwrap_or(1.0),
             close_neighbours: quantile(neighbours, 0.75).unwrap_or(1.0),
-        })
+        }
+    }
+
+    /// Whether neighbours are about as alike as at the smaller bandwidth `before`. Kernels of few
+    /// qubits, and polynomials, level off like this and never become the identity.
+    pub(super) fn is_level_with(self, before: Self) -> bool {
+        1.0 - self.neighbours < LEVEL * (1.0 - before.neighbours)
+    }
+
+    /// Whether hardly any row resembles any other, so that nothing can be learnt.
+    pub(super) fn is_identity(self) -> bool {
+        self.close_neighbours < UNLIKE
     }
 }
 

@@ -1,22 +1,25 @@
 //! The search over bandwidths, with one Gram matrix for each.
 
-use ndarray::{ArrayRef2, CowArray};
-use qkernel_data::Preprocessing;
-use qkernel_runtime::{Control, Task};
+use ndarray::ArrayRef2;
+use qkernel_data::{Preprocessing, Split};
+use qkernel_runtime::Control;
 
+use super::columns::Columns;
 use super::penalties::{self, Penalties, variance};
-use super::table::{ScoreTable, Trial, best_of};
-use super::{Lesson, Tuned, bandwidths, theory};
+use super::sweep::{Candidate, Goal, Sweep};
+use super::table::{ScoreTable, Trial};
+use super::{Lesson, Origin, Tuned, theory};
 use crate::error::{
     LearnError, Result, ensure_at_least, ensure_finite, ensure_labelled, ensure_non_negative,
     ensure_positive,
 };
 use crate::kernel::AnyKernel;
 use crate::metrics::{Metric, finite};
-use crate::training::Training;
+use crate::targets::target_variance;
+use crate::training::{Training, ensure_room};
 
-/// About how many bandwidths the default search tries, for reporting its progress.
-const USUAL_BANDWIDTHS: usize = 6;
+/// About how many Gram matrices the default search computes.
+const USUAL_MATRICES: usize = 14;
 
 /// The settings of a search that do not depend on the learner.
 #[derive(Clone, Debug)]
@@ -34,18 +37,17 @@ pub(super) struct Search {
 }
 
 impl Search {
-    pub(super) fn preprocessing(&self) -> Preprocessing {
+    /// The one preprocessing to try, unless the search is to choose.
+    pub(super) fn fixed_preprocessing(&self) -> Option<Preprocessing> {
         let as_given = self.bandwidths.is_some() || self.kernel.is_precomputed();
-        let default =
-            if as_given { Preprocessing::new() } else { Preprocessing::new().standardise() };
-        self.preprocessing.clone().unwrap_or(default)
+        self.preprocessing.clone().or(as_given.then(Preprocessing::new))
     }
 
     pub(super) fn validate<L: Lesson>(&self, lesson: &L, x: &ArrayRef2<f64>) -> Result<()> {
         ensure_labelled(x.nrows(), lesson.rows())?;
         ensure_at_least("the number of columns", x.ncols(), 1)?;
         if let Some(bandwidths) = &self.bandwidths {
-            if !self.kernel.has_bandwidth() {
+            if self.kernel.bandwidth().is_none() {
                 return Err(LearnError::invalid(
                     "the kernel",
                     &self.kernel,
@@ -63,7 +65,7 @@ impl Search {
             qkernel_runtime::ensure_fits(8.0 * x.len() as f64, "a copy of the rows")?;
             return ensure_finite(x);
         }
-        match self.preprocessing() {
+        match self.fixed_preprocessing().unwrap_or_default() {
             steps if steps.is_empty() => Ok(()),
             steps => Err(LearnError::invalid("the preprocessing", steps, "none for a Gram matrix")),
         }
@@ -76,81 +78,83 @@ impl Search {
         control: &Control,
     ) -> Result<Tuned<L::Model>> {
         self.validate(lesson, x)?;
-        let bandwidths = self.bandwidths.as_ref().map_or(USUAL_BANDWIDTHS, Vec::len);
-        let task = control.task("tuning", bandwidths as f64);
+        let matrices = self.bandwidths.as_ref().map_or(USUAL_MATRICES, Vec::len);
+        let held = if self.keep_grams { matrices } else { matrices.min(2) };
+        let working = if self.by_theory { theory::WORKING_MATRICES } else { L::WORKING_MATRICES };
+        ensure_room(&self.kernel, x.nrows(), held as f64, working)?;
+        let task = control.task("tuning", matrices as f64);
         let control = task.control();
         let folds = lesson.folds(self.folds, self.seed)?;
-        let steps = Some(self.preprocessing()).filter(|steps| !steps.is_empty());
-        let preprocessor = steps.map(|steps| steps.fit(x)).transpose()?;
-        let prepared = preprocessor.as_ref().map(|fitted| fitted.apply(x)).transpose()?;
-        let x = &prepared.map_or(x.view().into(), CowArray::from);
+        let columns = Columns::candidates(self.fixed_preprocessing(), x)?;
 
-        let cross_validate = |bandwidth: f64, training: &Training| {
-            let penalties = match &self.penalties {
-                Some(given) => Penalties::Given(given),
-                None => Penalties::Automatic(lesson.penalties(variance(&training.gram))),
-            };
-            let scorer = lesson.scorer(training, &folds, control)?;
-            penalties::search(bandwidth, penalties, lesson.metric(), &scorer)
+        let cross_validate = |candidate: Candidate, training: &Training| {
+            self.cross_validate(lesson, &folds, candidate, training, control)
         };
-        let (mut table, mut kept, predicted);
-        if self.by_theory {
-            let (targets, samples) = (lesson.targets(), folds[0].train.len());
-            let predict = |bandwidth: f64, training: &Training| {
-                theory::predict(bandwidth, training, &targets, samples, control)
-            };
-            (table, kept) = self.sweep(x, (Metric::MeanSquaredError, "ridge"), &predict, &task)?;
-            predicted = Some(table);
-            let (bandwidth, training) = &kept[0];
-            let trials = cross_validate(*bandwidth, training)?;
-            table =
-                ScoreTable { metric: lesson.metric(), penalty: L::PENALTY, trials, skipped: None };
+        let targets = lesson.targets();
+        let predict = |Candidate { columns, bandwidth }: Candidate, training: &Training| {
+            let scores = theory::predict(training, &targets, folds[0].train.len(), control)?;
+            Ok(vec![Trial::new(&columns.steps, bandwidth, scores)])
+        };
+        let mut table = ScoreTable::new(lesson.metric(), L::PENALTY);
+        let goal = if self.by_theory {
+            let table = ScoreTable::new(Metric::MeanSquaredError, "ridge");
+            Goal { table, chance: target_variance(&targets), score: &predict }
         } else {
-            (table, kept) = self.sweep(x, (lesson.metric(), L::PENALTY), &cross_validate, &task)?;
-            predicted = None;
-        }
-        finite("every score", table.best().score)?;
-        kept[0].1.preprocessor = preprocessor.as_ref();
-        let model = lesson.fit(&kept[0].1, table.best().penalty, control)?;
-        kept.retain(|(_, training)| !training.kernel.is_precomputed());
-        let grams = kept.into_iter().map(|(c, training)| (c, training.gram.into_owned())).collect();
+            Goal { table: table.clone(), chance: lesson.chance(), score: &cross_validate }
+        };
+        let (swept, mut kept) = Sweep::new(self, goal, &task).run(&columns)?;
+        let (chosen, training) = &kept[0];
+        let predicted = if self.by_theory {
+            table.add(cross_validate(*chosen, training)?);
+            Some(swept)
+        } else {
+            table = swept;
+            None
+        };
+
+        let best = table.best();
+        finite("every score", best.score)?;
+        let model = match best.plain {
+            true => lesson.plain()?.0.fit(training, best.penalty, control),
+            false => lesson.fit(training, best.penalty, control),
+        }?;
+        kept.retain(|(candidate, training)| {
+            candidate.columns.steps == best.preprocessing && !training.kernel.is_precomputed()
+        });
+        let grams = (kept.into_iter())
+            .map(|(candidate, training)| (candidate.bandwidth, training.gram.into_owned()))
+            .collect();
         task.finish();
         Ok(Tuned { model, table, predicted, grams })
     }
 
-    /// The table of what `score` makes of each bandwidth, and the matrices to keep, the best first.
-    fn sweep<'a>(
+    /// The trials of every penalty on one Gram matrix, and of the plain fit if that is its matrix.
+    fn cross_validate<L: Lesson>(
         &self,
-        x: &'a ArrayRef2<f64>,
-        (metric, penalty): (Metric, &'static str),
-        score: &Score,
-        task: &Task,
-    ) -> Result<(ScoreTable, Vec<(f64, Training<'a>)>)> {
-        let mut table = ScoreTable { metric, penalty, trials: Vec::new(), skipped: None };
-        let (mut kept, control) = (Vec::new(), task.control());
-        let mut evaluate = |bandwidth: f64| {
-            let training = Training::new(self.kernel.at(bandwidth), x, control)?;
-            let trials = score(bandwidth, &training)?;
-            let best = best_of(&trials, metric).expect("no grid is empty");
-            let merit = (metric.merit(best.score), best.standard_error);
-            table.trials.extend(trials);
-            table.trials.sort_by(|a, b| a.bandwidth.total_cmp(&b.bandwidth));
-            let place = if table.best().bandwidth == bandwidth { 0 } else { kept.len() };
-            kept.insert(place, (bandwidth, training));
-            kept.truncate(if self.keep_grams { usize::MAX } else { 1 });
-            task.advance(1.0)?;
-            Ok(merit)
+        lesson: &L,
+        folds: &[Split],
+        candidate: Candidate,
+        training: &Training,
+        control: &Control,
+    ) -> Result<Vec<Trial>> {
+        let trial = |scores| Trial::new(&candidate.columns.steps, candidate.bandwidth, scores);
+        let penalties = match &self.penalties {
+            Some(given) => Penalties::Given(given),
+            None => Penalties::Automatic(lesson.penalties(variance(&training.gram))),
         };
-        table.skipped = match &self.bandwidths {
-            Some(given) => given.iter().try_for_each(|&c| evaluate(c).map(drop)).map(|()| None),
-            None if self.kernel.has_bandwidth() => {
-                bandwidths::sweep(&self.kernel, x, control, &mut evaluate)
+        let scorer = lesson.scorer(training, folds, control)?;
+        let mut trials = penalties::search(penalties, lesson.metric(), &scorer, &trial)?;
+        let is_own = candidate.columns.is_plain
+            && self.kernel.bandwidth().is_none_or(|own| own == candidate.bandwidth);
+        if is_own && self.penalties.is_none() && self.bandwidths.is_none() {
+            let (_, penalty) = lesson.plain()?;
+            if ensure_positive(L::PENALTY, penalty).is_ok() {
+                let scores = scorer(&[penalty], Origin::Plain)?;
+                trials.extend(
+                    scores.into_iter().map(|scores| Trial { plain: true, ..trial(scores) }),
+                );
             }
-            None => evaluate(1.0).map(|_| None),
-        }?;
-        Ok((table, kept))
+        }
+        Ok(trials)
     }
 }
-
-/// The trials of one bandwidth, given its Gram matrix.
-type Score<'a> = dyn Fn(f64, &Training) -> Result<Vec<Trial>> + 'a;

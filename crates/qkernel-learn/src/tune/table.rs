@@ -2,6 +2,7 @@
 
 use std::fmt;
 
+use qkernel_data::Preprocessing;
 use qkernel_runtime::debug_as_display;
 
 use super::FoldScores;
@@ -16,9 +17,11 @@ const ROUNDING: f64 = 1e-12;
 #[derive(Clone, Debug, PartialEq)]
 #[non_exhaustive]
 pub struct Trial {
+    /// What was done to the columns. It is empty if they were taken as given.
+    pub preprocessing: Preprocessing,
     /// The bandwidth, or 1 for a kernel that has none.
     pub bandwidth: f64,
-    /// C or the ridge as it was used: a ridge is raised if it is below the simulator's error.
+    /// C or the ridge, as it was used.
     pub penalty: f64,
     /// The mean score over the folds. It is infinite for a ridge too small to compute with.
     pub score: f64,
@@ -28,17 +31,49 @@ pub struct Trial {
     pub fold_scores: Vec<f64>,
     /// Whether every fit converged.
     pub converged: bool,
+    /// Whether the ridge is above the one that was asked for, to outweigh the noise in the matrix.
+    pub raised: bool,
+    /// Whether this is the plain fit: the kernel and the learner just as they were set.
+    pub plain: bool,
+}
+
+/// A bandwidth that the default search did not try.
+#[derive(Clone, Debug, PartialEq)]
+#[non_exhaustive]
+pub struct Skip {
+    /// What was done to the columns.
+    pub preprocessing: Preprocessing,
+    /// The bandwidth.
+    pub bandwidth: f64,
+    /// Why it was not tried.
+    pub reason: String,
 }
 
 impl Trial {
-    pub(super) fn new(bandwidth: f64, scored: FoldScores) -> Self {
-        let FoldScores { penalty, scores, converged } = scored;
-        let (score, standard_error) = (mean(&scores), standard_error(&scores));
-        Self { bandwidth, penalty, score, standard_error, fold_scores: scores, converged }
+    pub(super) fn new(preprocessing: &Preprocessing, bandwidth: f64, scored: FoldScores) -> Self {
+        let FoldScores { penalty, scores, converged, raised } = scored;
+        Self {
+            preprocessing: preprocessing.clone(),
+            bandwidth,
+            penalty,
+            score: mean(&scores),
+            standard_error: standard_error(&scores),
+            fold_scores: scores,
+            converged,
+            raised,
+            plain: false,
+        }
+    }
+
+    /// Whether both are on the same Gram matrix.
+    pub(super) fn shares_matrix(&self, other: &Self) -> bool {
+        self.bandwidth == other.bandwidth && self.preprocessing == other.preprocessing
     }
 
     pub(super) fn beats(&self, rival: &Self, metric: Metric) -> bool {
-        metric.merit(self.score) - metric.merit(rival.score) > ROUNDING * self.score.abs()
+        let lead = metric.merit(self.score) - metric.merit(rival.score);
+        let tie = ROUNDING * self.score.abs();
+        lead > tie || lead >= -tie && self.converged && !rival.converged
     }
 }
 
@@ -54,10 +89,25 @@ pub struct ScoreTable {
     pub(super) penalty: &'static str,
     /// Never empty.
     pub(super) trials: Vec<Trial>,
-    pub(super) skipped: Option<(f64, String)>,
+    pub(super) skips: Vec<Skip>,
 }
 
 impl ScoreTable {
+    /// A table that is yet to get its trials.
+    pub(super) fn new(metric: Metric, penalty: &'static str) -> Self {
+        Self { metric, penalty, trials: Vec::new(), skips: Vec::new() }
+    }
+
+    pub(super) fn add(&mut self, trials: Vec<Trial>) {
+        self.trials.extend(trials);
+        self.trials.sort_by(|a, b| {
+            let by_columns = a.preprocessing.is_empty().cmp(&b.preprocessing.is_empty());
+            by_columns
+                .then(a.bandwidth.total_cmp(&b.bandwidth))
+                .then(a.penalty.total_cmp(&b.penalty))
+        });
+    }
+
     /// What the scores measure.
     pub fn metric(&self) -> Metric {
         self.metric
@@ -68,45 +118,83 @@ impl ScoreTable {
         self.penalty
     }
 
-    /// Every trial, by rising bandwidth and then by rising penalty.
+    /// Every trial: those on standardised columns first, then by rising bandwidth and penalty.
     pub fn trials(&self) -> &[Trial] {
         &self.trials
     }
 
-    /// The best trial of each bandwidth, by rising bandwidth: the curve of score against bandwidth.
-    pub fn by_bandwidth(&self) -> Vec<&Trial> {
-        let groups = self.trials.chunk_by(|a, b| a.bandwidth == b.bandwidth);
+    /// The best trial of each Gram matrix, in the same order.
+    pub fn by_matrix(&self) -> Vec<&Trial> {
+        let groups = self.trials.chunk_by(Trial::shares_matrix);
         groups.filter_map(|trials| best_of(trials, self.metric)).collect()
     }
 
-    /// The best trial. A tie goes to the smaller bandwidth, and then to the smaller penalty.
+    /// Those of them with the chosen preprocessing: the curve of score against bandwidth.
+    pub fn by_bandwidth(&self) -> Vec<&Trial> {
+        let chosen = &self.best().preprocessing;
+        self.by_matrix().into_iter().filter(|trial| trial.preprocessing == *chosen).collect()
+    }
+
+    /// The best trial. A tie goes to one that converged, and then to the first in the table.
     pub fn best(&self) -> &Trial {
         best_of(&self.trials, self.metric).expect("something was tried")
     }
 
-    /// The bandwidth at which the default search had to stop, and why, if it had to.
+    /// The bandwidths at which the default search stopped, or which it had to pass over.
+    pub fn skips(&self) -> &[Skip] {
+        &self.skips
+    }
+
+    /// The first of them with the chosen preprocessing, and why it was not tried.
     pub fn skipped(&self) -> Option<(f64, &str)> {
-        self.skipped.as_ref().map(|(bandwidth, reason)| (*bandwidth, reason.as_str()))
+        let chosen = &self.best().preprocessing;
+        let skip = self.skips.iter().find(|skip| skip.preprocessing == *chosen)?;
+        Some((skip.bandwidth, &skip.reason))
+    }
+
+    /// What sets `trial` apart, such as `best` or `not converged`.
+    pub fn remarks(&self, trial: &Trial) -> String {
+        let remarks = [
+            (trial == self.best(), "best"),
+            (trial.plain, "the plain fit"),
+            (!trial.converged, "not converged"),
+        ];
+        let noise = self.trials.iter().find(|other| other.raised && other.shares_matrix(trial));
+        let noise = noise.map(|least| {
+            format!("ridges were raised to {} to outweigh the noise", Short(least.penalty))
+        });
+        let remarks = remarks.into_iter().filter(|remark| remark.0).map(|remark| remark.1.into());
+        remarks.chain(noise).collect::<Vec<String>>().join(", ")
     }
 }
 
 impl fmt::Display for ScoreTable {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         write!(f, "{:>10} {:>10}  {}", "bandwidth", self.penalty, self.metric)?;
-        for trial in self.by_bandwidth() {
-            let [bandwidth, penalty, score] =
-                [trial.bandwidth, trial.penalty, trial.score].map(Short);
-            write!(f, "\n{bandwidth:>10} {penalty:>10}  {score:<6}")?;
-            if trial.fold_scores.len() > 1 {
-                write!(f, " ± {:.2}", Short(trial.standard_error))?;
+        let trials = self.by_matrix();
+        let mut all: Vec<_> = trials.iter().map(|trial| &trial.preprocessing).collect();
+        for skip in &self.skips {
+            all.extend(Some(&skip.preprocessing).filter(|steps| !all.contains(steps)));
+        }
+        all.dedup();
+        for &steps in &all {
+            if all.len() > 1 || !steps.is_empty() {
+                write!(f, "\n{steps}:")?;
             }
-            f.write_str(if trial.converged { "" } else { "  not converged" })?;
-            f.write_str(if trial == self.best() { "  best" } else { "" })?;
+            for trial in trials.iter().filter(|trial| trial.preprocessing == *steps) {
+                let [bandwidth, penalty, score] =
+                    [trial.bandwidth, trial.penalty, trial.score].map(Short);
+                let mut line = format!("{bandwidth:>10} {penalty:>10}  {score:<6}");
+                if trial.fold_scores.len() > 1 {
+                    line += &format!(" ± {:.2}", Short(trial.standard_error));
+                }
+                write!(f, "\n{}", format!("{line}  {}", self.remarks(trial)).trim_end())?;
+            }
+            for skip in self.skips.iter().filter(|skip| skip.preprocessing == *steps) {
+                write!(f, "\n{:>10} skipped: {}", Short(skip.bandwidth), skip.reason)?;
+            }
         }
-        match self.skipped() {
-            Some((bandwidth, reason)) => write!(f, "\n{:>10} skipped: {reason}", Short(bandwidth)),
-            None => Ok(()),
-        }
+        Ok(())
     }
 }
 

@@ -93,14 +93,11 @@ fn grids_grow_until_the_best_is_inside() {
 
 #[test]
 fn the_identity_is_not_computed() {
-    // Scores that rise for ever, as noise can make them.
-    let (x, control, mut tried) = (uniform(200, 30, 6), Control::new(), Vec::new());
-    let mut evaluate = |bandwidth| {
-        tried.push(bandwidth);
-        Ok((bandwidth, 0.0))
-    };
-    let skipped = bandwidths::sweep(&AnyKernel::Rbf(Rbf::new()), &x, &control, &mut evaluate);
-    let (bandwidth, reason) = skipped.unwrap().unwrap();
+    let (x, y) = (uniform(200, 30, 6), uniform(200, 1, 7));
+    let tuner = Ridge::new().tune(&Rbf::new().gamma(1e-4)).preprocessing(Preprocessing::new());
+    let tuned = tuner.fit(&x, &y).unwrap();
+    let tried: Vec<_> = tuned.table().by_bandwidth().iter().map(|trial| trial.bandwidth).collect();
+    let (bandwidth, reason) = tuned.table().skipped().unwrap();
     assert!(reason.contains("identity") && tried.iter().all(|&c| c < bandwidth));
     let nearest = |c| {
         let others = Rbf::new().bandwidth(c).gram(&x).unwrap() - Array2::<f64>::eye(200);
@@ -131,7 +128,7 @@ impl Kernel for Entangling {
 fn a_bandwidth_that_cannot_be_simulated_is_skipped_unless_it_was_asked_for() {
     let x = uniform(200, 2, 4);
     let y = x.map_axis(Axis(1), |row| row[0] * row[1] > 0.0);
-    let tuner = Svm::new().tune(&Entangling);
+    let tuner = Svm::new().tune(&Entangling).preprocessing(Preprocessing::new().standardise());
     let tuned = tuner.fit(&x, &y).unwrap();
     let (bandwidth, reason) = tuned.table().skipped().unwrap();
     assert!(bandwidth == 1.0 && reason.contains("too entangled"), "{tuned}");
@@ -151,28 +148,18 @@ fn a_raised_ridge_is_reported_once_and_as_it_was_used() {
 }
 
 #[test]
-fn only_a_costly_kernel_stops_where_its_score_levels_off() {
-    let (x, control) = (uniform(40, 20, 6), Control::new());
-    let sweep = |map: FeatureMap| {
-        let mut merit = 0.0;
-        let mut creep = |_| {
-            merit += 1e-3;
-            Ok((merit, 0.1))
-        };
-        bandwidths::sweep(&AnyKernel::Quantum(map), &x, &control, &mut creep).unwrap().unwrap().1
-    };
-    assert!(sweep(FeatureMap::iqp(20)).contains("levelled off"));
-    assert!(sweep(FeatureMap::rx(20)).contains("identity"));
-}
-
-#[test]
-fn a_costly_kernel_stops_sooner_on_many_rows() {
-    let skipped = |rows| {
-        let (x, map) = (uniform(rows, 30, 6), AnyKernel::Quantum(FeatureMap::iqp(30)));
-        bandwidths::sweep(&map, &x, &Control::new(), &mut |_| Ok((0.5, 0.1))).unwrap().unwrap().0
-    };
-    let (many, few) = (skipped(5000), skipped(30));
-    assert!(many < few, "{many} against {few}");
+fn work_that_would_not_fit_is_refused_before_any_kernel_is_computed() {
+    // One Gram matrix fits, but not a second one, nor its factor.
+    let rows = (0.8 * qkernel_runtime::default_budget().0 / 8.0).sqrt() as usize;
+    let (x, kernel) = (uniform(rows, 1, 1), Watched::default());
+    for message in [
+        message(Svm::new().tune(&kernel).fit(&x, x.column(0).mapv(|value| value > 0.0))),
+        message(Ridge::new().tune(&kernel).fit(&x, &x)),
+        message(Ridge::new().fit(&kernel, &x, &x)),
+    ] {
+        assert!(message.starts_with(&format!("learning from {rows} rows needs")), "{message}");
+    }
+    assert!(kernel.0.lock().unwrap().is_empty());
 }
 
 #[test]
@@ -244,6 +231,7 @@ fn a_comparison_is_paired_and_knows_a_winner_from_a_tie() {
     let comparison = Ridge::new().tune(&informed).bandwidths(&[1.0]).compare(&x, &y).unwrap();
     assert!(comparison.quantum_is_better(), "{comparison}");
     assert!(comparison.rivals[0].geometric_difference > 5.0, "{comparison}");
+    assert!(!comparison.to_string().contains("can learn any labels"), "{comparison}");
 
     let (x, y) = clusters(60, 2, 14);
     let with_itself = Svm::new().tune(&Rbf::new()).compare(&x, &y).unwrap();

@@ -4,6 +4,7 @@ use std::fmt;
 use std::ops::Deref;
 
 use ndarray::Array2;
+use qkernel_data::Preprocessing;
 
 use super::ScoreTable;
 
@@ -19,6 +20,11 @@ pub struct Tuned<M> {
 }
 
 impl<M> Tuned<M> {
+    /// The preprocessing that was chosen. It is empty if the columns did best as given.
+    pub fn preprocessing(&self) -> &Preprocessing {
+        &self.table.best().preprocessing
+    }
+
     /// The best bandwidth, which applies to the rows after preprocessing.
     pub fn bandwidth(&self) -> f64 {
         self.table.best().bandwidth
@@ -40,8 +46,8 @@ impl<M> Tuned<M> {
         self.predicted.as_ref()
     }
 
-    /// The Gram matrix of the training rows at `bandwidth`. That of the best bandwidth is always
-    /// kept, unless it was precomputed, and the others [on request](super::Tuner::keep_grams).
+    /// The Gram matrix of the training rows at `bandwidth`, after the chosen preprocessing. That of
+    /// the best bandwidth is always kept, unless it was precomputed, and the others [on request](super::Tuner::keep_grams).
     pub fn gram(&self, bandwidth: f64) -> Option<&Array2<f64>> {
         self.grams.iter().find(|kept| kept.0 == bandwidth).map(|kept| &kept.1)
     }

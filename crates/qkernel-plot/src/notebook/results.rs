@@ -5,12 +5,13 @@ use std::fmt::Display;
 use ndarray::{Array1, ArrayRef2};
 use qkernel_data::{Dataset, Labels, Pca, Preprocessor, Table};
 use qkernel_learn::{
-    Comparison, MeasuredCurve, NestedScores, RidgeModel, ScoreTable, SvmModel, Tuned,
+    Comparison, MeasuredCurve, NestedScores, RidgeModel, ScoreTable, Skip, SvmModel, Tuned,
 };
 use qkernel_runtime::Bytes;
 use qkernel_sim::{Circuit, FeatureMap, Gram, Plan, State};
 use qkernel_spectra::{
-    Concentration, DegeneracyTable, HaarSpectrum, Repaired, RxSpectrum, RxTarget, Spectrum, Target,
+    Concentration, DegeneracyTable, GeometricDifference, HaarSpectrum, ModelComplexity, Repaired,
+    RxSpectrum, RxTarget, Spectrum, Target,
 };
 use qkernel_theory::{Curve, Prediction, SamplesNeeded, ScalingFit};
 
@@ -47,7 +48,15 @@ macro_rules! as_text {
     ($($result:ty),*) => {$(impl NotebookDisplay for $result {})*};
 }
 as_text!(Concentration, FeatureMap, NestedScores, Pca, Prediction, Preprocessor);
-as_text!(Repaired, RidgeModel, SamplesNeeded, State, SvmModel);
+as_text!(
+    GeometricDifference,
+    ModelComplexity,
+    Repaired,
+    RidgeModel,
+    SamplesNeeded,
+    State,
+    SvmModel
+);
 
 macro_rules! as_captioned_figure {
     ($($result:ty),*) => {$(
@@ -115,15 +124,16 @@ impl NotebookDisplay for ScalingFit {
 
 fn scores(table: &ScoreTable) -> String {
     let metric = table.metric().to_string();
-    let rows = table.by_bandwidth().into_iter().map(|trial| {
-        let remarks = [(trial == table.best(), "best"), (!trial.converged, "not converged")];
-        let remarks: Vec<_> = remarks.iter().filter(|r| r.0).map(|r| r.1).collect();
+    let rows = table.by_matrix().into_iter().map(|trial| {
         let [bandwidth, penalty, score] = [trial.bandwidth, trial.penalty, trial.score].map(number);
-        [bandwidth, penalty, score, short(trial.standard_error, 2), remarks.join(", ")]
+        let (columns, error) = (trial.preprocessing.to_string(), short(trial.standard_error, 2));
+        [columns, bandwidth, penalty, score, error, table.remarks(trial)]
     });
-    let headings = ["bandwidth", table.penalty_name(), &metric, "standard error", ""];
-    let skipped = table.skipped().map(|(c, reason)| paragraph(format!("{c} skipped: {reason}")));
-    TextTable::new(headings).rows(rows).to_html() + &skipped.unwrap_or_default()
+    let headings = ["columns", "bandwidth", table.penalty_name(), &metric, "standard error", ""];
+    let skips = table.skips().iter().map(|Skip { preprocessing, bandwidth, reason, .. }| {
+        paragraph(format!("{bandwidth} skipped ({preprocessing}): {reason}"))
+    });
+    TextTable::new(headings).rows(rows).to_html() + &skips.collect::<String>()
 }
 
 impl NotebookDisplay for ScoreTable {
@@ -144,11 +154,10 @@ impl NotebookDisplay for Comparison {
         let metric = self.quantum.metric.to_string();
         let rivals = self.rivals.iter().map(|rival| {
             let score = interval(rival.scores.score, rival.scores.margin);
-            let difference = short(rival.geometric_difference, 2);
-            [rival.name.into(), score, interval(rival.advantage, rival.margin), difference]
+            let advantage = interval(rival.advantage, rival.margin);
+            [rival.name.into(), score, advantage, rival.geometry.to_string()]
         });
-        let difference = format!("geometric difference (√M = {:.0})", (self.rows as f64).sqrt());
-        let table = TextTable::new(["kernel", &metric, "quantum advantage", &difference])
+        let table = TextTable::new(["kernel", &metric, "quantum advantage", "geometry"])
             .row(["quantum", &interval(self.quantum.score, self.quantum.margin), "", ""])
             .rows(rivals);
         let verdict = paragraph(self.to_string().lines().last().unwrap_or_default());

@@ -1,8 +1,12 @@
 //! Angles that are numbers, or formulas of a row's features.
 
+use std::collections::BTreeSet;
 use std::ops::{Add, Div, Mul, Neg, Sub};
 
 use serde::{Deserialize, Serialize};
+
+/// A message names at most this many features.
+const MOST_BLAMED: usize = 3;
 
 /// The angle of a gate: a number, or a formula of the features that is filled in for each row.
 ///
@@ -48,10 +52,20 @@ enum Token {
 }
 
 impl Formula {
+    /// The angle, or what is wrong with it. One that is not finite is blamed on the first operation
+    /// that gave such a value.
     pub fn evaluate(&self, features: &[f64]) -> Result<f64, String> {
-        let mut stack = Vec::<f64>::new();
-        for &token in &self.0 {
-            let mut pop = || stack.pop().ok_or("has a malformed formula");
+        // Each value comes with the place of the first token that it was computed from.
+        let mut stack = Vec::<(f64, usize)>::new();
+        let mut first_fault = None;
+        for (place, &token) in self.0.iter().enumerate() {
+            let (mut start, mut operand) = (place, None);
+            let mut pop = || {
+                let value;
+                (value, start) = stack.pop().ok_or("has a malformed formula")?;
+                operand.get_or_insert(value);
+                Ok::<_, &str>(value)
+            };
             let value: f64 = match token {
                 Token::Number(value) => value,
                 Token::Feature(index) => *features.get(index).ok_or_else(|| {
@@ -67,10 +81,36 @@ impl Formula {
                 Token::Acos => f64::acos(pop()?),
                 Token::Atan => f64::atan(pop()?),
             };
-            stack.push(value);
+            if let Some(operand) = operand.filter(|_| !value.is_finite()) {
+                first_fault.get_or_insert((&self.0[start..=place], operand));
+            }
+            stack.push((value, start));
         }
-        Ok(stack.pop().ok_or("has an empty formula")?)
+        let (angle, _) = stack.pop().ok_or("has an empty formula")?;
+        match first_fault {
+            Some((tokens, operand)) if !angle.is_finite() => Err(blame(tokens, operand, features)),
+            _ => Ok(angle),
+        }
     }
+}
+
+/// Says that the last of `tokens` failed on its last `operand`, and which features led to that.
+fn blame(tokens: &[Token], operand: f64, features: &[f64]) -> String {
+    let operation = match tokens[tokens.len() - 1] {
+        Token::Add => "adding".into(),
+        Token::Sub => "subtracting".into(),
+        Token::Mul => "multiplying by".into(),
+        Token::Div => "dividing by".into(),
+        function => format!("{function:?} of").to_lowercase(),
+    };
+    let used = tokens.iter().filter_map(|token| match token {
+        Token::Feature(index) => Some(*index),
+        _ => None,
+    });
+    let used: Vec<_> = (used.collect::<BTreeSet<_>>().into_iter().take(MOST_BLAMED))
+        .map(|index| format!(", where feature {index} times its bandwidth is {}", features[index]))
+        .collect();
+    format!("has no finite angle after {operation} {operand}{}", used.concat())
 }
 
 impl Angle {

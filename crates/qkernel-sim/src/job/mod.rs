@@ -119,6 +119,30 @@ impl Job {
         Ok(planner::choose(&problem, &resources, task.control())?.layout.plan(&resources))
     }
 
+    /// The seconds that the job would take one core of a standard machine, unless they exceed
+    /// `most_seconds`, and the job held to the engine that it would get there.
+    ///
+    /// Neither depends on this machine's threads, processor or free memory, so a search can go by them.
+    #[doc(hidden)]
+    pub fn standardised(mut self, most_seconds: f64) -> Result<Option<(f64, Self)>> {
+        /// That of AVX-512.
+        const STANDARD_LANES: usize = 8;
+        let task = self.control.task("Plan", 1.0);
+        let mut problem = Problem::new(&self, task.control())?;
+        problem.lanes = STANDARD_LANES;
+        let resources = planner::Resources::standard(&problem, most_seconds);
+        let plan = match planner::choose(&problem, &resources, task.control()) {
+            Err(SimError::OutOfMemory { .. } | SimError::Entangled { .. })
+                if most_seconds.is_finite() =>
+            {
+                return Ok(None);
+            }
+            choice => choice?.layout.plan(&resources),
+        };
+        self.kernel.map.engine = plan.engine;
+        Ok((plan.seconds <= most_seconds).then_some((plan.seconds, self)))
+    }
+
     /// Computes the matrix.
     pub fn run(&self) -> Result<Gram> {
         run::run(self, &Alone)

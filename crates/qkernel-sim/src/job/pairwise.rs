@@ -15,7 +15,7 @@ use super::worker::Tile;
 use crate::error::Result;
 use crate::lanes::{LANES, Lanes, Operand, Reals, part_of, parts};
 use crate::map::Measure;
-use crate::simd::{Wide, seconds_for, unrolled, vectorized};
+use crate::simd::{Wide, unrolled, vectorized};
 
 /// Rx takes its features in runs of this many, within which no product of tangents overflows.
 const RUN: usize = 7;
@@ -47,7 +47,7 @@ pub(super) fn layout(
         preparations: samples,
         preparing_seconds,
         comparing_seconds: problem.pairs()
-            * (seconds_for(problem.arch, per_component * components) + per_entry),
+            * (problem.seconds_for(per_component * components) + per_entry),
         serial_seconds: 0.0,
         held_bytes,
         bytes: problem.base_bytes(1) + held_bytes + workspace,

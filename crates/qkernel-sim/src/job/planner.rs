@@ -9,6 +9,7 @@ use super::team::Team;
 use super::{Engine, dense, matrix_product, pairwise};
 use crate::error::{Result, SimError};
 use crate::map::{Family, Measure};
+use crate::mps::ADVICE;
 
 pub(super) const FEWER_ROWS: &str = "try fewer rows or a larger memory budget";
 
@@ -23,6 +24,8 @@ pub(super) struct Resources {
     pub in_pieces: bool,
     /// Whether the states are to be kept, whole, and compared with one row at a time.
     pub keeping: bool,
+    /// The planner gives up on matrix-product states that would take longer than this.
+    pub most_seconds: f64,
 }
 
 impl Resources {
@@ -55,6 +58,24 @@ impl Resources {
             ranks: team.size(),
             in_pieces: checkpoint || team.size() > 1,
             keeping: false,
+            most_seconds: f64::INFINITY,
+        }
+    }
+
+    /// One thread, and the map's own budget or else a fixed one: the same on every machine.
+    pub fn standard(problem: &Problem, most_seconds: f64) -> Self {
+        const GIB: f64 = (1 << 30) as f64;
+        const ROOM_FOR_STATES: f64 = 4.0 * GIB;
+        let given = problem.map.memory_gib.map(|gib| gib * GIB);
+        Self {
+            bytes: given.unwrap_or(problem.base_bytes(2) + ROOM_FOR_STATES),
+            budget_is_default: false,
+            setting_up_seconds: 0.0,
+            threads: 1,
+            ranks: 1,
+            in_pieces: false,
+            keeping: false,
+            most_seconds,
         }
     }
 
@@ -138,8 +159,8 @@ pub(super) fn choose(
         }
         Engine::Statevector => dense()?.into(),
         Engine::Auto if matches!(problem.map.family, Family::Haar) => dense()?.into(),
-        Engine::Mps => matrix_product::choose(problem, resources, f64::INFINITY, control)?
-            .expect("nothing is cheaper"),
+        Engine::Mps => matrix_product::choose(problem, resources, resources.most_seconds, control)?
+            .ok_or(SimError::Entangled { cause: "they would take too long", advice: ADVICE })?,
         Engine::Auto => {
             let dense = dense();
             // Kept statevectors are read from memory again for every row that comes.
@@ -148,7 +169,12 @@ pub(super) fn choose(
             let to_beat = dense
                 .as_ref()
                 .map_or(f64::INFINITY, |dense| handicap * dense.estimate.seconds(resources));
-            match matrix_product::choose(problem, resources, to_beat, control) {
+            match matrix_product::choose(
+                problem,
+                resources,
+                to_beat.min(resources.most_seconds),
+                control,
+            ) {
                 Ok(Some(choice)) => choice,
                 Err(error) if dense.is_err() || matches!(error, SimError::Stopped(_)) => {
                     return Err(error);

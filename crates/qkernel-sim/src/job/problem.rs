@@ -12,13 +12,15 @@ use super::{Columns, Job};
 use crate::error::{Result, SimError, require};
 use crate::map::{Family, FeatureMap, Measure};
 use crate::statevector::Program;
-use crate::{Circuit, Gate, InstructionSet};
+use crate::{Circuit, Gate, InstructionSet, simd};
 
 /// All samples in one list: first those that are only columns of the result, then the rows of x.
 pub(super) struct Problem<'a> {
     pub map: &'a FeatureMap,
     pub measure: &'a Measure,
     pub arch: Arch,
+    /// The doubles in a vector, as far as estimates go.
+    pub lanes: usize,
     pub qubits: usize,
     /// Columns that are prepared already. Of these, only the number is known here.
     pub kept: Option<&'a Kept>,
@@ -45,10 +47,12 @@ impl<'a> Problem<'a> {
             Columns::Kept(kept) => (None, Some(&**kept), false),
             Columns::Extending(gram) => (gram.rows.as_ref(), None, true),
         };
+        let arch = InstructionSet::arch(map.instruction_set)?;
         let mut problem = Self {
             map,
             measure,
-            arch: InstructionSet::arch(map.instruction_set)?,
+            arch,
+            lanes: simd::lanes(arch),
             qubits: map.fixed_qubits().or(kept.map(|kept| kept.qubits)).unwrap_or(0),
             kept,
             u: Vec::new(),
@@ -115,6 +119,13 @@ impl<'a> Problem<'a> {
     /// ‖u‖², with which entanglement grows.
     pub fn heaviness(&self, sample: usize) -> f64 {
         self.sample(sample).iter().map(|u| u * u).sum()
+    }
+
+    /// The time that one thread needs for `count` multiply-adds of doubles, at two vectors a cycle.
+    /// Every estimate of the planner is in terms of this.
+    pub fn seconds_for(&self, count: f64) -> f64 {
+        const CYCLES_PER_SECOND: f64 = 3.3e9;
+        count / (2.0 * CYCLES_PER_SECOND * self.lanes as f64)
     }
 
     /// The shape of the result.

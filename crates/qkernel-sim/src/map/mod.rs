@@ -91,6 +91,11 @@ impl FeatureMap {
         self.features
     }
 
+    /// The bandwidth c that is set.
+    pub fn current_bandwidth(&self) -> f64 {
+        self.bandwidth
+    }
+
     /// The number of qubits. A custom map's closure is called on a row of zeros to find it.
     pub fn qubits(&self) -> Result<usize> {
         self.validate()?;

@@ -3,12 +3,16 @@
 mod advantage;
 mod alignment;
 mod concentration;
+mod normalise;
 mod repair;
 mod symmetric;
 
-pub use advantage::{geometric_difference, model_complexity};
+pub use advantage::{
+    Advantage, GeometricDifference, ModelComplexity, geometric_difference, model_complexity,
+};
 pub use alignment::{centred_alignment, target_alignment};
 pub use concentration::Concentration;
-pub use repair::{Repair, Repaired, normalise};
+pub use normalise::normalise;
+pub use repair::{Repair, Repaired};
 pub use symmetric::check_gram;
 pub(crate) use symmetric::{ROUNDING, Symmetric, check_targets};

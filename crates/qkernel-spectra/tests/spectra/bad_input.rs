@@ -62,6 +62,9 @@ proptest! {
         no_nan(model_complexity(&a, &y, ridge));
         no_nan(normalise(&a));
         no_nan(Repair::clip().unit_diagonal().apply(&a).map(Repaired::into_gram));
+        no_nan(GeometricDifference::of(&a, &b).map(|g| (g.labels().clone(), g.classes(), g)));
+        no_nan(ModelComplexity::at(&a, &y, ridge).map(|s| s.error_bound()));
+        no_nan(Repair::denoise().undo_depolarising(2).apply(&a).and_then(|r| r.block(&b)));
         no_nan(Repair::shift().apply(&a).map(Repaired::into_gram));
         no_nan(effective_rank(&y));
         no_nan(approximate_dimension(&y));

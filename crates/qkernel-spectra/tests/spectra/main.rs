@@ -1,5 +1,6 @@
 //! The crate from outside, against matrices with known answers and against plain formulas.
 
+mod advantage;
 mod bad_input;
 mod eigenvalues;
 mod exact;

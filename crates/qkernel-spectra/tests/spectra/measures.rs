@@ -6,7 +6,7 @@ use qkernel_spectra::*;
 
 use crate::{labels, random, rx_gram, with_eigenvalues};
 
-fn function_of(matrix: &Array2<f64>, function: impl Fn(f64) -> f64) -> Array2<f64> {
+pub fn function_of(matrix: &Array2<f64>, function: impl Fn(f64) -> f64) -> Array2<f64> {
     let eigen = Eigendecomposition::of(matrix).unwrap();
     (eigen.eigenvectors() * eigen.eigenvalues().mapv(|value| function(value.max(0.0))))
         .dot(&eigen.eigenvectors().t())
@@ -176,4 +176,47 @@ fn a_nearly_symmetric_matrix_comes_out_exactly_symmetric() {
         assert_eq!(result, result.t());
         assert_abs_diff_eq!(result, gram, epsilon = 1e-7);
     }
+}
+
+#[test]
+fn entries_that_were_measured_both_ways_are_averaged() {
+    let gram = array![[1.0, 0.41], [0.39, 1.0]];
+    let message = Eigendecomposition::of(&gram).unwrap_err().to_string();
+    assert!(message.contains("`Repair::symmetrise()`"), "{message}");
+    for method in [Repair::symmetrise(), Repair::denoise(), Repair::clip(), Repair::shift()] {
+        let repaired = method.apply(&gram).unwrap();
+        assert_abs_diff_eq!(*repaired.gram(), array![[1.0, 0.4], [0.4, 1.0]], epsilon = 1e-15);
+        assert_abs_diff_eq!(repaired.asymmetry(), 0.02, epsilon = 1e-15);
+        assert!(repaired.to_string().contains("mirrored entries differed"), "{repaired}");
+    }
+}
+
+#[test]
+fn denoising_keeps_what_stands_above_the_noise_and_blocks_follow() {
+    let gram = with_eigenvalues(&array![5.0, 2.0, 0.31, 0.29, 0.0, -0.1, -0.3]);
+    let repaired = Repair::denoise().apply(&gram).unwrap();
+    let expected = with_eigenvalues(&array![5.0, 2.0, 0.31, 0.0, 0.0, 0.0, 0.0]);
+    assert_abs_diff_eq!(*repaired.gram(), expected, epsilon = 1e-13);
+    assert!(repaired.to_string().contains("3 eigenvalues stand above the noise of 3.000e-1"));
+    for method in [Repair::denoise(), Repair::clip(), Repair::symmetrise()] {
+        let repaired = method.apply(&gram).unwrap();
+        assert_abs_diff_eq!(repaired.block(&gram).unwrap(), *repaired.gram(), epsilon = 1e-13);
+        assert!(
+            repaired.block(&random(7, 3, 1)).unwrap_err().to_string().contains("test-by-train")
+        );
+    }
+    let scaled = Repair::denoise().unit_diagonal().apply(&(Array2::eye(2) * 4.0)).unwrap();
+    assert_eq!(scaled.block(&array![[2.0, 1.0]]).unwrap(), array![[0.5, 0.25]]);
+    let all_noise = Repair::denoise().apply(&array![[0.0, 1.0], [1.0, -0.1]]).unwrap_err();
+    assert!(all_noise.to_string().contains("above the noise"), "{all_noise}");
+}
+
+#[test]
+fn depolarising_is_undone_as_pennylane_does() {
+    // From `mitigate_depolarizing_noise(gram, 2, "average")`.
+    let gram = array![[0.8, 0.5, 0.3], [0.5, 0.7, 0.4], [0.3, 0.4, 0.9]];
+    let expected = array![1.0, 0.590_909_090_909_090_9, 0.318_181_818_181_818_2];
+    let repair = Repair::symmetrise().undo_depolarising(2);
+    assert_abs_diff_eq!(repair.apply(&gram).unwrap().gram().row(0), expected, epsilon = 1e-14);
+    assert!(repair.apply(&(gram * 2.0)).unwrap_err().to_string().contains("mean of the diagonal"));
 }

@@ -42,7 +42,7 @@ impl RowWise<'_> {
         let positions: Vec<_> = sizes.iter().map(|replica| position(replica)).collect();
 
         let mut nodes: Vec<Node> = Vec::new();
-        while let Some(index) = next_node(&nodes, &positions) {
+        while let Some(index) = next_node(&nodes, &sizes, &positions) {
             let (replica, position) = (*sizes[index], positions[index]);
             let mut profile = self.flat();
             for (weight, node) in lagrange(nearest(&nodes, position, 2), position) {
@@ -82,22 +82,27 @@ fn errors(prediction: &Prediction) -> [f64; 2] {
 }
 
 /// Which size to solve next: up through the rising `positions` in long steps, and then wherever
-/// the interpolation is in doubt.
-fn next_node(nodes: &[Node], positions: &[f64]) -> Option<usize> {
+/// the interpolation is in doubt, as it is at a peak of the curve.
+fn next_node(nodes: &[Node], sizes: &[&Prediction], positions: &[f64]) -> Option<usize> {
     let Some(last) = nodes.last() else { return (!positions.is_empty()).then_some(0) };
     if last.index + 1 < positions.len() {
         let within = positions.partition_point(|&position| position <= last.position + WIDEST_GAP);
         return Some((within - 1).max(last.index + 1));
     }
     nodes.windows(2).filter(|pair| pair[1].index > pair[0].index + 1).find_map(|pair| {
+        let error = |&index: &usize| sizes[index].test_error;
+        let highest =
+            (pair[0].index..=pair[1].index).max_by(|a, b| error(a).total_cmp(&error(b)))?;
+        if pair.iter().all(|node| error(&highest) > (1.0 + DOUBT) * error(&node.index)) {
+            return Some(highest);
+        }
         let middle = pair[0].position.midpoint(pair[1].position);
         let index = positions.partition_point(|&position| position < middle);
         let index = index.clamp(pair[0].index + 1, pair[1].index - 1);
         let position = positions[index];
         let near = nearest(nodes, position, 4);
-        let in_doubt = |k| {
-            (interpolate(near, position, k) - interpolate(pair, position, k)).abs() > DOUBT
-        };
+        let in_doubt =
+            |k| (interpolate(near, position, k) - interpolate(pair, position, k)).abs() > DOUBT;
         (near.len() < 3 || in_doubt(0) || in_doubt(1)).then_some(index)
     })
 }

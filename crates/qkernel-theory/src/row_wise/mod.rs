@@ -68,12 +68,7 @@ impl RowWise<'_> {
         if replica.samples < 1.0 {
             return Ok(replica);
         }
-        // A ridge of 0 is the limit of small ones, which this reaches as nearly as rounding allows.
-        let gram = &self.sample.gram;
-        let (rounding, least) = (gram.resolution().rounding(), gram.values[gram.values.len() - 1]);
-        let vanishing = if least > rounding { f64::EPSILON * least } else { 4.0 * rounding };
-        let ridge = if replica.ridge > 0.0 { replica.ridge } else { vanishing };
-        let ridge = ridge.max(f64::MIN_POSITIVE);
+        let ridge = if replica.ridge > 0.0 { replica.ridge } else { self.vanishing_ridge() };
         let kappa = replica.kappa.max(ridge);
         let typical = (kappa - replica.ridge).max(LEAST_VARIANCE * kappa);
         let guess = profile.exp() * typical;
@@ -88,8 +83,19 @@ impl RowWise<'_> {
             }
         }
         self.task.advance(1.0)?;
-        let interpolates = replica.ridge == 0.0 && least > rounding;
+        let interpolates = replica.ridge == 0.0 && replica.training_error == Some(0.0);
         let training_error = Some(if interpolates { 0.0 } else { training_error });
         Ok(Prediction { test_error, training_error, ..replica })
+    }
+
+    /// The ridge that stands for the limit λ → 0: far below the eigenvalues that count, and as far
+    /// above those that are 0 but for rounding.
+    fn vanishing_ridge(&self) -> f64 {
+        let (values, cutoff) = (&self.sample.gram.values, self.sample.gram.resolution().cutoff());
+        let rank = values.partition_point(|&value| value > cutoff);
+        let least = values[..rank].last().unwrap_or(&cutoff);
+        let ridge =
+            if rank == values.len() { f64::EPSILON * least } else { least.sqrt() * cutoff.sqrt() };
+        ridge.max(f64::MIN_POSITIVE)
     }
 }

@@ -9,7 +9,6 @@ use crate::error::Result;
 use crate::lanes::LANES;
 use crate::map::{Family, Measure};
 use crate::overlaps::{FEW_STATES, Overlaps, Precision};
-use crate::simd::seconds_for;
 use crate::state::{reduced, stored_len};
 use crate::statevector::{MIN_QUBITS, Program, workspace_bytes};
 
@@ -98,13 +97,12 @@ impl Costs<'_> {
         let Some(program) = &self.program else { return 3e-8 * (problem.qubits as f64).exp2() };
         let compiling = 2e-6 + 5e-8 * problem.gates();
         if cuts == 0 {
-            return compiling + seconds_for(problem.arch, program.cost());
+            return compiling + problem.seconds_for(program.cost());
         }
         let slicing = 1e-5 + slices * (4e-7 + 1e-9 * problem.gates());
         compiling
             + slices
-                * (slicing
-                    + seconds_for(problem.arch, program.slice(problem.qubits - cuts, 0).cost()))
+                * (slicing + problem.seconds_for(program.slice(problem.qubits - cuts, 0).cost()))
     }
 
     fn simulator_bytes(&self) -> f64 {
@@ -119,8 +117,8 @@ impl Costs<'_> {
                 Measure::Biased { qubits } => 150.0 + (qubits.len() as f64).exp2(),
                 _ => problem.qubits as f64 * if problem.qubits > 19 { 4.0 } else { 2.5 },
             };
-        let seconds = problem.samples() as f64
-            * (self.state_seconds(0) + seconds_for(problem.arch, reducing));
+        let seconds =
+            problem.samples() as f64 * (self.state_seconds(0) + problem.seconds_for(reducing));
         let each = reducing_bytes(problem) + self.simulator_bytes();
         let threads = self.resources.threads;
         let one_each = problem.samples().div_ceil(LANES) >= threads
@@ -203,7 +201,7 @@ impl Costs<'_> {
         };
         let per_slice = 3e-9 * if summed { threads + 1.0 } else { 2.0 };
         let per_pair =
-            seconds_for(problem.arch, products * amplitudes) + per_slice * layout.slices as f64;
+            problem.seconds_for(products * amplitudes) + per_slice * layout.slices as f64;
         let held_bytes = held as f64 * state_bytes;
         layout.estimate = Estimate {
             preparations: preparations as f64,

@@ -15,7 +15,6 @@ use crate::error::Result;
 use crate::lanes::LANES;
 use crate::map::Measure;
 use crate::mps::{ADVICE, Limits, SMALL_STEP};
-use crate::simd::seconds_for;
 
 /// Bonds cannot be predicted, so a few groups are prepared: each stands for those of similar norm.
 /// Returns nothing once it is clear that the job would take longer than `to_beat` seconds.
@@ -27,10 +26,8 @@ pub(in super::super) fn choose(
 ) -> Result<Option<Choice>> {
     let workers = (resources.threads * resources.ranks) as f64;
     let groups = problem.samples().div_ceil(LANES) as f64;
-    let least = seconds_for(
-        problem.arch,
-        5.0 * SMALL_STEP * (problem.gates() / 2.0).min(5.0 * problem.qubits as f64),
-    );
+    let least = problem
+        .seconds_for(5.0 * SMALL_STEP * (problem.gates() / 2.0).min(5.0 * problem.qubits as f64));
     if resources.setting_up_seconds + least * (groups / workers).max(1.0) > to_beat {
         return Ok(None);
     }
@@ -44,7 +41,7 @@ pub(in super::super) fn choose(
         let watch = |work: f64, progress: f64| {
             // Bonds grow along a circuit, so `whole` errs low. A probe that has cost much already
             // must therefore promise a clear gain.
-            let spent = seconds_for(problem.arch, work);
+            let spent = problem.seconds_for(work);
             let whole = rounds * spent / progress.max(0.15);
             let hopeless = whole > if spent > 0.25 * to_beat { 0.8 * to_beat } else { to_beat };
             if hopeless || verdict.get().is_some() {
@@ -59,7 +56,7 @@ pub(in super::super) fn choose(
         Ok(Probe {
             index,
             stands_for: stands_for as f64,
-            seconds: seconds_for(problem.arch, work),
+            seconds: problem.seconds_for(work),
             group,
         })
     };
@@ -147,7 +144,7 @@ fn judge(problem: &Problem, resources: &Resources, probes: &[Probe], groups: usi
             problem.pairs() + if problem.symmetric { 3.5 * problem.samples() as f64 } else { 0.0 };
         let held_bytes = groups as f64 * mean(&bytes);
         let estimate = Estimate {
-            comparing_seconds: pairs * (seconds_for(problem.arch, cost) + 8e-9),
+            comparing_seconds: pairs * (problem.seconds_for(cost) + 8e-9),
             held_bytes,
             bytes: problem.base_bytes(1) + held_bytes + workspace,
             ..layout.estimate

@@ -1,0 +1,42 @@
+//! The training rows under each preprocessing that a search tries.
+
+use ndarray::{ArrayRef2, CowArray, Ix2};
+use qkernel_data::{Preprocessing, Preprocessor};
+
+use crate::error::Result;
+
+/// Columns that standardising moves by less than this were standardised already.
+const UNCHANGED_WITHIN: f64 = 1e-9;
+
+pub(super) struct Columns<'a> {
+    pub steps: Preprocessing,
+    pub preprocessor: Option<Preprocessor>,
+    pub x: CowArray<'a, f64, Ix2>,
+    /// Whether these are the columns that a plain fit would get.
+    pub is_plain: bool,
+}
+
+impl<'a> Columns<'a> {
+    pub(super) fn prepare(steps: Preprocessing, x: &'a ArrayRef2<f64>) -> Result<Self> {
+        let preprocessor = (!steps.is_empty()).then(|| steps.fit(x)).transpose()?;
+        let prepared = preprocessor.as_ref().map(|fitted| fitted.apply(x)).transpose()?;
+        let x = prepared.map_or(x.view().into(), CowArray::from);
+        Ok(Self { steps, preprocessor, x, is_plain: true })
+    }
+
+    /// The columns under the `fixed` preprocessing, or else standardised and as given.
+    pub(super) fn candidates(
+        fixed: Option<Preprocessing>,
+        x: &'a ArrayRef2<f64>,
+    ) -> Result<Vec<Self>> {
+        if let Some(steps) = fixed {
+            return Ok(vec![Self::prepare(steps, x)?]);
+        }
+        let standardised = Self::prepare(Preprocessing::new().standardise(), x)?;
+        let as_given = Self::prepare(Preprocessing::new(), x)?;
+        if standardised.x.abs_diff_eq(x, UNCHANGED_WITHIN) {
+            return Ok(vec![as_given]);
+        }
+        Ok(vec![Self { is_plain: false, ..standardised }, as_given])
+    }
+}

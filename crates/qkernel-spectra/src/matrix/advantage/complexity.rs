@@ -1,0 +1,96 @@
+//! The model complexity with its training term.
+
+use std::fmt;
+
+use ndarray::{ArrayRef1, ArrayRef2};
+
+use super::choose_ridge;
+use super::operators::Regularised;
+use crate::Solver;
+use crate::error::Result;
+
+/// Huang et al.'s (2021) measure of how hard some labels are for a kernel.
+///
+/// With K scaled to the trace M, and R = (K + λI)⁻¹,
+///
+/// - the model complexity is s = yᵀRKRy, the squared norm of the fitted function,
+/// - its training term is λ²yᵀR²y/M, the mean squared residual of that fit.
+///
+/// A large ridge makes s small for any labels, at the cost of the training term, so only
+/// [their sum](Self::error_bound) says how well the labels can be learned.
+///
+/// ```
+/// use ndarray::{Array2, array};
+/// use qkernel_spectra::ModelComplexity;
+///
+/// // A constant kernel needs no complexity for these labels, because it cannot fit them.
+/// let complexity = ModelComplexity::of(&Array2::ones((2, 2)), &array![1.0, -1.0])?;
+/// assert!(complexity.value < 1e-4 && complexity.error_bound() > 0.99);
+/// # Ok::<(), qkernel_spectra::SpectraError>(())
+/// ```
+#[derive(Clone, Copy, Debug, PartialEq)]
+#[non_exhaustive]
+pub struct ModelComplexity {
+    /// s.
+    pub value: f64,
+    /// λ²yᵀR²y/M.
+    pub training_term: f64,
+    /// λ.
+    pub ridge: f64,
+    /// M.
+    pub rows: usize,
+}
+
+impl ModelComplexity {
+    /// At the largest ridge from 10⁻⁵ to 0.1 that leaves residuals below 0.045 of the labels, in
+    /// root mean square, or the least if there is none.
+    ///
+    /// # Errors
+    /// Unless `gram` is a positive semidefinite Gram matrix, and `y` has a finite value for each row.
+    pub fn of(gram: &ArrayRef2<f64>, y: &ArrayRef1<f64>) -> Result<Self> {
+        Solver::new().complexity(gram, y, None)
+    }
+
+    /// At this `ridge`. It also fails if K + λI is singular to working precision.
+    pub fn at(gram: &ArrayRef2<f64>, y: &ArrayRef1<f64>, ridge: f64) -> Result<Self> {
+        Solver::new().complexity(gram, y, Some(ridge))
+    }
+
+    /// √(training term) + √(s/M). A multiple of this bounds the mean absolute error on new rows.
+    pub fn error_bound(&self) -> f64 {
+        self.training_term.sqrt() + (self.value / self.rows as f64).sqrt()
+    }
+}
+
+impl Solver {
+    /// [`ModelComplexity::at`] a `ridge`, or [`of`](ModelComplexity::of) without one, under this
+    /// solver's control.
+    pub fn complexity(
+        &self,
+        gram: &ArrayRef2<f64>,
+        y: &ArrayRef1<f64>,
+        ridge: Option<f64>,
+    ) -> Result<ModelComplexity> {
+        self.with_labels(gram, y, 3.0, |gram| {
+            let (power, rows) = (y.dot(y).max(f64::MIN_POSITIVE), y.len());
+            let (gram, share) = choose_ridge(gram, ridge, |gram| {
+                Ok((gram.form(y, Regularised::apply_residual)? / power).sqrt())
+            })?;
+            let value = gram.form(y, Regularised::apply)?;
+            let training_term = share * share * power / rows as f64;
+            Ok(ModelComplexity { value, training_term, ridge: gram.ridge, rows })
+        })
+    }
+}
+
+impl fmt::Display for ModelComplexity {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        let Self { value, training_term, ridge, rows } = self;
+        write!(
+            f,
+            "model complexity {value:.3e} on {rows} rows, with the training term \
+             {training_term:.3e} at ridge {ridge:e}: the error bound is {:.3e}",
+            self.error_bound()
+        )
+    }
+}

@@ -1,0 +1,231 @@
+//! Making a measured matrix a valid Gram matrix again.
+
+mod depolarising;
+mod repaired;
+
+use std::fmt;
+use std::ops::Range;
+
+use ndarray::{Array2, ArrayRef2, CowArray, Ix2, aview1};
+use qkernel_runtime::{ensure_fits, with_threads};
+
+use super::{Symmetric, normalise};
+use crate::error::{Result, in_range, require};
+use crate::linalg::zeros;
+use crate::solver::Reduction;
+use crate::solver::dense::{add_outer_products, mirror, parallelism, view, view_mut};
+use crate::{Resolution, Solver, SpectraError};
+use depolarising::Depolarising;
+use repaired::Projection;
+pub use repaired::Repaired;
+
+const REPAIRED: &str = "repaired matrix";
+
+/// A way to mend a Gram matrix that was measured with noise.
+///
+/// Each first takes the mean of the matrix and its transpose, then undoes depolarising noise if
+/// asked, and then treats the eigenvalues. A matrix that is symmetric and semidefinite to rounding
+/// keeps its entries. [`Repaired::block`] treats test rows to match.
+///
+/// ```
+/// use ndarray::array;
+/// use qkernel_spectra::{Repair, Spectrum};
+///
+/// let noisy = array![[1.0, 1.0, 0.0], [1.0, 1.0, 1.0], [0.0, 1.0, 1.0]];
+/// assert!(Spectrum::of(&noisy).is_err());
+/// let repaired = Repair::denoise().apply(&noisy)?;
+/// assert!((repaired.noise() - (2f64.sqrt() - 1.0)).abs() < 1e-14);
+/// assert!(Spectrum::of(repaired.gram()).is_ok());
+/// assert!(repaired.block(&noisy)?.abs_diff_eq(repaired.gram(), 1e-14));
+/// # Ok::<(), qkernel_spectra::SpectraError>(())
+/// ```
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct Repair {
+    method: Method,
+    depolarised_qubits: Option<usize>,
+    unit_diagonal: bool,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+enum Method {
+    Symmetrise,
+    Denoise,
+    Clip,
+    Shift,
+}
+
+impl Repair {
+    fn new(method: Method) -> Self {
+        Self { method, depolarised_qubits: None, unit_diagonal: false }
+    }
+
+    /// Keeps only the eigenvalues above ε, where −ε is the least. Noise in the entries fills the
+    /// spectrum from −ε to ε, so this is the repair for a matrix that is to be learned from.
+    pub fn denoise() -> Self {
+        Self::new(Method::Denoise)
+    }
+
+    /// Leaves the eigenvalues as they are, so the result need not be semidefinite.
+    #[doc(alias = "symmetrize")]
+    pub fn symmetrise() -> Self {
+        Self::new(Method::Symmetrise)
+    }
+
+    /// Sets the negative eigenvalues to 0. No semidefinite matrix is nearer, in Frobenius norm.
+    ///
+    /// The positive half of the noise stays, and a fit would take it for signal.
+    pub fn clip() -> Self {
+        Self::new(Method::Clip)
+    }
+
+    /// Adds to the diagonal just enough to lift the smallest eigenvalue to 0.
+    ///
+    /// All the noise stays, and a fit would take it for signal.
+    pub fn shift() -> Self {
+        Self::new(Method::Shift)
+    }
+
+    /// First undoes global depolarising noise on so many `qubits`, after Hubregtsen et al. (2022).
+    ///
+    /// That noise turns a fidelity k into (1 − p)k + p/2ⁿ. The diagonal would be 1 without it, so
+    /// p is found from its mean. It must have been measured, and not just set to 1.
+    #[doc(alias = "undo_depolarizing")]
+    pub fn undo_depolarising(mut self, qubits: usize) -> Self {
+        self.depolarised_qubits = Some(qubits);
+        self
+    }
+
+    /// Then scales the diagonal to 1, as [`normalise`] does.
+    pub fn unit_diagonal(mut self) -> Self {
+        self.unit_diagonal = true;
+        self
+    }
+
+    /// Repairs `gram`.
+    ///
+    /// # Errors
+    /// If it is empty, not square or not finite, if nothing stands above the noise, or if a zero
+    /// diagonal entry must become 1.
+    pub fn apply(&self, gram: &ArrayRef2<f64>) -> Result<Repaired> {
+        Solver::new().repair(gram, *self)
+    }
+}
+
+/// A matrix whose eigenvalues have been treated, and all that it had, falling, if they were found.
+struct Treated {
+    gram: Array2<f64>,
+    values: Vec<f64>,
+    projection: Option<Projection>,
+}
+
+impl Solver {
+    /// [`Repair::apply`], under this solver's control.
+    pub fn repair(&self, gram: &ArrayRef2<f64>, repair: Repair) -> Result<Repaired> {
+        let (mut gram, asymmetry) = symmetrised(gram)?;
+        let depolarising =
+            repair.depolarised_qubits.map(|qubits| Depolarising::of(&gram, qubits)).transpose()?;
+        if let Some(depolarising) = depolarising {
+            gram = depolarising.undo(&gram)?.into();
+        }
+        let Treated { mut gram, values, projection } =
+            self.treat(&Symmetric::new(&gram)?, repair.method)?;
+        let diagonal = repair.unit_diagonal.then(|| gram.diag().to_owned());
+        if repair.unit_diagonal {
+            gram = normalise(&gram)?;
+        }
+        let negative = if values.is_empty() { &[] } else { &values[negative_part(&values)] };
+        let removed_mass = negative.iter().fold(0.0, |sum, value| sum - value);
+        let noise = negative.last().map_or(0.0, |least| -least);
+        Ok(Repaired {
+            gram,
+            method: repair,
+            removed_mass,
+            noise,
+            asymmetry,
+            depolarising,
+            projection,
+            diagonal,
+        })
+    }
+
+    fn treat(&self, matrix: &Symmetric<'_>, method: Method) -> Result<Treated> {
+        let shifted = |values: Vec<f64>, shift: f64| {
+            matrix.ensure_room(1.0, "the repair")?;
+            let gram = matrix.map(REPAIRED, |index, row, new| {
+                new.copy_from_slice(row);
+                new[index] += shift;
+            })?;
+            Ok(Treated { gram, values, projection: None })
+        };
+        let selection = match method {
+            Method::Symmetrise => return shifted(Vec::new(), 0.0),
+            Method::Shift => {
+                let values = Reduction::of(matrix, &self.control)?.eigenvalues()?;
+                let noise = Resolution::of(&values).noise();
+                return shifted(values, noise);
+            }
+            Method::Clip => negative_part,
+            Method::Denoise => signal_part,
+        };
+        let (values, vectors) = matrix.eigenpairs(&selection, &self.control)?;
+        let noise = Resolution::of(&values).noise();
+        if noise == 0.0 {
+            return shifted(values, 0.0);
+        }
+        // Clipping cancels the negative part, and denoising builds the matrix from its signal.
+        let (projection, mut lower) = if method == Method::Clip {
+            (Projection::Without(vectors), matrix.lower(1.0)?)
+        } else {
+            let rule = format_args!("above the noise of {noise:.3e}");
+            require(values[0] > noise, "the largest eigenvalue", rule, values[0])?;
+            (Projection::Onto(vectors), zeros(matrix.size(), matrix.size())?.reversed_axes())
+        };
+        let root = projection.vectors() * &aview1(&values[selection(&values)]).abs().sqrt();
+        with_threads((root.len() * matrix.size()) as f64, |threads| {
+            add_outer_products(view_mut(&mut lower), view(&root), parallelism(threads));
+        });
+        mirror(&mut lower);
+        in_range(REPAIRED, lower.sum())?;
+        Ok(Treated { gram: lower.reversed_axes(), values, projection: Some(projection) })
+    }
+}
+
+/// The mean of `gram` and its transpose, and their largest difference if it is more than rounding.
+fn symmetrised(gram: &ArrayRef2<f64>) -> Result<(CowArray<'_, f64, Ix2>, f64)> {
+    match Symmetric::new(gram) {
+        Err(SpectraError::NotSymmetric { .. }) => {
+            ensure_fits(8.0 * gram.len() as f64, "a symmetric copy of the matrix")?;
+            let mut asymmetry = 0f64;
+            let mean = Array2::from_shape_fn(gram.dim(), |(i, j)| {
+                asymmetry = asymmetry.max(gram[[i, j]] - gram[[j, i]]);
+                gram[[i, j]].midpoint(gram[[j, i]])
+            });
+            Ok((mean.into(), asymmetry))
+        }
+        checked => checked.map(|_| (gram.view().into(), 0.0)),
+    }
+}
+
+/// Where the falling eigenvalues are negative by more than rounding.
+fn negative_part(values: &[f64]) -> Range<usize> {
+    let rounding = Resolution::of(values).rounding();
+    values.partition_point(|&value| value >= -rounding)..values.len()
+}
+
+/// Where they stand above the noise. Without noise no eigenvector is needed.
+fn signal_part(values: &[f64]) -> Range<usize> {
+    let noise = Resolution::of(values).noise();
+    0..values.partition_point(|&value| noise > 0.0 && value > noise)
+}
+
+impl fmt::Display for Repair {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        let name = match self.method {
+            Method::Symmetrise => "symmetrising",
+            Method::Denoise => "denoising",
+            Method::Clip => "clipping",
+            Method::Shift => "shifting",
+        };
+        write!(f, "{name}{}", if self.unit_diagonal { " to a unit diagonal" } else { "" })
+    }
+}

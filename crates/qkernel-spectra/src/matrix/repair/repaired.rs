@@ -1,0 +1,127 @@
+//! A repaired matrix, and the same repair for test rows.
+
+use std::fmt;
+
+use ndarray::{Array1, Array2, ArrayRef2};
+use qkernel_runtime::ensure_fits;
+
+use super::{Depolarising, Repair};
+use crate::error::{Result, ensure_finite, in_range, same_count};
+use crate::linalg::product;
+
+/// The eigenvectors that a repair kept, or those that it dropped.
+#[derive(Clone, PartialEq)]
+pub(super) enum Projection {
+    Onto(Array2<f64>),
+    Without(Array2<f64>),
+}
+
+impl Projection {
+    pub fn vectors(&self) -> &Array2<f64> {
+        let (Self::Onto(vectors) | Self::Without(vectors)) = self;
+        vectors
+    }
+
+    fn apply(&self, block: Array2<f64>) -> Array2<f64> {
+        let along = product(&product(&block, self.vectors()), &self.vectors().t());
+        if matches!(self, Self::Onto(_)) { along } else { block - along }
+    }
+}
+
+/// A repaired matrix, and what was done to it.
+#[derive(Clone, PartialEq)]
+pub struct Repaired {
+    pub(super) gram: Array2<f64>,
+    pub(super) method: Repair,
+    pub(super) removed_mass: f64,
+    pub(super) noise: f64,
+    pub(super) asymmetry: f64,
+    pub(super) depolarising: Option<Depolarising>,
+    pub(super) projection: Option<Projection>,
+    /// The diagonal before it was scaled to 1, if it was.
+    pub(super) diagonal: Option<Array1<f64>>,
+}
+
+impl Repaired {
+    /// The matrix. It is exactly symmetric, and unless it was only symmetrised it is positive
+    /// semidefinite to rounding.
+    pub fn gram(&self) -> &Array2<f64> {
+        &self.gram
+    }
+
+    /// Gives up the matrix.
+    pub fn into_gram(self) -> Array2<f64> {
+        self.gram
+    }
+
+    /// A measured test-by-train `block`, treated as the Gram matrix was.
+    ///
+    /// The same depolarising noise is undone, and each row is projected on the eigenvectors that
+    /// were kept. For a unit diagonal, a test row's own entry is taken to be the training rows' mean.
+    ///
+    /// # Errors
+    /// Unless it is finite, with a column for each row of the Gram matrix.
+    pub fn block(&self, block: &ArrayRef2<f64>) -> Result<Array2<f64>> {
+        let what = "columns in a test-by-train block, one for each training row";
+        same_count(what, self.gram.nrows(), block.ncols())?;
+        ensure_fits(24.0 * block.len() as f64, "repairing the block")?;
+        ensure_finite("block", block)?;
+        let mut block = match self.depolarising {
+            Some(depolarising) => depolarising.undo(block)?,
+            None => block.to_owned(),
+        };
+        if let Some(projection) = &self.projection {
+            block = projection.apply(block);
+        }
+        if let Some(diagonal) = &self.diagonal {
+            block /= &(diagonal.sqrt() * diagonal.mean().unwrap_or(1.0).sqrt());
+        }
+        in_range("repaired block", block.sum())?;
+        Ok(block)
+    }
+
+    /// How it was repaired.
+    pub fn method(&self) -> Repair {
+        self.method
+    }
+
+    /// The sum of the magnitudes of the negative eigenvalues that were removed.
+    pub fn removed_mass(&self) -> f64 {
+        self.removed_mass
+    }
+
+    /// ε, the magnitude of the least of them, or 0 if there were none.
+    pub fn noise(&self) -> f64 {
+        self.noise
+    }
+
+    /// The largest difference between mirrored entries, or 0 if that was rounding.
+    pub fn asymmetry(&self) -> f64 {
+        self.asymmetry
+    }
+
+    /// The rate p of the depolarising noise that was undone, if that was asked for.
+    pub fn depolarising(&self) -> Option<f64> {
+        self.depolarising.map(|depolarising| depolarising.rate)
+    }
+}
+
+impl fmt::Display for Repaired {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        let (size, Self { method, removed_mass, noise, asymmetry, .. }) = (self.gram.nrows(), self);
+        write!(
+            f,
+            "{size}×{size} matrix, from which {method} removed a mass of {removed_mass:.3e}"
+        )?;
+        if let Some(Projection::Onto(kept)) = &self.projection {
+            write!(f, "; {} eigenvalues stand above the noise of {noise:.3e}", kept.ncols())?;
+        }
+        if *asymmetry > 0.0 {
+            write!(f, "; mirrored entries differed by up to {asymmetry:.3e}")?;
+        }
+        self.depolarising()
+            .map_or(Ok(()), |rate| write!(f, "; depolarising at a rate of {rate:.3e} was undone"))
+    }
+}
+
+qkernel_runtime::debug_as_display!(Repaired);
