@@ -3,6 +3,7 @@
 use ndarray::{Array2, ArrayRef2, Axis};
 use qkernel_data::{Labels, Split};
 use qkernel_runtime::{Control, with_threads};
+use qkernel_spectra::Resolution;
 
 use super::factor::factorise;
 use super::{Ridge, RidgeModel, RidgePath};
@@ -69,8 +70,12 @@ impl Lesson for Regression<'_> {
         &self.y - offsets(&self.y, self.centre)
     }
 
-    fn penalties(&self, variance: f64) -> Ladder {
-        Ladder::ridges(variance, self.rows())
+    /// All the small ridges are tried, since the error can level off above one and fall again.
+    fn penalties(&self, gram: &ArrayRef2<f64>, variance: f64) -> Ladder {
+        // The nearest rung may be half of this, which must still outweigh rounding.
+        let least = (1e-10 * variance).max(2.0 * Resolution::floor(gram.diag().sum()));
+        let most = (self.rows() as f64 * variance).max(10.0 * least);
+        Ladder::new(&[1, 3], least..0.1 * most, least..1e3 * most)
     }
 
     fn scorer<'a>(

@@ -178,7 +178,7 @@ impl Lesson for Classification<'_> {
     }
 
     /// Only the product of C and the kernel's variance matters.
-    fn penalties(&self, variance: f64) -> Ladder {
+    fn penalties(&self, _: &ArrayRef2<f64>, variance: f64) -> Ladder {
         let [start, end, least, most] = [0.05, 200.0, 1e-4, 1e4].map(|product| product / variance);
         Ladder::new(&[1, 2, 5], start..end, least..most)
     }

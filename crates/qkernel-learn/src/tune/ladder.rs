@@ -19,12 +19,6 @@ impl Ladder {
         Self { digits, start: rungs(start), limits: rungs(limits) }
     }
 
-    /// The ridges for `rows` rows of a kernel whose features have this total variance.
-    pub(crate) fn ridges(variance: f64, rows: usize) -> Self {
-        let most = rows as f64 * variance;
-        Self::new(&[1, 3], 1e-5 * variance..0.1 * most, 1e-10 * variance..1e3 * most)
-    }
-
     pub(crate) fn value(&self, rung: i32) -> f64 {
         let decade = self.digits.len() as i32;
         let digit = self.digits[rung.rem_euclid(decade) as usize];

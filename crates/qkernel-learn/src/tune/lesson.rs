@@ -59,8 +59,8 @@ pub(crate) trait Lesson: Sized {
     /// The labels as regression targets, for the theory.
     fn targets(&self) -> Array2<f64>;
 
-    /// The penalties to try on a kernel whose features have this total variance.
-    fn penalties(&self, variance: f64) -> Ladder;
+    /// The penalties to try on `gram`, whose features have this total `variance`.
+    fn penalties(&self, gram: &ArrayRef2<f64>, variance: f64) -> Ladder;
 
     fn scorer<'a>(
         &'a self,

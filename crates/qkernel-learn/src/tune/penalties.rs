@@ -50,8 +50,7 @@ pub(super) fn search(
         let wins = |(edge, rest): (&Trial, &[Trial])| {
             edge.converged && best_of(rest, metric).is_none_or(|rival| edge.beats(rival, metric))
         };
-        let lowest_wins = trials.split_first().is_some_and(|split| !split.0.raised && wins(split));
-        if lowest_wins && low > *ladder.limits.start() {
+        if trials.split_first().is_some_and(wins) && low > *ladder.limits.start() {
             trials.splice(..0, try_rungs(low - EXTENSION..=low - 1)?);
             low -= EXTENSION;
         } else if trials.split_last().is_some_and(wins) && high < *ladder.limits.end() {

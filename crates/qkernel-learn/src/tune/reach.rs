@@ -11,7 +11,7 @@ use crate::error::{LearnError, Result};
 use crate::kernel::{AnyKernel, Kernel};
 
 /// A matrix is costly beyond this many seconds for each row…
-const COSTLY_SECONDS_PER_ROW: f64 = 0.005;
+const COSTLY_SECONDS_PER_ROW: f64 = 0.01;
 
 /// …and out of reach beyond this many…
 const REACH_SECONDS_PER_ROW: f64 = 0.2;

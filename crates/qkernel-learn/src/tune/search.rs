@@ -140,7 +140,9 @@ impl Search {
         let trial = |scores| Trial::new(&candidate.columns.steps, candidate.bandwidth, scores);
         let penalties = match &self.penalties {
             Some(given) => Penalties::Given(given),
-            None => Penalties::Automatic(lesson.penalties(variance(&training.gram))),
+            None => {
+                Penalties::Automatic(lesson.penalties(&training.gram, variance(&training.gram)))
+            }
         };
         let scorer = lesson.scorer(training, folds, control)?;
         let mut trials = penalties::search(penalties, lesson.metric(), &scorer, &trial)?;

@@ -166,6 +166,13 @@ impl ScoreTable {
         let remarks = remarks.into_iter().filter(|remark| remark.0).map(|remark| remark.1.into());
         remarks.chain(noise).collect::<Vec<String>>().join(", ")
     }
+
+    fn describe(&self, trial: &Trial) -> String {
+        let [penalty, score, error] = [trial.penalty, trial.score, trial.standard_error].map(Short);
+        let error =
+            if trial.fold_scores.len() > 1 { format!(" ± {error:.2}") } else { String::new() };
+        format!("{penalty:>10}  {score:<6}{error}  {}", self.remarks(trial))
+    }
 }
 
 impl fmt::Display for ScoreTable {
@@ -181,17 +188,14 @@ impl fmt::Display for ScoreTable {
             if all.len() > 1 || !steps.is_empty() {
                 write!(f, "\n{steps}:")?;
             }
-            for trial in trials.iter().filter(|trial| trial.preprocessing == *steps) {
-                let [bandwidth, penalty, score] =
-                    [trial.bandwidth, trial.penalty, trial.score].map(Short);
-                let mut line = format!("{bandwidth:>10} {penalty:>10}  {score:<6}");
-                if trial.fold_scores.len() > 1 {
-                    line += &format!(" ± {:.2}", Short(trial.standard_error));
-                }
-                write!(f, "\n{}", format!("{line}  {}", self.remarks(trial)).trim_end())?;
-            }
-            for skip in self.skips.iter().filter(|skip| skip.preprocessing == *steps) {
-                write!(f, "\n{:>10} skipped: {}", Short(skip.bandwidth), skip.reason)?;
+            let tried = (trials.iter().filter(|trial| trial.preprocessing == *steps))
+                .map(|trial| (trial.bandwidth, self.describe(trial)));
+            let skipped = (self.skips.iter().filter(|skip| skip.preprocessing == *steps))
+                .map(|skip| (skip.bandwidth, format!("skipped: {}", skip.reason)));
+            let mut lines: Vec<_> = tried.chain(skipped).collect();
+            lines.sort_by(|a, b| a.0.total_cmp(&b.0));
+            for (bandwidth, text) in lines {
+                write!(f, "\n{:>10} {}", Short(bandwidth), text.trim_end())?;
             }
         }
         Ok(())
