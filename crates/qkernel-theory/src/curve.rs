@@ -10,13 +10,20 @@ use ndarray::Array1;
 pub enum Method {
     /// The cavity method, which gives each row of a sample its own effective ridge.
     RowWise,
+    /// Leave-one-out within random subsets of a sample. It stands in for the cavity method where
+    /// it shows that to be too low, as it is if most rows have a near copy.
+    Resampled,
     /// The replica formula, which gives all inputs the same one.
     Replica,
 }
 
 impl fmt::Display for Method {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        f.pad(if *self == Self::RowWise { "row-wise" } else { "replica" })
+        f.pad(match self {
+            Self::RowWise => "the row-wise theory",
+            Self::Resampled => "resampling",
+            Self::Replica => "the replica theory",
+        })
     }
 }
 
@@ -88,9 +95,12 @@ impl fmt::Display for Curve {
                 "\n{samples:>10}{test_error:>12.3e}{training:>16}{kappa:>12.3e}{gamma:>8.4}"
             )?;
         }
-        self.0.first().map_or(Ok(()), |Prediction { method, ridge, .. }| {
-            write!(f, "\nby the {method} theory, at ridge {ridge:.3e}")
-        })
+        let methods = [Method::RowWise, Method::Resampled, Method::Replica].into_iter();
+        let used = methods.filter(|method| self.0.iter().any(|point| point.method == *method));
+        let used = used.map(|method| method.to_string()).collect::<Vec<_>>().join(" and ");
+        self.0
+            .first()
+            .map_or(Ok(()), |first| write!(f, "\nat ridge {:.3e}, by {used}", first.ridge))
     }
 }
 

@@ -30,7 +30,7 @@ use crate::{Curve, Prediction};
 /// - the test error is the mean of eᵢ, and the training error that of (λ/(λ + vᵢ))²eᵢ.
 ///
 /// At P = M − 1 that is leave-one-out exactly. Elsewhere it is solved to about 1%, in a time that
-/// grows as M³.
+/// grows as M³, and checked against [resampling](crate::Method::Resampled).
 ///
 /// ```
 /// use ndarray::{Array1, Array2};

@@ -10,7 +10,7 @@ use crate::error::Result;
 use crate::training::Training;
 
 /// The memory that a prediction needs beside the Gram matrix, in matrices of that size.
-pub(super) const WORKING_MATRICES: f64 = 4.0;
+pub(super) const WORKING_MATRICES: f64 = 7.0;
 
 /// The held-out error of ridge regression with `samples` training rows, at its best ridge.
 pub(super) fn predict(

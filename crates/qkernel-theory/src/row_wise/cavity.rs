@@ -30,14 +30,31 @@ pub(super) struct Cavity<'a> {
     inverse: Inverse,
 }
 
-pub(super) struct Solution {
+/// What the equations say of one row.
+#[derive(Clone, Copy)]
+pub(super) struct Outcome {
+    /// Which row of the sample.
+    pub row: usize,
+    pub variance: f64,
+    /// Its squared error when it is held out, and when it is trained on.
     pub test_error: f64,
     pub training_error: f64,
-    /// Each of its rows of the sample, with the variance v.
-    pub variances: Vec<(usize, f64)>,
+}
+
+/// The mean test error and the mean training error.
+pub(super) fn mean_errors(outcomes: &[Outcome]) -> [f64; 2] {
+    let count = outcomes.len() as f64;
+    outcomes.iter().fold([0.0; 2], |[test, training], outcome| {
+        [test + outcome.test_error / count, training + outcome.training_error / count]
+    })
 }
 
 impl<'a> Cavity<'a> {
+    /// The memory for so many rows: their matrix, and two for its inverse.
+    pub fn bytes(rows: usize) -> f64 {
+        3.0 * 8.0 * (rows as f64).powi(2)
+    }
+
     pub fn new(rows: Rows<'a>, threads: Threads) -> Result<Self> {
         Ok(Self { inverse: Inverse::new(rows.copies.len(), threads)?, rows })
     }
@@ -49,7 +66,7 @@ impl<'a> Cavity<'a> {
         ridge: f64,
         guess: &ArrayRef1<f64>,
         control: &Control,
-    ) -> Result<Solution> {
+    ) -> Result<Vec<Outcome>> {
         let Self { rows: Rows { gram, labels, copies, groups }, inverse } = self;
         let size: f64 = copies.iter().map(|row| row.count as f64).sum();
         // In this unit, squares of the inverse neither overflow nor underflow.
@@ -84,19 +101,22 @@ impl<'a> Cavity<'a> {
             let step = shortfall + gains * &changes / wanted;
             if step.dot(&step) <= SETTLED * SETTLED * step.len() as f64 {
                 let misses = system.solve(biases + system.carry(&each(|row| row.noise)));
-                let (mut test_error, mut training_error) = (0.0, 0.0);
-                for ((row, &variance), &miss) in copies.iter().zip(&variances).zip(&misses) {
-                    let weight = row.count as f64 / size;
-                    test_error += weight * row.test_error(draw, variance, miss);
-                    training_error += weight * row.training_error(draw, variance, miss);
-                }
-                if !test_error.is_finite() {
+                if !misses.sum().is_finite() {
                     break;
                 }
-                let settled = groups.iter().zip(unit * (variances + changes));
-                let variances =
-                    settled.flat_map(|(group, v)| group.iter().map(move |&row| (row, v))).collect();
-                return Ok(Solution { test_error, training_error, variances });
+                let outcomes = groups.iter().enumerate().flat_map(|(index, group)| {
+                    let (copies, variance, miss) = (copies[index], variances[index], misses[index]);
+                    let test_error = copies.test_error(draw, variance, miss);
+                    let training_error = copies.training_error(draw, variance, miss);
+                    let variance = unit * (variance + changes[index]);
+                    group.iter().map(move |&row| Outcome {
+                        row,
+                        variance,
+                        test_error,
+                        training_error,
+                    })
+                });
+                return Ok(outcomes.collect());
             }
             ridges *= &step.clamp(-LONGEST_STEP, LONGEST_STEP).exp();
         }

@@ -13,6 +13,9 @@ const WIDEST_GAP: f64 = 1.5;
 /// Nor where two interpolations of the ratio's logarithm differ by more than this.
 const DOUBT: f64 = 0.03;
 
+/// A narrower gap is never split, or the noise of resampling would have every size solved.
+const NARROWEST_GAP: f64 = 0.1;
+
 const USUAL_NODES: usize = 7;
 
 /// A size that has been solved.
@@ -69,7 +72,8 @@ impl RowWise<'_> {
             Prediction {
                 test_error: replica.test_error * factor(0),
                 training_error: replica.training_error.map(|error| error * factor(1)),
-                method: Method::RowWise,
+                method: (nearest(near, position, 1).first())
+                    .map_or(Method::RowWise, |node| node.prediction.method),
                 ..*replica
             }
         };
@@ -89,7 +93,10 @@ fn next_node(nodes: &[Node], sizes: &[&Prediction], positions: &[f64]) -> Option
         let within = positions.partition_point(|&position| position <= last.position + WIDEST_GAP);
         return Some((within - 1).max(last.index + 1));
     }
-    nodes.windows(2).filter(|pair| pair[1].index > pair[0].index + 1).find_map(|pair| {
+    let is_open = |pair: &&[Node]| {
+        pair[1].index > pair[0].index + 1 && pair[1].position - pair[0].position > NARROWEST_GAP
+    };
+    nodes.windows(2).filter(is_open).find_map(|pair| {
         let error = |&index: &usize| sizes[index].test_error;
         let highest =
             (pair[0].index..=pair[1].index).max_by(|a, b| error(a).total_cmp(&error(b)))?;

@@ -7,18 +7,18 @@ mod cavity;
 mod copies;
 mod interpolation;
 mod parts;
+mod resampling;
 mod rows;
 
 use ndarray::Array1;
-use qkernel_runtime::{Task, ensure_fits, with_threads};
+use qkernel_runtime::{Task, Threads, with_threads};
 use qkernel_spectra::Sample;
 
 use crate::error::Result;
 use crate::{Method, Prediction};
+use cavity::{Outcome, mean_errors};
 use parts::Parts;
-
-/// Two matrices for the inverse, and one for the distinct rows.
-const MATRICES: f64 = 3.0;
+use resampling::refute;
 
 /// Below this share of κ, a variance is lost in rounding, and no longer matters.
 const LEAST_VARIANCE: f64 = 1e-9;
@@ -26,6 +26,7 @@ const LEAST_VARIANCE: f64 = 1e-9;
 pub(crate) struct RowWise<'a> {
     parts: Parts<'a>,
     sample: &'a Sample,
+    threads: Threads,
     task: &'a Task,
 }
 
@@ -41,9 +42,8 @@ impl RowWise<'_> {
         work: impl FnOnce(&mut RowWise) -> Result<R> + Send,
     ) -> Result<R> {
         let size = sample.labels.nrows() as f64;
-        ensure_fits(8.0 * MATRICES * size * size, format_args!("the curve of {size} rows"))?;
         with_threads(size.powi(3) / 16.0, |threads| {
-            work(&mut RowWise { parts: Parts::new(sample, threads), sample, task })
+            work(&mut RowWise { parts: Parts::new(sample, threads), sample, threads, task })
         })
     }
 
@@ -73,19 +73,20 @@ impl RowWise<'_> {
         let typical = (kappa - replica.ridge).max(LEAST_VARIANCE * kappa);
         let guess = profile.exp() * typical;
 
-        let (mut test_error, mut training_error) = (0.0, 0.0);
-        for solution in self.parts.solve(replica.samples, ridge, &guess, self.task.control())? {
-            let weight = solution.variances.len() as f64 / profile.len() as f64;
-            test_error += weight * solution.test_error;
-            training_error += weight * solution.training_error;
-            for (row, variance) in solution.variances {
-                profile[row] = (variance / typical).max(LEAST_VARIANCE).ln();
-            }
+        let control = self.task.control();
+        let solved = self.parts.solve(replica.samples, ridge, &guess, control)?;
+        for Outcome { row, variance, .. } in &solved {
+            profile[*row] = (variance / typical).max(LEAST_VARIANCE).ln();
         }
+        let [predicted, _] = mean_errors(&solved);
+        let drawn =
+            refute(predicted, self.sample, (replica.samples, ridge), self.threads, control)?;
+        let method = if drawn.is_some() { Method::Resampled } else { Method::RowWise };
+        let [test_error, training_error] = mean_errors(&drawn.unwrap_or(solved));
         self.task.advance(1.0)?;
         let interpolates = replica.ridge == 0.0 && replica.training_error == Some(0.0);
         let training_error = Some(if interpolates { 0.0 } else { training_error });
-        Ok(Prediction { test_error, training_error, ..replica })
+        Ok(Prediction { test_error, training_error, method, ..replica })
     }
 
     /// The ridge that stands for the limit λ → 0: far below the eigenvalues that count, and as far

@@ -4,13 +4,13 @@
 //! for the sample's. Two parts take a quarter of the time of the whole.
 
 use ndarray::ArrayRef1;
-use qkernel_runtime::{Control, Threads};
+use qkernel_runtime::{Control, Threads, ensure_fits};
 use qkernel_spectra::Sample;
 use rand::SeedableRng;
 use rand::seq::SliceRandom;
 use rand_chacha::ChaCha8Rng;
 
-use super::cavity::{Cavity, Solution};
+use super::cavity::{Cavity, Outcome, mean_errors};
 use super::rows::Rows;
 use crate::error::Result;
 
@@ -40,16 +40,16 @@ impl<'a> Parts<'a> {
         ridge: f64,
         guess: &ArrayRef1<f64>,
         control: &Control,
-    ) -> Result<Vec<Solution>> {
+    ) -> Result<Vec<Outcome>> {
         let most = guess.len() as f64 / LEAST_ROWS.max(ROWS_PER_SAMPLE * samples);
         let mut count = 1 << (most as usize).max(1).ilog2();
         loop {
             let threads = self.deal(count)?;
             let solutions = threads
                 .try_map(&mut self.cavities, |part| part.solve(samples, ridge, guess, control))?;
-            let errors = || solutions.iter().map(|solution| solution.test_error);
-            if count == 1 || errors().all(|a| errors().all(|b| a <= AGREEMENT * b)) {
-                return Ok(solutions);
+            let errors: Vec<f64> = solutions.iter().map(|part| mean_errors(part)[0]).collect();
+            if count == 1 || errors.iter().all(|&a| errors.iter().all(|b| a <= AGREEMENT * b)) {
+                return Ok(solutions.concat());
             }
             count /= 2;
         }
@@ -57,19 +57,28 @@ impl<'a> Parts<'a> {
 
     /// Makes `count` parts, always the same ones. Returns the threads that share them.
     fn deal(&mut self, count: usize) -> Result<Threads> {
-        let (between, within) =
-            if count > 1 { (self.threads, Threads::ONE) } else { (Threads::ONE, self.threads) };
+        let (between, within) = split_threads(self.threads, count);
         if count != self.cavities.len() {
             let rows = self.sample.labels.nrows();
-            let mut order: Vec<usize> = (0..rows).collect();
-            order.shuffle(&mut ChaCha8Rng::seed_from_u64(0));
+            let order = shuffled(rows, 0);
             self.cavities.clear();
+            ensure_fits(Cavity::bytes(rows) / count as f64, "the row-wise learning curve")?;
             self.cavities = between.try_map(0..count, |part| {
-                let mut members = order[part * rows / count..(part + 1) * rows / count].to_vec();
-                members.sort_unstable();
-                Cavity::new(Rows::of(self.sample, &members), within)
+                let members = &order[part * rows / count..(part + 1) * rows / count];
+                Cavity::new(Rows::of(self.sample, members), within)
             })?;
         }
         Ok(between)
     }
+}
+
+/// The threads that share so many `parts`, and those that work within each.
+pub(super) fn split_threads(threads: Threads, parts: usize) -> (Threads, Threads) {
+    if parts > 1 { (threads, Threads::ONE) } else { (Threads::ONE, threads) }
+}
+
+pub(super) fn shuffled(rows: usize, seed: u64) -> Vec<usize> {
+    let mut order: Vec<usize> = (0..rows).collect();
+    order.shuffle(&mut ChaCha8Rng::seed_from_u64(seed));
+    order
 }

@@ -22,10 +22,12 @@ pub(super) struct Rows<'a> {
 }
 
 impl<'a> Rows<'a> {
-    /// The rising `members` of `sample`.
+    /// Some `members` of `sample`, in any order.
     pub fn of(sample: &'a Sample, members: &[usize]) -> Self {
         let lower = &*sample.gram.lower;
-        let groups = equal_rows(lower, members);
+        let mut members = members.to_vec();
+        members.sort_unstable();
+        let groups = equal_rows(lower, &members);
         let mut labels = Array2::zeros((groups.len(), sample.labels.ncols()));
         let copies = groups.iter().zip(labels.rows_mut()).map(|(group, mut mean)| {
             let own = sample.labels.select(Axis(0), group);
@@ -49,25 +51,27 @@ impl<'a> Rows<'a> {
     }
 }
 
-/// The groups of equal rows among `members`, in the order of their first rows.
+/// The groups of equal rows among the rising `members`, in the order of their first rows.
 fn equal_rows(lower: &ArrayRef2<f64>, members: &[usize]) -> Vec<Vec<usize>> {
     let entry = |i: usize, j: usize| lower[[i.max(j), i.min(j)]];
-    let mut grouped = vec![false; lower.nrows()];
+    let mut grouped = vec![false; members.len()];
     let mut groups = Vec::new();
     for (place, &first) in members.iter().enumerate() {
-        if grouped[first] {
+        if grouped[place] {
             continue;
         }
         let column = lower.column(first);
         let close = |a: f64, b: f64| (a - b).abs() <= EQUAL_WITHIN * column[first];
-        let is_copy = |&&row: &&usize| {
-            close(column[row], column[first])
-                && !grouped[row]
-                && members.iter().all(|&other| close(entry(first, other), entry(row, other)))
-        };
         let mut group = vec![first];
-        group.extend(members[place + 1..].iter().filter(is_copy));
-        group.iter().for_each(|&row| grouped[row] = true);
+        for (&row, grouped) in members.iter().zip(&mut grouped).skip(place + 1) {
+            if !*grouped
+                && close(column[row], column[first])
+                && members.iter().all(|&other| close(entry(first, other), entry(row, other)))
+            {
+                *grouped = true;
+                group.push(row);
+            }
+        }
         groups.push(group);
     }
     groups

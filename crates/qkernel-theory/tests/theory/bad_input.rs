@@ -2,7 +2,7 @@
 
 use ndarray::{Array1, Array2};
 use proptest::prelude::*;
-use qkernel_spectra::{Level, Target};
+use qkernel_spectra::{Level, Spectrum, Target};
 use qkernel_theory::{LearningCurve, ScalingLaw, StagedCurve, TheoryError};
 
 use crate::{proptest_config, target};
@@ -21,6 +21,22 @@ fn no_nan<T: std::fmt::Debug>(result: Result<T, TheoryError>) {
 
 proptest! {
     #![proptest_config(proptest_config(4000))]
+
+    #[test]
+    fn the_row_wise_curve(
+        entries in prop::collection::vec((number(), number(), number()), 1..6),
+        [ridge, samples, scale] in [number(), number(), number()],
+    ) {
+        let x = Array2::from_shape_fn((entries.len(), 2), |(row, column)| [entries[row].0, entries[row].1][column]);
+        let y: Array1<f64> = entries.iter().map(|entry| entry.2).collect();
+        if let Ok(target) = Spectrum::of(&(x.dot(&x.t()) * scale)).and_then(|spectrum| spectrum.project(&y)) {
+            let curve = LearningCurve::new(&target).ridge(ridge);
+            no_nan(curve.at_real(&[samples, samples / 2.0, 0.0]).map(|curve| curve.points().to_vec()));
+            no_nan(curve.error_per_level(samples));
+            no_nan(curve.samples_for(samples));
+            no_nan(curve.best_ridge(samples));
+        }
+    }
 
     #[test]
     fn every_entry_point(
