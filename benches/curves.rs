@@ -8,6 +8,7 @@ use std::time::Instant;
 
 use qkernel::learn::MeasuredPoint;
 use qkernel::prelude::*;
+use qkernel::theory::Method;
 use rand::{RngExt, SeedableRng};
 use rand_chacha::ChaCha8Rng;
 use rand_distr::StandardNormal;
@@ -18,6 +19,7 @@ const SIZES: [usize; 5] = [100, 200, 400, 600, 799];
 const BANDWIDTHS: [f64; 5] = [0.02, 0.05, 0.1, 0.2, 0.5];
 const RIDGES: [f64; 5] = [1e-6, 1e-4, 1e-3, 1e-2, 1.0];
 const REPEATS: usize = 100;
+const SHOWN: usize = 3;
 
 /// A prediction should be within this share of the measured error, plus three standard errors.
 const MARGIN: f64 = 0.2;
@@ -56,12 +58,13 @@ impl Record {
         let (lowest, highest) = (&self.ratios[0], &self.ratios[count - 1]);
         println!("{name}: {outside} of {count} outside the margin");
         println!("  from {:.3} ({}) to {:.3} ({})", lowest.0, lowest.1, highest.0, highest.1);
-        self.outside.iter().take(12).for_each(|case| println!("  outside at {case}"));
+        self.outside.iter().take(SHOWN).for_each(|case| println!("  outside at {case}"));
     }
 }
 
 fn accuracy(name: &str, load: &dyn Fn(usize) -> qkernel::Result<Task>) -> qkernel::Result<()> {
     let [mut row_wise, mut replica, mut training] = [(); 3].map(|()| Record::default());
+    let mut resampled = 0;
     let (iqp, evo, rx) = (FeatureMap::iqp, FeatureMap::evo, FeatureMap::rx);
     for map in [iqp(4), iqp(8), iqp(12), evo(8), evo(22), rx(4), rx(22)] {
         let data = load(map.features())?;
@@ -81,6 +84,7 @@ fn accuracy(name: &str, load: &dyn Fn(usize) -> qkernel::Result<Task>) -> qkerne
                 measured.push(last);
                 for ((truth, new), old) in measured.iter().zip(new.points()).zip(old.points()) {
                     let case = format!("{map}, ridge {ridge:e}, P = {}", truth.samples);
+                    resampled += usize::from(new.method == Method::Resampled);
                     row_wise.add(new.test_error, truth.test_error, truth.standard_error, &case);
                     replica.add(old.test_error, truth.test_error, truth.standard_error, &case);
                     if let Some(error) = new.training_error.filter(|_| truth.samples < SIZES[4]) {
@@ -90,6 +94,7 @@ fn accuracy(name: &str, load: &dyn Fn(usize) -> qkernel::Result<Task>) -> qkerne
             }
         }
     }
+    println!("{name}: {resampled} predictions are by resampling");
     row_wise.print(&format!("{name}, row-wise"));
     replica.print(&format!("{name}, replica"));
     training.print(&format!("{name}, row-wise training error"));

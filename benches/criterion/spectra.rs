@@ -1,7 +1,8 @@
 use criterion::Criterion;
 use qkernel::ndarray::{Array1, Array2};
 use qkernel::spectra::{
-    Eigendecomposition, RxSpectrum, Spectrum, geometric_difference, largest_eigenvalues,
+    Eigendecomposition, GeometricDifference, RxSpectrum, Spectrum, geometric_difference,
+    largest_eigenvalues,
 };
 use qkernel::theory::LearningCurve;
 
@@ -28,10 +29,15 @@ pub fn benches(criterion: &mut Criterion) {
     criterion.bench_function("spectrum/geometric difference", |bencher| {
         bencher.iter(|| geometric_difference(&narrow, &wide, 1e-3).unwrap());
     });
-    criterion.bench_function("curve/held out", |bencher| {
-        let curve = LearningCurve::new(&target()).ridge(1e-3);
-        bencher.iter(|| curve.at(&samples).unwrap());
+    criterion.bench_function("spectrum/geometric difference, choosing the ridge", |bencher| {
+        bencher.iter(|| GeometricDifference::of(&narrow, &wide).unwrap());
     });
+    let row_wise = LearningCurve::new(&target()).ridge(1e-3);
+    for (name, curve) in [("row-wise", row_wise.clone()), ("replica", row_wise.replica())] {
+        criterion.bench_function(&format!("curve/{name}"), |bencher| {
+            bencher.iter(|| curve.at(&samples).unwrap());
+        });
+    }
     criterion.bench_function("curve/exact Rx, 200 qubits", |bencher| {
         bencher.iter(|| {
             let spectrum = RxSpectrum::new(200, 0.05).unwrap();

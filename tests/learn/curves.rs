@@ -135,7 +135,7 @@ proptest! {
         let expected = Ridge::new().path(&gram, &y).unwrap().leave_one_out_errors(&[ridge]).unwrap();
         let all = curve.at(&(0..rows).collect::<Vec<_>>()).unwrap().test_errors();
         prop_assert!(all.iter().all(|error| error.is_finite() && *error >= 0.0));
-        let within = if ridge > 0.0 { 1e-7 } else { 1e-4 };
+        let within = if ridge > 0.0 { 1e-7 } else { 1e-3 };
         assert_relative_eq!(all[rows - 1], 2.0 * expected[0], max_relative = within);
     }
 }

@@ -88,13 +88,15 @@ impl Formula {
         }
         let (angle, _) = stack.pop().ok_or("has an empty formula")?;
         match first_fault {
-            Some((tokens, operand)) if !angle.is_finite() => Err(blame(tokens, operand, features)),
+            Some((tokens, operand)) if !angle.is_finite() => {
+                Err(format!("has the angle {angle} after {}", blame(tokens, operand, features)))
+            }
             _ => Ok(angle),
         }
     }
 }
 
-/// Says that the last of `tokens` failed on its last `operand`, and which features led to that.
+/// Names the last of `tokens` with its last `operand`, and the features that led to that.
 fn blame(tokens: &[Token], operand: f64, features: &[f64]) -> String {
     let operation = match tokens[tokens.len() - 1] {
         Token::Add => "adding".into(),
@@ -110,7 +112,7 @@ fn blame(tokens: &[Token], operand: f64, features: &[f64]) -> String {
     let used: Vec<_> = (used.collect::<BTreeSet<_>>().into_iter().take(MOST_BLAMED))
         .map(|index| format!(", where feature {index} times its bandwidth is {}", features[index]))
         .collect();
-    format!("has no finite angle after {operation} {operand}{}", used.concat())
+    format!("{operation} {operand}{}", used.concat())
 }
 
 impl Angle {

@@ -14,7 +14,7 @@ use super::rows::Rows;
 use crate::error::Result;
 
 /// A prediction may lie below the drawn error by this share.
-const MARGIN: f64 = 0.2;
+const MARGIN: f64 = 0.15;
 
 /// One pass over the rows makes it suspect if it lies so many standard errors further down…
 const SUSPECT: f64 = 1.0;
