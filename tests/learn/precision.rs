@@ -58,6 +58,20 @@ fn every_route_to_a_tiny_ridge_gives_the_same_error() {
 }
 
 #[test]
+fn no_ridge_is_the_same_one_everywhere_if_the_rank_is_unclear() {
+    let x = uniform(300, 6, 6);
+    let (gram, y) = (Rbf::new().gamma(1e-4).gram(&x).unwrap(), x.column(0).sin());
+    let path = Ridge::new().path(&gram, &y).unwrap();
+    let model = Ridge::new().ridge(0.0).fit(&Precomputed, &gram, &y).unwrap();
+    let target = Spectrum::of(&gram).unwrap().project(&y).unwrap();
+    let predicted = LearningCurve::new(&target).point(299.0).unwrap();
+    assert_eq!((model.raised_from(), model.ridge()), (Some(0.0), path.raised(0.0)));
+    assert_relative_eq!(predicted.ridge, model.ridge(), max_relative = 1e-9);
+    let left_out = path.leave_one_out_errors(&[0.0]).unwrap()[0];
+    assert_relative_eq!(predicted.test_error, left_out, max_relative = 0.2);
+}
+
+#[test]
 fn a_column_of_rounding_noise_is_constant() {
     for rows in [6, 500] {
         let x = uniform(rows, 1, 4).signum() * 1e-14 + 1.0;

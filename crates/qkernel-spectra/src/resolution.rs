@@ -9,6 +9,9 @@ const RIDGE_OVER_NOISE: f64 = 2.0;
 /// The entries have rounding errors too, which can take a zero eigenvalue this many times further.
 const ROUNDING_OF_ENTRIES: f64 = 100.0;
 
+/// A matrix has a clear rank if no eigenvalue lies within this factor above the cutoff.
+const GAP: f64 = 100.0;
+
 /// The ends of a matrix's spectrum, which say how small a ridge it can resolve.
 ///
 /// Fits, ridge paths and learning curves all ask this, so that they speak of the same model.
@@ -17,12 +20,18 @@ pub struct Resolution {
     largest: f64,
     least: f64,
     size: usize,
+    has_clear_rank: bool,
 }
 
 impl Resolution {
     /// That of a matrix with these falling eigenvalues, of which there is at least one.
     pub fn of(values: &[f64]) -> Self {
-        Self { largest: values[0].max(0.0), least: values[values.len() - 1], size: values.len() }
+        let (largest, least, size) = (values[0].max(0.0), values[values.len() - 1], values.len());
+        let ends = Self { largest, least, size, has_clear_rank: false };
+        let up_to = |limit: f64| values.partition_point(|&value| value > limit);
+        let has_clear_rank = up_to(ends.cutoff()) == up_to(GAP * ends.cutoff())
+            && -least <= ROUNDING_OF_ENTRIES * ends.rounding();
+        Self { has_clear_rank, ..ends }
     }
 
     /// How far from 0 an eigensolver can leave an eigenvalue that is 0.
@@ -41,11 +50,10 @@ impl Resolution {
     }
 
     /// The ridge that stands in for `ridge`: a smaller one would magnify rounding or noise.
-    /// Without noise 0 stays 0, which asks for the pseudoinverse.
+    /// A ridge of 0 asks for the pseudoinverse, and stays if the matrix has a clear rank.
     pub fn raise(&self, ridge: f64) -> f64 {
         let floor = Self::floor(self.largest);
-        let is_exact = -self.least <= ROUNDING_OF_ENTRIES * self.rounding();
-        if self.least >= floor || ridge == 0.0 && is_exact {
+        if self.least >= floor || ridge == 0.0 && self.has_clear_rank {
             return ridge;
         }
         ridge.max(floor).max(-RIDGE_OVER_NOISE * self.least)

@@ -1,7 +1,7 @@
 //! Learning curves and scaling laws of kernel regression.
 //!
 //! A [`LearningCurve`] predicts the error of kernel ridge regression from a
-//! [`Target`](qkernel_spectra::Target), exact or estimated from data, without training anything. It
+//! [`Target`](qkernel_spectra::Target), exact or estimated from data. It
 //! also tells how many samples an error takes, and which ridge is best. [`StagedCurve`] is its limit
 //! for many qubits, and [`ScalingLaw`] fits how the bandwidth must shrink with their number.
 //!
@@ -19,19 +19,20 @@
 //! # Ok::<(), qkernel_theory::TheoryError>(())
 //! ```
 
+mod best_ridge;
 mod curve;
 mod error;
 mod learning_curve;
 mod model;
-mod planning;
 mod replica;
 mod row_wise;
+mod sample_size;
 mod scaling;
 mod staged;
 
 pub use curve::{Curve, Method, Prediction};
 pub use error::TheoryError;
 pub use learning_curve::LearningCurve;
-pub use planning::SamplesNeeded;
+pub use sample_size::SamplesNeeded;
 pub use scaling::{Decay, ScalingFit, ScalingLaw};
 pub use staged::StagedCurve;

@@ -72,8 +72,8 @@ impl Ridge {
     /// Fits to the rows of `x` and their targets: a vector, or a matrix with a column per output.
     ///
     /// If noise from a device or a loose tolerance gives K a negative eigenvalue, λ is raised to at
-    /// least twice its size: less would magnify the noise. So is a λ above 0 that is lost in the
-    /// rounding of K. [`RidgeModel::raised_from`] then says so.
+    /// least twice its size: less would magnify the noise. So is a λ that is lost in the rounding
+    /// of K, unless it is 0 and K has a clear rank. [`RidgeModel::raised_from`] then says so.
     ///
     /// Fails if a value is not finite, there is not one target for each row, the kernel refuses the
     /// rows, or the diagonal of K is one that no noise explains: negative, or all 0.

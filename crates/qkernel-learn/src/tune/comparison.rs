@@ -16,13 +16,16 @@ use crate::display::Short;
 use crate::error::{LearnError, Result};
 use crate::kernel::{AnyKernel, Rbf};
 use crate::statistics::{margin_over_folds, mean};
-use crate::training::Training;
+use crate::training::{Training, ensure_room};
+
+/// The memory that a geometric difference needs beside its two matrices, in matrices of that size.
+const GEOMETRY_MATRICES: f64 = 4.0;
 
 /// A tuned kernel beside a tuned RBF kernel and the tuned, unentangled Rx kernel.
 ///
 /// All three get [nested cross-validation](super::Tuner::nested) with the same folds, choice of
-/// preprocessing and learner, so their scores are paired and none is flattered by its tuning. The rivals always
-/// search the default grids.
+/// preprocessing and learner, so their scores are paired and none is flattered by its tuning. The
+/// rivals always search the default grids.
 #[derive(Clone, PartialEq)]
 #[non_exhaustive]
 pub struct Comparison {
@@ -68,6 +71,7 @@ impl Search {
             let rule = "one of rows, which the classical kernels need too";
             return Err(LearnError::invalid("the kernel", &self.kernel, rule));
         }
+        ensure_room(&self.kernel, x.nrows(), 2.0, GEOMETRY_MATRICES)?;
         let clock = self.control.task("comparison", 1.0);
         let control = clock.control();
         let quantum = self.nested(lesson, x, control)?;

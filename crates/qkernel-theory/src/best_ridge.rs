@@ -1,106 +1,22 @@
-//! The learning curve, asked backwards: how many samples, and which ridge.
-
-use std::fmt;
+//! The ridge at which a learning curve is lowest.
 
 use qkernel_runtime::Task;
 
-use crate::error::{Result, non_negative};
+use crate::error::Result;
 use crate::model::Model;
 use crate::row_wise::RowWise;
 use crate::{LearningCurve, Prediction};
 
-/// The search for a sample size gives up here.
-const MOST_SAMPLES: f64 = 1e300;
-
 /// Ridges are tried this many times a decade before the best is refined.
 const RIDGES_PER_DECADE: f64 = 3.0;
-
-/// The factor by which the search for a sample size steps.
-const GROWTH: f64 = 1.05;
-
-/// The same for the row-wise curve, each point of which takes a few inverses of the Gram matrix.
-const ROW_WISE_GROWTH: f64 = 2.0;
-
-/// About how many row-wise predictions a search makes, for reporting progress.
-const USUAL_PREDICTIONS: f64 = 10.0;
 
 /// Row-wise errors that differ by a smaller share than this are equal for the search of a ridge.
 const TIE: f64 = 0.005;
 
-/// Whether some number of samples reaches an error.
-#[derive(Clone, Copy, Debug, PartialEq)]
-pub enum SamplesNeeded {
-    /// The error is first reached with this prediction's whole number of samples.
-    Reached(Prediction),
-    /// No number does, because the kernel cannot express part of the target.
-    Never {
-        /// The out-of-RKHS power, below which the error cannot fall.
-        floor: f64,
-    },
-    /// No number up to this prediction's does, and the spectrum can say nothing beyond it.
-    MoreThan(Prediction),
-}
-
-impl SamplesNeeded {
-    /// The number of samples, if the error is reached.
-    pub fn samples(&self) -> Option<f64> {
-        if let Self::Reached(prediction) = self { Some(prediction.samples) } else { None }
-    }
-}
-
-impl fmt::Display for SamplesNeeded {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        match self {
-            Self::Reached(prediction) => write!(f, "reached: {prediction}"),
-            Self::Never { floor } => write!(f, "never reached: the error's floor is {floor:.3e}"),
-            Self::MoreThan(prediction) => write!(f, "not reached: still {prediction}"),
-        }
-    }
-}
+/// About how many row-wise predictions the search makes, for reporting progress.
+const USUAL_PREDICTIONS: f64 = 6.0;
 
 impl LearningCurve {
-    /// How many samples it takes for the test error to fall to `error`.
-    ///
-    /// A curve can rise again, so this is its first crossing, searched for in steps of 5% up to 10¹²
-    /// samples and in longer steps beyond. The row-wise curve is searched in steps of a factor 2.
-    /// A sampled spectrum gives no answer past its own size.
-    ///
-    /// ```
-    /// use qkernel_spectra::{Level, Target};
-    /// use qkernel_theory::LearningCurve;
-    ///
-    /// // On a flat spectrum of 1,000 modes the error is 1 − P/1000.
-    /// let target = Target::new([(Level::new(1e-3, 1000.0), 1.0)], 0.0)?;
-    /// assert_eq!(LearningCurve::new(&target).samples_for(0.2505)?.samples(), Some(750.0));
-    /// # Ok::<(), qkernel_theory::TheoryError>(())
-    /// ```
-    ///
-    /// # Errors
-    /// If `error`, the ridge or the noise is negative or not finite.
-    pub fn samples_for(&self, error: f64) -> Result<SamplesNeeded> {
-        non_negative("the error to reach", error)?;
-        let ridge = self.raise(self.ridge)?;
-        let levels = self.levels(ridge)?;
-        let model = self.model(&levels, ridge)?;
-        if error < model.floor() {
-            return Ok(SamplesNeeded::Never { floor: model.floor() });
-        }
-        let most = model.most_samples().unwrap_or(MOST_SAMPLES);
-        let task = self.control.task("Sample size", USUAL_PREDICTIONS);
-        let needed = match self.row_wise() {
-            Some(sample) => RowWise::with(sample, &task, |row_wise| {
-                let predict = |samples| row_wise.correct(model.predict(samples)?);
-                first_crossing(error, most, ROW_WISE_GROWTH, predict)
-            }),
-            None => first_crossing(error, most, GROWTH, |samples| {
-                task.advance(0.0)?;
-                model.predict(samples)
-            }),
-        }?;
-        task.finish();
-        Ok(needed)
-    }
-
     /// The prediction at the ridge that gives the least test error with this many samples.
     ///
     /// The curve's own ridge is ignored. The answer is 0 if no ridge helps, and a huge ridge if it
@@ -121,8 +37,8 @@ impl LearningCurve {
     /// # Errors
     /// As for [`point`](Self::point).
     pub fn best_ridge(&self, samples: f64) -> Result<Prediction> {
-        let least = self.raise(0.0)?;
-        let ridgeless = self.model(&*self.levels(least)?, least)?.predict(samples)?;
+        let none = self.raise(0.0)?;
+        let ridgeless = self.model(&*self.levels(none)?, none)?.predict(samples)?;
         // A ridge matters from a small part of κ, or of the least Pη, to far above the largest Pη.
         let eigenvalues = self.target.eigenvalues();
         let least = eigenvalues.iter().rfind(|&&eigenvalue| eigenvalue > 0.0).unwrap_or(&1.0);
@@ -140,34 +56,6 @@ impl LearningCurve {
         }
         task.finish();
         Ok(best)
-    }
-}
-
-/// The least whole number of samples up to `most` for which `predict` reaches `error`.
-fn first_crossing(
-    error: f64,
-    most: f64,
-    growth: f64,
-    mut predict: impl FnMut(f64) -> Result<Prediction>,
-) -> Result<SamplesNeeded> {
-    let (mut too_few, mut enough) = (0.0, predict(0.0)?);
-    while enough.test_error > error {
-        too_few = enough.samples;
-        if too_few == most {
-            return Ok(SamplesNeeded::MoreThan(enough));
-        }
-        let growth = growth.max(too_few.powf(0.05) / 4.0);
-        enough = predict(((growth * too_few).floor() + 1.0).min(most))?;
-    }
-    loop {
-        let middle = too_few.midpoint(enough.samples).floor();
-        if middle <= too_few || middle >= enough.samples {
-            return Ok(SamplesNeeded::Reached(enough));
-        }
-        match predict(middle)? {
-            prediction if prediction.test_error <= error => enough = prediction,
-            _ => too_few = middle,
-        }
     }
 }
 
