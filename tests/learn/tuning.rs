@@ -128,6 +128,17 @@ fn a_bandwidth_outside_a_formulas_domain_is_passed_over() {
 }
 
 #[test]
+fn the_search_goes_down_if_its_first_bandwidth_is_outside_the_domain() {
+    let map = FeatureMap::from_circuit(1, Circuit::new(1).ry(0, Angle::feature(0).acos()).clone());
+    let mut x = normal(900, 1, 9);
+    x[[1, 0]] = 12.0;
+    let y = x.column(0).mapv(|value| value > 0.0);
+    let tuned = Svm::new().tune(&map).preprocessing(Preprocessing::new()).fit(&x, &y).unwrap();
+    assert!(tuned.table().best().score > 0.95, "{tuned}");
+    assert!(tuned.bandwidth() < 0.1 && tuned.table().skipped().is_some(), "{tuned}");
+}
+
+#[test]
 fn parity_gets_a_model_that_has_converged() {
     let x = uniform(600, 10, 7).mapv(|value| f64::from(value > 0.0));
     let y = x.map_axis(Axis(1), |bits| (bits[0] + bits[1] + bits[2]) % 2.0);

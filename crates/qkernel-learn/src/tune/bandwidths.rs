@@ -73,7 +73,8 @@ impl<'a> Sweep<'_, 'a> {
         Ok(())
     }
 
-    /// Goes up until a bandwidth is refused. Returns the loss of the first, if that is the best.
+    /// Goes up until a bandwidth is refused. Returns the loss of the first if that is the best,
+    /// and an infinite one if none could be scored.
     fn climb(
         &mut self,
         candidates: impl Iterator<Item = Candidate<'a>>,
@@ -97,8 +98,8 @@ impl<'a> Sweep<'_, 'a> {
                 None => failed = true,
             }
         }
-        let first_is_best = |(first, rest): &(&f64, &[f64])| rest.iter().all(|loss| loss > first);
-        Ok(losses.split_first().filter(first_is_best).map(|(&first, _)| first))
+        let (first, rest) = losses.split_first().unwrap_or((&f64::INFINITY, &[]));
+        Ok(rest.iter().all(|loss| loss > first).then_some(*first))
     }
 
     /// Goes down while each bandwidth has less loss than the one before.
@@ -116,7 +117,8 @@ impl<'a> Sweep<'_, 'a> {
                 Some(Step::Scored(trial, _)) if self.loss(trial.score) < least => {
                     least = self.loss(trial.score);
                 }
-                _ => break,
+                Some(_) => break,
+                None => {}
             }
         }
         Ok(())
@@ -174,11 +176,11 @@ impl<'a> Sweep<'_, 'a> {
             Ok(self.spread(ladder.value(rung), probe)?.is_some_and(|spread| spread < FIRST_SPREAD))
         };
         // The guess is far too low for columns whose means dwarf their variation.
-        let (rising, distance) = match is_narrow(guess)? {
+        let (rising, furthest) = match is_narrow(guess)? {
             true => (true, 3 * MOST_RUNGS),
             false => (false, MOST_RUNGS),
         };
-        for distance in 1..distance {
+        for distance in 1..furthest {
             let rung = if rising { guess + distance } else { guess - distance };
             if is_narrow(rung)? != rising {
                 return Ok(if rising { rung } else { rung + 1 });
