@@ -13,15 +13,13 @@ use super::parts::{shuffled, split_threads};
 use super::rows::Rows;
 use crate::error::Result;
 
-/// A prediction may lie below the drawn error by this share.
-const MARGIN: f64 = 0.15;
+/// Passes over the rows go on while the prediction is below this share of their mean error…
+const SUSPECT_SHARE: f64 = 0.9;
 
-/// One pass over the rows makes it suspect if it lies so many standard errors further down…
-const SUSPECT: f64 = 1.0;
-
-/// …and then this many passes refute it, if it lies so many of their standard errors further down.
+/// …and so many of them refute it if it is below this share, less so many standard errors.
 const PASSES: u64 = 10;
-const REFUTED: f64 = 3.0;
+const REFUTED_SHARE: f64 = 0.85;
+const STANDARD_ERRORS: f64 = 3.0;
 
 /// The drawn errors with about `samples` rows, if they refute the `predicted` test error.
 pub(super) fn refute(
@@ -39,27 +37,21 @@ pub(super) fn refute(
     let variances = Array1::zeros(rows);
     let (between, within) = split_threads(threads, rows / size);
     let between = between.fitting(0.0, Cavity::bytes(size), "resampling the learning curve")?;
-    let pass = |seed| {
-        between.try_map(shuffled(rows, seed).chunks_exact(size), |members| {
+    let (mut outcomes, mut errors) = (Vec::new(), Vec::new());
+    for seed in 1..=PASSES {
+        let sets = between.try_map(shuffled(rows, seed).chunks_exact(size), |members| {
             let mut cavity = Cavity::new(Rows::of(sample, members), within)?;
             cavity.solve((size - 1) as f64, ridge, &variances, control)
-        })
-    };
-    let first = pass(1)?.concat();
-    if !is_too_low(predicted, first.iter().map(|outcome| outcome.test_error).collect(), SUSPECT) {
-        return Ok(None);
+        })?;
+        let pass = sets.concat();
+        errors.push(mean_errors(&pass)[0]);
+        outcomes.extend(pass);
+        if predicted >= SUSPECT_SHARE * mean_errors(&outcomes)[0] {
+            return Ok(None);
+        }
     }
-    let mut passes = vec![first];
-    for seed in 2..=PASSES {
-        passes.push(pass(seed)?.concat());
-    }
-    let errors = passes.iter().map(|pass| mean_errors(pass)[0]).collect();
-    Ok(is_too_low(predicted, errors, REFUTED).then(|| passes.concat()))
-}
-
-/// Whether `predicted` is below the mean of `errors` by the margin and so many `standard_errors`.
-fn is_too_low(predicted: f64, errors: Array1<f64>, standard_errors: f64) -> bool {
-    let (mean, count) = (errors.mean().unwrap_or(0.0), errors.len() as f64);
-    let standard_error = (errors / mean).std(1.0) / count.sqrt();
-    predicted < mean * (1.0 - MARGIN - standard_errors * standard_error)
+    let [mean, _] = mean_errors(&outcomes);
+    let standard_error = (Array1::from(errors) / mean).std(1.0) / (PASSES as f64).sqrt();
+    let is_refuted = predicted < mean * (REFUTED_SHARE - STANDARD_ERRORS * standard_error);
+    Ok(is_refuted.then_some(outcomes))
 }
