@@ -14,3 +14,10 @@ pub(crate) fn submatrix(matrix: &ArrayRef2<f64>, rows: &[usize], columns: &[usiz
     }
     Array2::from_shape_vec((rows.len(), columns.len()), entries).expect("the length matches")
 }
+
+pub(crate) fn squared_distance<'a>(
+    a: impl IntoIterator<Item = &'a f64>,
+    b: impl IntoIterator<Item = &'a f64>,
+) -> f64 {
+    a.into_iter().zip(b).map(|(a, b)| (a - b) * (a - b)).sum()
+}

@@ -6,6 +6,12 @@ pub(crate) fn mean(values: &[f64]) -> f64 {
     values.iter().sum::<f64>() / values.len() as f64
 }
 
+/// The value that has this `share` of the `values` below it, if there are any.
+pub(crate) fn quantile(mut values: Vec<f64>, share: f64) -> Option<f64> {
+    values.sort_unstable_by(f64::total_cmp);
+    values.get((share * values.len() as f64) as usize).copied()
+}
+
 /// The sample standard deviation, or 0 if there is one value or any is infinite.
 pub(crate) fn deviation(values: &[f64]) -> f64 {
     let mean = mean(values);

@@ -57,6 +57,11 @@ impl Threads {
         self.0
     }
 
+    /// The threads that share so many `jobs`, and those that work within each.
+    pub fn split(self, jobs: usize) -> (Self, Self) {
+        if jobs > 1 { (self, Self::ONE) } else { (Self::ONE, self) }
+    }
+
     /// As many of these threads as have room for `each` bytes beside `shared` ones. Fails if not
     /// even one has.
     pub fn fitting(self, shared: f64, each: f64, what: &str) -> Result<Self, OutOfMemory> {

@@ -11,7 +11,8 @@ use super::classical::{STRIP, inner_products, part_of_gram};
 use super::exp::decay;
 use super::strips::{self, Part};
 use crate::error::{Result, ensure_non_negative};
-use crate::linalg::zeros;
+use crate::linalg::{squared_distance, zeros};
+use crate::statistics::quantile;
 
 /// For fewer test rows than this, preparing a matrix product costs more than it saves.
 const FEW_ROWS: usize = 4;
@@ -156,17 +157,6 @@ impl fmt::Display for Rbf {
 /// A point among the rows. Unlike their mean, it does not follow a distant one.
 fn centre(x: &ArrayRef2<f64>) -> Array1<f64> {
     let step = x.nrows().div_ceil(CENTRAL_ROWS);
-    x.slice(s![..;step, ..]).map_axis(Axis(0), |column| median(column.to_vec()))
-}
-
-fn median(mut values: Vec<f64>) -> f64 {
-    let middle = values.len() / 2;
-    *values.select_nth_unstable_by(middle, f64::total_cmp).1
-}
-
-fn squared_distance<'a>(
-    a: impl IntoIterator<Item = &'a f64>,
-    b: impl IntoIterator<Item = &'a f64>,
-) -> f64 {
-    a.into_iter().zip(b).map(|(a, b)| (a - b) * (a - b)).sum()
+    x.slice(s![..;step, ..])
+        .map_axis(Axis(0), |column| quantile(column.to_vec(), 0.5).expect("there are rows"))
 }

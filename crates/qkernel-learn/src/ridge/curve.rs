@@ -122,8 +122,7 @@ impl<'a> CurveExperiment<'a> {
         let each = (largest as f64).powi(3) / 10.0 + columns * gram.len() as f64;
         let task = self.control.task("learning curve", repeats as f64);
         let draws = with_threads(each * repeats as f64, |threads| {
-            let (outer, inner) =
-                if repeats > 1 { (threads, Threads::ONE) } else { (Threads::ONE, threads) };
+            let (outer, inner) = threads.split(repeats);
             let results = repeats as f64 * (64.0 + 24.0 * sizes.len() as f64);
             let (weights, factor) = (16.0 * columns * rows as f64, 8.0 * (largest as f64).powi(2));
             let outer = outer.fitting(results, weights + factor, "the learning curve")?;

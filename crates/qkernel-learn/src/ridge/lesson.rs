@@ -26,11 +26,11 @@ pub(crate) struct Regression<'a> {
 
 impl<'a> Regression<'a> {
     pub(crate) fn plain(settings: &'a Ridge, y: Array2<f64>) -> Self {
-        Self { settings, y, centre: settings.centre == Some(true) }
+        Self { settings, y, centre: settings.centres(false) }
     }
 
     pub(crate) fn tuned(settings: &'a Ridge, y: Array2<f64>) -> Self {
-        Self { settings, y, centre: settings.centre != Some(false) }
+        Self { settings, y, centre: settings.centres(true) }
     }
 }
 
@@ -86,7 +86,7 @@ impl Lesson for Regression<'_> {
     ) -> Result<Scorer<'a>> {
         let path = RidgePath::new(&training.gram, &self.y, self.centre, control)?;
         Ok(Box::new(move |ridges, origin| {
-            let centre = self.settings.centre.unwrap_or(origin != Origin::Plain);
+            let centre = self.settings.centres(origin != Origin::Plain);
             path.cross_validate(folds, ridges, centre, control)
         }))
     }

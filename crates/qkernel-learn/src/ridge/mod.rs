@@ -102,12 +102,17 @@ impl Ridge {
     fn path_of(&self, gram: &ArrayRef2<f64>, y: Targets) -> Result<RidgePath> {
         let y = y.for_rows(gram.nrows())?;
         let training = Training::new(AnyKernel::new(&Precomputed), gram, &self.control)?;
-        RidgePath::new(&training.gram, &y, self.centre == Some(true), &self.control)
+        RidgePath::new(&training.gram, &y, self.centres(false), &self.control)
     }
 
     /// Starts a search for the best bandwidth of `kernel` and the best ridge.
     pub fn tune(&self, kernel: &(impl Kernel + Clone)) -> Tuner<Self> {
         Tuner::new(self.clone(), Metric::MeanSquaredError, AnyKernel::new(kernel), &self.control)
+    }
+
+    /// Whether the targets are centred: as set, or else only in a fit that `is_tuned`.
+    fn centres(&self, is_tuned: bool) -> bool {
+        self.centre.unwrap_or(is_tuned)
     }
 }
 

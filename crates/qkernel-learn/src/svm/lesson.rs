@@ -17,7 +17,6 @@ const MOST_CLASSES: usize = 1000;
 /// Few tasks have more classes than this that are numbers.
 const MANY_NUMBERED_CLASSES: usize = 20;
 
-#[derive(Clone)]
 pub(crate) struct Classification<'a> {
     svm: &'a Svm,
     pub(super) classes: Classes,

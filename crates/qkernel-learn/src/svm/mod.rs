@@ -98,7 +98,8 @@ impl Svm {
     /// Fits to the rows of `x` and their labels.
     ///
     /// Fails if a setting is not positive, a value is not finite, there is not one label for each
-    /// row, there is one class or more than 1,000, the labels are a regression's targets, or the kernel refuses the rows.
+    /// row, there is one class or more than 1,000, the labels are a regression's targets, or the
+    /// kernel refuses the rows.
     pub fn fit(
         &self,
         kernel: &(impl Kernel + Clone),

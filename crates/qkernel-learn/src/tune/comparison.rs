@@ -9,13 +9,12 @@ use qkernel_sim::FeatureMap;
 use qkernel_spectra::{GeometricDifference, Solver};
 
 use super::columns::Columns;
-use super::probe::quantile;
 use super::search::Search;
 use super::{Lesson, NestedScores};
 use crate::display::Short;
 use crate::error::{LearnError, Result};
 use crate::kernel::{AnyKernel, Rbf};
-use crate::statistics::{margin_over_folds, mean};
+use crate::statistics::{margin_over_folds, mean, quantile};
 use crate::training::{Training, ensure_room};
 
 /// The memory that a geometric difference needs beside its two matrices, in matrices of that size.

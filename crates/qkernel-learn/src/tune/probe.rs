@@ -2,6 +2,9 @@
 
 use ndarray::{Array2, ArrayRef2, Axis};
 
+use crate::linalg::squared_distance;
+use crate::statistics::quantile;
+
 const ANCHORS: usize = 12;
 
 /// Rows that are less alike than this tell nothing of each other.
@@ -33,9 +36,7 @@ impl Probe {
         let mut rows: Vec<usize> = (0..count).map(|k| k * x.nrows() / count).collect();
         for k in 0..count {
             let anchor = x.row(rows[k]);
-            let distances = x
-                .outer_iter()
-                .map(|row| row.iter().zip(&anchor).map(|(a, b)| (a - b) * (a - b)).sum::<f64>());
+            let distances = x.outer_iter().map(|row| squared_distance(row, anchor));
             let others = distances.enumerate().filter(|&(_, distance)| distance > 0.0);
             rows.push(others.min_by(|a, b| a.1.total_cmp(&b.1)).map_or(rows[k], |(row, _)| row));
         }
@@ -76,9 +77,4 @@ impl Look {
     pub(super) fn is_identity(self) -> bool {
         self.close_neighbours < UNLIKE
     }
-}
-
-pub(super) fn quantile(mut values: Vec<f64>, share: f64) -> Option<f64> {
-    values.sort_unstable_by(f64::total_cmp);
-    values.get((share * values.len() as f64) as usize).copied()
 }

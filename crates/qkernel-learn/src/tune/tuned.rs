@@ -47,7 +47,8 @@ impl<M> Tuned<M> {
     }
 
     /// The Gram matrix of the training rows at `bandwidth`, after the chosen preprocessing. That of
-    /// the best bandwidth is always kept, unless it was precomputed, and the others [on request](super::Tuner::keep_grams).
+    /// the best bandwidth is always kept, unless it was precomputed, and the others
+    /// [on request](super::Tuner::keep_grams).
     pub fn gram(&self, bandwidth: f64) -> Option<&Array2<f64>> {
         self.grams.iter().find(|kept| kept.0 == bandwidth).map(|kept| &kept.1)
     }

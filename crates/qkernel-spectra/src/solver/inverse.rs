@@ -1,6 +1,6 @@
 //! The inverse of a symmetric matrix under one diagonal after another.
 
-use ndarray::{Array1, Array2, ArrayRef1, ArrayRef2, Axis, s};
+use ndarray::{Array1, Array2, ArrayRef1, ArrayRef2, ArrayViewMut1, Axis, s};
 use pulp::{Arch, Simd, WithSimd};
 use qkernel_runtime::{OutOfMemory, Threads};
 
@@ -29,13 +29,9 @@ impl Inverse {
     /// Inverts K/`unit` + diag `shifts`, and says whether that is positive definite. It reads the
     /// lower triangle of `gram`, which is best stored by columns.
     pub fn set(&mut self, gram: &ArrayRef2<f64>, unit: f64, shifts: &ArrayRef1<f64>) -> bool {
-        let strips = self.lower.axis_chunks_iter_mut(Axis(1), STRIP).zip((0..).step_by(STRIP));
-        self.threads.for_each(strips, |(mut strip, first)| {
-            for (mut column, index) in strip.columns_mut().into_iter().zip(first..) {
-                let source = gram.slice(s![index.., index]);
-                column.slice_mut(s![index..]).zip_mut_with(&source, |new, old| *new = old / unit);
-                column[index] += shifts[index];
-            }
+        self.for_each_column(|index, mut column| {
+            column.zip_mut_with(&gram.slice(s![index.., index]), |new, old| *new = old / unit);
+            column[0] += shifts[index];
         });
         let par = parallelism(self.threads);
         let definite = factorise(view_mut(&mut self.lower), par);
@@ -52,10 +48,15 @@ impl Inverse {
 
     /// Replaces each entry of A by its square.
     pub fn square_entries(&mut self) {
+        self.for_each_column(|_, mut column| column.mapv_inplace(|entry| entry * entry));
+    }
+
+    /// Runs `work` on each column from the diagonal down, given its index.
+    fn for_each_column(&mut self, work: impl Fn(usize, ArrayViewMut1<f64>) + Sync) {
         let strips = self.lower.axis_chunks_iter_mut(Axis(1), STRIP).zip((0..).step_by(STRIP));
         self.threads.for_each(strips, |(mut strip, first)| {
-            for (mut column, index) in strip.columns_mut().into_iter().zip(first..) {
-                column.slice_mut(s![index..]).mapv_inplace(|entry| entry * entry);
+            for (column, index) in strip.columns_mut().into_iter().zip(first..) {
+                work(index, column.slice_move(s![index..]));
             }
         });
     }

@@ -57,7 +57,7 @@ impl<'a> Parts<'a> {
 
     /// Makes `count` parts, always the same ones. Returns the threads that share them.
     fn deal(&mut self, count: usize) -> Result<Threads> {
-        let (between, within) = split_threads(self.threads, count);
+        let (between, within) = self.threads.split(count);
         if count != self.cavities.len() {
             let rows = self.sample.labels.nrows();
             let order = shuffled(rows, 0);
@@ -70,11 +70,6 @@ impl<'a> Parts<'a> {
         }
         Ok(between)
     }
-}
-
-/// The threads that share so many `parts`, and those that work within each.
-pub(super) fn split_threads(threads: Threads, parts: usize) -> (Threads, Threads) {
-    if parts > 1 { (threads, Threads::ONE) } else { (Threads::ONE, threads) }
 }
 
 pub(super) fn shuffled(rows: usize, seed: u64) -> Vec<usize> {

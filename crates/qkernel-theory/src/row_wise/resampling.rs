@@ -9,7 +9,7 @@ use qkernel_runtime::{Control, Threads};
 use qkernel_spectra::Sample;
 
 use super::cavity::{Cavity, Outcome, mean_errors};
-use super::parts::{shuffled, split_threads};
+use super::parts::shuffled;
 use super::rows::Rows;
 use crate::error::Result;
 
@@ -35,7 +35,7 @@ pub(super) fn refute(
     }
     // With all other rows trained on, each row's ridge is λ whatever its variance.
     let variances = Array1::zeros(rows);
-    let (between, within) = split_threads(threads, rows / size);
+    let (between, within) = threads.split(rows / size);
     let between = between.fitting(0.0, Cavity::bytes(size), "resampling the learning curve")?;
     let (mut outcomes, mut errors) = (Vec::new(), Vec::new());
     for seed in 1..=PASSES {

@@ -121,14 +121,17 @@ struct Treated {
 impl Solver {
     /// [`Repair::apply`], under this solver's control.
     pub fn repair(&self, gram: &ArrayRef2<f64>, repair: Repair) -> Result<Repaired> {
-        let (mut gram, asymmetry) = symmetrised(gram)?;
+        let (mut checked, (mut gram, asymmetry)) = match Symmetric::new(gram) {
+            Err(SpectraError::NotSymmetric { .. }) => (None, symmetrised(gram)?),
+            checked => (Some(checked?), (gram.view().into(), 0.0)),
+        };
         let depolarising =
             repair.depolarised_qubits.map(|qubits| Depolarising::of(&gram, qubits)).transpose()?;
         if let Some(depolarising) = depolarising {
-            gram = depolarising.undo(&gram)?.into();
+            (checked, gram) = (None, depolarising.undo(&gram)?.into());
         }
-        let Treated { mut gram, values, projection } =
-            self.treat(&Symmetric::new(&gram)?, repair.method)?;
+        let matrix = checked.map_or_else(|| Symmetric::new(&gram), Ok)?;
+        let Treated { mut gram, values, projection } = self.treat(&matrix, repair.method)?;
         let diagonal = repair.unit_diagonal.then(|| gram.diag().to_owned());
         if repair.unit_diagonal {
             gram = normalise(&gram)?;
@@ -190,20 +193,15 @@ impl Solver {
     }
 }
 
-/// The mean of `gram` and its transpose, and their largest difference if it is more than rounding.
+/// The mean of `gram` and its transpose, and their largest difference.
 fn symmetrised(gram: &ArrayRef2<f64>) -> Result<(CowArray<'_, f64, Ix2>, f64)> {
-    match Symmetric::new(gram) {
-        Err(SpectraError::NotSymmetric { .. }) => {
-            ensure_fits(8.0 * gram.len() as f64, "a symmetric copy of the matrix")?;
-            let mut asymmetry = 0f64;
-            let mean = Array2::from_shape_fn(gram.dim(), |(i, j)| {
-                asymmetry = asymmetry.max(gram[[i, j]] - gram[[j, i]]);
-                gram[[i, j]].midpoint(gram[[j, i]])
-            });
-            Ok((mean.into(), asymmetry))
-        }
-        checked => checked.map(|_| (gram.view().into(), 0.0)),
-    }
+    ensure_fits(8.0 * gram.len() as f64, "a symmetric copy of the matrix")?;
+    let mut asymmetry = 0f64;
+    let mean = Array2::from_shape_fn(gram.dim(), |(i, j)| {
+        asymmetry = asymmetry.max(gram[[i, j]] - gram[[j, i]]);
+        gram[[i, j]].midpoint(gram[[j, i]])
+    });
+    Ok((mean.into(), asymmetry))
 }
 
 /// Where the falling eigenvalues are negative by more than rounding.
