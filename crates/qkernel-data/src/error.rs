@@ -4,7 +4,7 @@ use std::io;
 use std::path::PathBuf;
 
 use ndarray::ArrayRef2;
-use qkernel_runtime::{OutOfMemory, debug_as_display, first_not_finite};
+use qkernel_runtime::{OutOfMemory, check::first_not_finite, debug_as_display};
 
 use crate::Label;
 

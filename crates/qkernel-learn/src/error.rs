@@ -5,7 +5,7 @@ use std::path::PathBuf;
 
 use ndarray::ArrayRef2;
 use qkernel_data::{DataError, Label};
-use qkernel_runtime::{OutOfMemory, Stopped, first_not_finite};
+use qkernel_runtime::{OutOfMemory, Stopped, check::first_not_finite};
 use qkernel_sim::SimError;
 use qkernel_spectra::SpectraError;
 use qkernel_theory::TheoryError;

@@ -22,7 +22,6 @@
 //! ```
 
 mod basis;
-mod display;
 mod error;
 mod kernel;
 mod linalg;

@@ -6,7 +6,7 @@ use ndarray::{
     Array1, Array2, ArrayBase, ArrayRef, ArrayRef1, ArrayRef2, Axis, CowArray, Data, Ix1, Ix2,
 };
 use qkernel_data::Labels;
-use qkernel_runtime::{ensure_fits, first_not_finite};
+use qkernel_runtime::{check::first_not_finite, ensure_fits};
 
 use crate::error::{LearnError, Result, ensure_at_least, ensure_labelled};
 

@@ -1,6 +1,6 @@
 //! What every qkernel crate needs from the machine: threads that end with the call, a check of
-//! free memory, large arrays, vector instructions, progress and cancelling, and files that are
-//! written whole or not at all.
+//! free memory, large arrays, vector instructions, checks of input, progress and cancelling, and
+//! files that are written whole or not at all.
 //!
 //! Programs meet only [`Control`], [`Progress`] and the errors, which `qkernel` re-exports.
 //!
@@ -14,20 +14,25 @@
 //! ```
 
 mod buffer;
+pub mod check;
 mod control;
 mod display;
 mod files;
 mod memory;
 mod progress;
-mod simd;
+pub mod simd;
 mod threads;
 
 pub use buffer::{Buffer, zeros};
+pub use check::InputError;
 pub use control::{Control, Stopped};
+pub use display::Short;
 pub use files::write_atomically;
 pub use memory::{
     Bytes, OutOfMemory, default_budget, ensure_fits, ensure_fits_beside, free_memory,
 };
 pub use progress::{Progress, Task};
-pub use simd::{all_finite, first_not_finite, vectorised};
+#[doc(hidden)]
+pub use pulp;
+pub use simd::InstructionSet;
 pub use threads::{Threads, with_threads};

@@ -5,7 +5,7 @@
 use std::convert::Infallible;
 use std::sync::{Mutex, OnceLock, PoisonError};
 
-use crate::{OutOfMemory, ensure_fits};
+use crate::{OutOfMemory, ensure_fits, simd};
 
 /// Below this many arithmetic operations, starting threads costs more than they save.
 const WORTH_THREADS: f64 = 4e6;
@@ -24,7 +24,8 @@ pub fn with_threads<R: Send>(operations: f64, work: impl FnOnce(Threads) -> R + 
         return work(Threads(count));
     }
     let mut work = Some(work);
-    let mut run = |threads| work.take().map(|work| work(threads));
+    let arch = simd::current();
+    let mut run = |threads| work.take().map(|work| simd::using(arch, || work(threads)));
     rayon::ThreadPoolBuilder::new()
         .num_threads(count)
         .build_scoped(|thread| thread.run(), |pool| pool.install(|| run(Threads(count))))
@@ -95,8 +96,9 @@ impl Threads {
         if self.0 == 1 {
             drain();
         } else {
+            let arch = simd::current();
             rayon::in_place_scope(|scope| {
-                (1..self.0).for_each(|_| scope.spawn(|_| drain()));
+                (1..self.0).for_each(|_| scope.spawn(|_| simd::using(arch, drain)));
                 drain();
             });
         }

@@ -1,7 +1,7 @@
 //! What can go wrong.
 
 use ndarray::ArrayRef2;
-use qkernel_runtime::{OutOfMemory, Stopped, debug_as_display, first_not_finite};
+use qkernel_runtime::{OutOfMemory, Stopped, check::first_not_finite, debug_as_display};
 
 pub(crate) type Result<T> = std::result::Result<T, SpectraError>;
 

@@ -82,15 +82,9 @@ impl Replica {
             for (scaled, given) in
                 [&mut self.eigenvalues, &mut self.traces].into_iter().zip(&self.given)
             {
-                vectorised(
-                    #[inline(always)]
-                    || {
-                        scaled
-                            .iter_mut()
-                            .zip(given)
-                            .for_each(|(new, old)| *new = (old + shift) / unit)
-                    },
-                );
+                vectorised!(|_| {
+                    scaled.iter_mut().zip(given).for_each(|(new, old)| *new = (old + shift) / unit)
+                },);
             }
         }
         (self.unit, self.ridge, self.shift) = (unit, ridge / unit, shift / unit);

@@ -3,7 +3,7 @@
 use std::fmt;
 
 use ndarray::{Array2, ArrayRef2, ArrayView1, ArrayView2, Axis, aview1};
-use qkernel_runtime::{Threads, all_finite, ensure_fits, with_threads};
+use qkernel_runtime::{Threads, check::all_finite, ensure_fits, with_threads};
 use qkernel_spectra::linalg::multiply;
 use serde::{Deserialize, Serialize};
 

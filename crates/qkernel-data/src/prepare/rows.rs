@@ -23,14 +23,11 @@ pub(super) fn for_each_run(x: &ArrayRef2<f64>, mut visit: impl FnMut(&[f64])) {
     for chunk in x.axis_chunks_iter(Axis(0), CHUNK) {
         let ready = run == 1 && chunk.strides()[1] == 1;
         let chunk = if ready { chunk.view().into() } else { chunk.as_standard_layout() };
-        vectorised(
-            #[inline(always)]
-            || {
-                for rows in chunk.axis_chunks_iter(Axis(0), run) {
-                    visit(rows.as_slice().expect("the run is contiguous"));
-                }
-            },
-        );
+        vectorised!(|_| {
+            for rows in chunk.axis_chunks_iter(Axis(0), run) {
+                visit(rows.as_slice().expect("the run is contiguous"));
+            }
+        },);
     }
 }
 

@@ -1,7 +1,7 @@
 //! Scaling each column on its own.
 
 use ndarray::{Array1, Array2, ArrayRef2, Axis, aview1};
-use qkernel_runtime::{all_finite, with_threads, zeros};
+use qkernel_runtime::{check::all_finite, with_threads, zeros};
 use serde::{Deserialize, Serialize};
 
 use super::rows::{CHUNK, for_each_run, for_runs, map_shares};

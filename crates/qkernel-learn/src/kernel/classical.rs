@@ -131,7 +131,7 @@ pub(super) fn inner_products(strip: &mut ArrayRef2<f64>, test: Rows<'_>, train: 
 
 impl fmt::Display for Polynomial {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        let (gamma, Self { degree, offset, .. }) = (crate::display::Short(self.gamma), self);
+        let (gamma, Self { degree, offset, .. }) = (qkernel_runtime::Short(self.gamma), self);
         write!(f, "polynomial kernel ({gamma} x·x′ + {offset})^{degree}")
     }
 }

@@ -150,7 +150,7 @@ impl Default for Rbf {
 
 impl fmt::Display for Rbf {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        write!(f, "RBF kernel, γ = {}", crate::display::Short(self.gamma))
+        write!(f, "RBF kernel, γ = {}", qkernel_runtime::Short(self.gamma))
     }
 }
 

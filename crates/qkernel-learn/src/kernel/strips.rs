@@ -3,7 +3,7 @@
 use std::ops::Range;
 
 use ndarray::{Array2, ArrayRef2, ArrayViewMut2, Axis, s};
-use qkernel_runtime::{Control, ensure_fits, first_not_finite, with_threads};
+use qkernel_runtime::{Control, check::first_not_finite, ensure_fits, with_threads};
 
 use crate::error::{LearnError, Result, ensure_at_least, ensure_finite};
 use crate::linalg::{mirror, zeros};

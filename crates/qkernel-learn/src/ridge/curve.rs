@@ -10,13 +10,13 @@ use rand_chacha::ChaCha8Rng;
 
 use super::factor::factorise;
 use super::{DEFAULT_RIDGE, RidgePath};
-use crate::display::Short;
 use crate::error::{LearnError, Result, ensure_at_least, ensure_non_negative};
 use crate::linalg::{multiply, submatrix};
 use crate::metrics::{finite, mean_square};
 use crate::statistics::{deviation, mean, standard_error};
 use crate::targets::Targets;
 use crate::training::by_rows;
+use qkernel_runtime::Short;
 
 /// The errors that a [`CurveExperiment`] measured.
 #[derive(Clone, PartialEq)]

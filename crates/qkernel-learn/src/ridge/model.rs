@@ -7,13 +7,13 @@ use qkernel_runtime::debug_as_display;
 use serde::{Deserialize, Serialize};
 
 use crate::basis::Basis;
-use crate::display::Short;
 use crate::error::{LearnError, Result, ensure_no_overflow};
 use crate::linalg::product;
 use crate::metrics::r_squared;
 use crate::model::model_methods;
 use crate::saving::Stored;
 use crate::targets::Targets;
+use qkernel_runtime::Short;
 
 /// A fitted [`Ridge`](super::Ridge).
 #[derive(Clone)]

@@ -11,12 +11,12 @@ use qkernel_spectra::{Resolution, Solver};
 
 use super::RidgeModel;
 use crate::basis::Basis;
-use crate::display::Short;
 use crate::error::{LearnError, Result, ensure_at_least, ensure_no_overflow, ensure_non_negative};
 use crate::linalg::{Cholesky, add_outer_products, multiply, product};
 use crate::metrics::{finite, mean_square};
 use crate::targets::offsets;
 use crate::tune::FoldScores;
+use qkernel_runtime::Short;
 
 /// A row with a smaller share in the null space than this has none but for rounding.
 const IN_NULL_SPACE: f64 = 1e-13;

@@ -10,13 +10,13 @@ use serde::{Deserialize, Serialize};
 use super::lesson::pairs;
 use super::smo::Outcome;
 use crate::basis::Basis;
-use crate::display::Short;
 use crate::error::{Result, ensure_labelled, ensure_no_overflow};
 use crate::linalg::product;
 use crate::metrics::{balanced_accuracy, finite};
 use crate::model::model_methods;
 use crate::saving::Stored;
 use crate::training::Training;
+use qkernel_runtime::Short;
 
 /// A fitted [`Svm`](super::Svm). It keeps, and compares new rows with, its support vectors only.
 #[derive(Clone)]

@@ -11,11 +11,11 @@ use qkernel_spectra::{GeometricDifference, Solver};
 use super::columns::Columns;
 use super::search::Search;
 use super::{Lesson, NestedScores};
-use crate::display::Short;
 use crate::error::{LearnError, Result};
 use crate::kernel::{AnyKernel, Rbf};
 use crate::statistics::{margin_over_folds, mean, quantile};
 use crate::training::{Training, ensure_room};
+use qkernel_runtime::Short;
 
 /// The memory that a geometric difference needs beside its two matrices, in matrices of that size.
 const GEOMETRY_MATRICES: f64 = 4.0;

@@ -6,9 +6,9 @@ use qkernel_data::Preprocessing;
 use qkernel_runtime::debug_as_display;
 
 use super::FoldScores;
-use crate::display::Short;
 use crate::metrics::Metric;
 use crate::statistics::{mean, standard_error};
+use qkernel_runtime::Short;
 
 /// Sums of equal scores in another order differ by less than this share.
 const ROUNDING: f64 = 1e-12;

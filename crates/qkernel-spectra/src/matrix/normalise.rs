@@ -30,10 +30,7 @@ pub fn normalise(gram: &ArrayRef2<f64>) -> Result<Array2<f64>> {
     matrix.map("normalised matrix", |index, row, new| {
         let entries = new.iter_mut().zip(row).zip(&roots);
         let own = roots[index];
-        vectorised(
-            #[inline(always)]
-            || entries.for_each(|((new, old), root)| *new = old / (own * root)),
-        );
+        vectorised!(|_| entries.for_each(|((new, old), root)| *new = old / (own * root)));
         new[index] = 1.0;
     })
 }

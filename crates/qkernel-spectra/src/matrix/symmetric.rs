@@ -4,7 +4,7 @@ use std::borrow::Cow;
 
 use faer::MatRef;
 use ndarray::{Array2, ArrayRef2};
-use qkernel_runtime::{Control, all_finite, ensure_fits, vectorised, with_threads};
+use qkernel_runtime::{Control, check::all_finite, ensure_fits, vectorised, with_threads};
 
 use crate::SpectraError;
 use crate::error::{Result, ensure_finite, in_range, same_count};
@@ -196,27 +196,24 @@ impl<'a> Symmetric<'a> {
 ///
 /// Both are the bits of a magnitude, which order as the numbers do, with NaN above them all.
 fn survey_strip(entries: &[f64], size: usize, first: usize) -> [u64; 2] {
-    vectorised(
-        #[inline(always)]
-        || {
-            let (mut largest, mut asymmetry) = (0, 0);
-            let rows = TILE.min(size - first);
-            let mut opposite = vec![0.0; PITCH * rows];
-            for start in (first..size).step_by(TILE) {
-                let columns = TILE.min(size - start);
-                for column in 0..columns {
-                    let line = &entries[(start + column) * size + first..][..rows];
-                    opposite[column * PITCH..][..rows].copy_from_slice(line);
-                }
-                for row in 0..rows {
-                    let line = &entries[(first + row) * size + start..][..columns];
-                    for (value, mirrored) in line.iter().zip(opposite.chunks_exact(PITCH)) {
-                        largest = largest.max(value.abs().to_bits());
-                        asymmetry = asymmetry.max((value - mirrored[row]).abs().to_bits());
-                    }
+    vectorised!(|_| {
+        let (mut largest, mut asymmetry) = (0, 0);
+        let rows = TILE.min(size - first);
+        let mut opposite = vec![0.0; PITCH * rows];
+        for start in (first..size).step_by(TILE) {
+            let columns = TILE.min(size - start);
+            for column in 0..columns {
+                let line = &entries[(start + column) * size + first..][..rows];
+                opposite[column * PITCH..][..rows].copy_from_slice(line);
+            }
+            for row in 0..rows {
+                let line = &entries[(first + row) * size + start..][..columns];
+                for (value, mirrored) in line.iter().zip(opposite.chunks_exact(PITCH)) {
+                    largest = largest.max(value.abs().to_bits());
+                    asymmetry = asymmetry.max((value - mirrored[row]).abs().to_bits());
                 }
             }
-            [largest, asymmetry]
-        },
-    )
+        }
+        [largest, asymmetry]
+    },)
 }

@@ -55,10 +55,12 @@ fn conquer(
     if size <= LEAF {
         let mut vectors: Vec<[f64; LEAF]> =
             (0..size).map(|i| std::array::from_fn(|j| f64::from(i == j))).collect();
-        let found = vectorised(
-            #[inline(always)]
-            || tridiagonal::eigenvalues(values, subdiagonal, job.negligible, &mut vectors),
-        );
+        let found = vectorised!(|_| tridiagonal::eigenvalues(
+            values,
+            subdiagonal,
+            job.negligible,
+            &mut vectors
+        ),);
         values.copy_from_slice(&found?);
         columns
             .iter_mut()
@@ -227,30 +229,23 @@ fn stride(rows: &Range<usize>) -> usize {
 /// eigenvectors are orthogonal, however close the roots.
 fn consistent_weights(poles: &[f64], roots: &[Root], batch: Range<usize>) -> Vec<f64> {
     let mut squares = vec![1.0; batch.len()];
-    vectorised(
-        #[inline(always)]
-        || {
-            for (root, &other) in roots.iter().zip(poles) {
-                for (square, &pole) in squares.iter_mut().zip(&poles[batch.clone()]) {
-                    *square *=
-                        root.distance_to(pole) / if pole == other { -1.0 } else { pole - other };
-                }
+    vectorised!(|_| {
+        for (root, &other) in roots.iter().zip(poles) {
+            for (square, &pole) in squares.iter_mut().zip(&poles[batch.clone()]) {
+                *square *= root.distance_to(pole) / if pole == other { -1.0 } else { pole - other };
             }
-        },
-    );
+        }
+    },);
     squares
 }
 
 /// Writes the unit eigenvector of diag(`poles`) + zzᵀ for one of its roots.
 fn eigenvector(poles: &[f64], z: &[f64], root: Root, vector: &mut [f64]) {
-    vectorised(
-        #[inline(always)]
-        || {
-            for ((entry, &pole), z) in vector.iter_mut().zip(poles).zip(z) {
-                *entry = z / root.distance_to(pole);
-            }
-            let scale = inner_product(vector, vector).sqrt().recip();
-            vector.iter_mut().for_each(|entry| *entry *= scale);
-        },
-    );
+    vectorised!(|_| {
+        for ((entry, &pole), z) in vector.iter_mut().zip(poles).zip(z) {
+            *entry = z / root.distance_to(pole);
+        }
+        let scale = inner_product(vector, vector).sqrt().recip();
+        vector.iter_mut().for_each(|entry| *entry *= scale);
+    },);
 }

@@ -5,7 +5,7 @@ mod npy;
 
 use ndarray::{Array2, ArrayD, ShapeBuilder};
 use num_complex::Complex64;
-use qkernel_runtime::{all_finite, with_threads};
+use qkernel_runtime::{check::all_finite, with_threads};
 
 use super::fault::{Fault, Outcome};
 use super::source::{Source, zeroed};

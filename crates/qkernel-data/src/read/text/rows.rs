@@ -71,12 +71,7 @@ impl Parser<'_> {
                 Vec::new,
                 |buffer, (piece, room)| {
                     let bytes = text.bytes(piece.clone(), buffer);
-                    bytes.map(|bytes| {
-                        *room = vectorised(
-                            #[inline(always)]
-                            || most_rows(bytes, features),
-                        )
-                    })
+                    bytes.map(|bytes| *room = vectorised!(|_| most_rows(bytes, features)))
                 },
             )?;
             let rows: usize = room.iter().sum();
@@ -91,12 +86,7 @@ impl Parser<'_> {
             let work = pieces.iter().zip(outputs).zip(&mut parsed);
             threads.try_for_each_with(work, Vec::new, |buffer, ((piece, output), parsed)| {
                 let lines = text.lines(piece.clone(), buffer);
-                lines.map(|lines| {
-                    *parsed = vectorised(
-                        #[inline(always)]
-                        || self.piece(lines, output),
-                    )
-                })
+                lines.map(|lines| *parsed = vectorised!(|_| self.piece(lines, output)))
             })?;
 
             // Blank lines leave gaps, which are closed here.
