@@ -5,10 +5,10 @@ use num_complex::Complex64;
 use qkernel_runtime::{Task, Threads, ensure_fits, with_threads};
 
 use crate::error::Result;
-use crate::linalg::{add_outer_products, product, zeros};
 use crate::matrix::ROUNDING;
-use crate::solver::dense::mirror;
 use crate::{Solver, SpectraError};
+use qkernel_linalg::mirror_lower;
+use qkernel_linalg::{add_outer_products, product, zeros};
 
 /// This many samples are added to the covariance at a time.
 const BATCH: usize = 256;
@@ -79,7 +79,7 @@ fn scatter(states: &ArrayRef2<Complex64>, task: &Task) -> Result<Array2<f64>> {
         })
     })?;
     let mut sum = sums.into_iter().reduce(|sum, part| sum + part).expect("there is a thread");
-    mirror(&mut sum);
+    mirror_lower(&mut sum);
     Ok(sum)
 }
 

@@ -5,7 +5,7 @@ use std::fmt;
 use ndarray::{Array1, Array2, ArrayRef1, ArrayRef2, Axis};
 
 use crate::error::Result;
-use crate::matrix::{Symmetric, check_targets};
+use crate::matrix::{Symmetric, check_targets, checked};
 use crate::sample::Diagonalised;
 use crate::text::Leading;
 use crate::{Solver, Target};
@@ -55,7 +55,7 @@ impl Eigendecomposition {
         use ndarray::{ShapeBuilder, s};
         use ndarray_linalg::{EighInto, UPLO};
 
-        let gram = Symmetric::new(gram)?;
+        let gram = checked(gram)?;
         gram.ensure_room(4.0, "the eigendecomposition")?;
         let (size, shape) = (gram.size(), gram.view().shape().f());
         let (rising, vectors) = Array2::from_shape_fn(shape, |index| gram.view()[index])
@@ -100,7 +100,7 @@ impl Eigendecomposition {
 impl Solver {
     /// [`Eigendecomposition::of`], under this solver's control.
     pub fn eigendecomposition(&self, gram: &ArrayRef2<f64>) -> Result<Eigendecomposition> {
-        let matrix = Symmetric::new(gram)?;
+        let matrix = checked(gram)?;
         let (values, vectors) = matrix.eigenpairs(&|all| 0..all.len(), &self.control)?;
         Eigendecomposition::new(&matrix, values, vectors)
     }

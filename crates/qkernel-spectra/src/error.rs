@@ -1,6 +1,7 @@
 //! What can go wrong.
 
 use ndarray::ArrayRef2;
+use qkernel_linalg::LinalgError;
 use qkernel_runtime::{OutOfMemory, Stopped, check::first_not_finite, debug_as_display};
 
 pub(crate) type Result<T> = std::result::Result<T, SpectraError>;
@@ -66,6 +67,17 @@ pub enum SpectraError {
 }
 
 debug_as_display!(SpectraError);
+
+impl From<LinalgError> for SpectraError {
+    fn from(error: LinalgError) -> Self {
+        match error {
+            LinalgError::Overflow { what } => Self::Overflow { what },
+            LinalgError::NotConverged => Self::NotConverged,
+            LinalgError::OutOfMemory(error) => error.into(),
+            LinalgError::Stopped(error) => error.into(),
+        }
+    }
+}
 
 /// Fails unless `holds`, which says whether `value` keeps `rule`.
 pub(crate) fn require(

@@ -36,12 +36,9 @@ mod eigendecomposition;
 mod error;
 mod exact;
 mod level;
-#[doc(hidden)]
-pub mod linalg;
 mod matrix;
 mod resolution;
 mod sample;
-mod solver;
 mod spectrum;
 mod target;
 mod text;

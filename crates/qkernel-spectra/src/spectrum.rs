@@ -6,12 +6,12 @@ use std::sync::Arc;
 use ndarray::{Array1, Array2, ArrayRef1, ArrayRef2, Axis};
 
 use crate::error::{Result, require};
-use crate::matrix::{Symmetric, check_targets};
+use crate::matrix::{check_targets, checked};
 use crate::sample::Diagonalised;
-use crate::solver::Reduction;
-use crate::solver::krylov::{self, Wanted};
 use crate::text::Leading;
 use crate::{Solver, Target, dimension};
+use qkernel_linalg::solver::Reduction;
+use qkernel_linalg::solver::krylov::{self, Wanted};
 
 /// The eigenvalues η of K/M, for the Gram matrix K of M samples.
 ///
@@ -125,7 +125,7 @@ pub fn largest_eigenvalues(gram: &ArrayRef2<f64>, count: usize) -> Result<Array1
 impl Solver {
     /// [`Spectrum::of`], under this solver's control.
     pub fn spectrum(&self, gram: &ArrayRef2<f64>) -> Result<Spectrum> {
-        let matrix = Symmetric::new(gram)?;
+        let matrix = checked(gram)?;
         matrix.ensure_room(2.6, "the spectrum")?;
         let reduction = Reduction::of(&matrix, &self.control)?;
         let values = reduction.eigenvalues()?.into();
@@ -136,7 +136,7 @@ impl Solver {
 
     /// [`largest_eigenvalues`], under this solver's control.
     pub fn largest_eigenvalues(&self, gram: &ArrayRef2<f64>, count: usize) -> Result<Array1<f64>> {
-        let matrix = Symmetric::new(gram)?;
+        let matrix = checked(gram)?;
         let size = matrix.size();
         let rule = format_args!("between 1 and the {size} rows of the matrix");
         require((1..=size).contains(&count), "the number of eigenvalues", rule, count as f64)?;

@@ -1,8 +1,8 @@
 //! The directions along which centred rows vary most.
 
 use ndarray::{Array2, ArrayRef2, ArrayView2};
+use qkernel_linalg::add_product;
 use qkernel_runtime::Threads;
-use qkernel_spectra::linalg::add_product;
 
 use super::rows::Centring;
 use super::scatter;

@@ -3,8 +3,8 @@
 use std::fmt;
 
 use ndarray::{Array2, ArrayRef2, ArrayView1, ArrayView2, Axis, aview1};
+use qkernel_linalg::multiply;
 use qkernel_runtime::{Threads, check::all_finite, ensure_fits, with_threads};
-use qkernel_spectra::linalg::multiply;
 use serde::{Deserialize, Serialize};
 
 use super::directions::Directions;

@@ -1,12 +1,12 @@
 //! The leading eigenpairs of XᵀX, for centred rows X, by the cheaper of two routes.
 
 use ndarray::{Array2, ArrayView2, Axis, ShapeBuilder, aview1};
-use qkernel_runtime::Threads;
-use qkernel_spectra::SpectraError;
-use qkernel_spectra::linalg::{
+use qkernel_linalg::LinalgError;
+use qkernel_linalg::{
     Eigenpairs, add_outer_products, add_product, leading_eigenpairs, leading_eigenpairs_of_scatter,
     zeros,
 };
+use qkernel_runtime::Threads;
 
 use super::rows::{CHUNK, Centring};
 use crate::error::{DataError, Result};
@@ -85,9 +85,9 @@ fn by_squaring(
 }
 
 /// The rows are finite and scaled, which leaves an eigensolver two ways to fail.
-fn failure(error: SpectraError) -> DataError {
+fn failure(error: LinalgError) -> DataError {
     match error {
-        SpectraError::OutOfMemory(error) => error.into(),
+        LinalgError::OutOfMemory(error) => error.into(),
         _ => DataError::NotConverged,
     }
 }

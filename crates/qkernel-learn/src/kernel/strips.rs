@@ -6,7 +6,7 @@ use ndarray::{Array2, ArrayRef2, ArrayViewMut2, Axis, s};
 use qkernel_runtime::{Control, check::first_not_finite, ensure_fits, with_threads};
 
 use crate::error::{LearnError, Result, ensure_at_least, ensure_finite};
-use crate::linalg::{mirror, zeros};
+use crate::linalg::{mirror_upper, zeros};
 
 pub(super) fn ensure_matrix_fits(rows: usize, columns: usize) -> Result<()> {
     let bytes = 8.0 * rows as f64 * columns as f64;
@@ -71,7 +71,7 @@ pub(super) fn fill(
         })
     })?;
     if part == Part::Upper {
-        mirror(&mut matrix);
+        mirror_upper(&mut matrix);
     }
     task.finish();
     Ok(matrix)

@@ -2,9 +2,9 @@
 
 use ndarray::{ArrayRef1, ArrayRef2, Axis, aview1};
 
-use super::{Symmetric, check_targets};
+use super::{Symmetric, check_targets, checked};
 use crate::error::{Result, same_count};
-use crate::solver::simd::inner_product;
+use qkernel_linalg::solver::simd::inner_product;
 
 /// The centred alignment ⟨HAH, HBH⟩/(‖HAH‖‖HBH‖), with H = I − 11ᵀ/M and Frobenius norms.
 ///
@@ -22,7 +22,7 @@ use crate::solver::simd::inner_product;
 /// # Errors
 /// If a matrix fails [`check_gram`](crate::check_gram), or their sizes differ.
 pub fn centred_alignment(first: &ArrayRef2<f64>, second: &ArrayRef2<f64>) -> Result<f64> {
-    let (first, second) = (Symmetric::new(first)?, Symmetric::new(second)?);
+    let (first, second) = (checked(first)?, checked(second)?);
     same_count("rows in the second matrix", first.size(), second.size())?;
     let offsets = offsets(&second);
     Ok(cosine(&first, &|index, line| centre(&second, &offsets, index, line)))
@@ -33,7 +33,7 @@ pub fn centred_alignment(first: &ArrayRef2<f64>, second: &ArrayRef2<f64>) -> Res
 /// # Errors
 /// If `gram` fails [`check_gram`](crate::check_gram), or `y` lacks a finite value for each row.
 pub fn target_alignment(gram: &ArrayRef2<f64>, y: &ArrayRef1<f64>) -> Result<f64> {
-    let gram = Symmetric::new(gram)?;
+    let gram = checked(gram)?;
     check_targets(&y.view().insert_axis(Axis(1)), gram.size())?;
     let y = y / y.fold(f64::MIN_POSITIVE, |largest, value| value.abs().max(largest));
     let centred = (&y - y.sum() / y.len() as f64).to_vec();

@@ -4,9 +4,9 @@ use std::fmt;
 
 use ndarray::ArrayRef2;
 
-use super::Symmetric;
+use super::checked;
 use crate::error::{Result, in_range, require};
-use crate::solver::simd::inner_product;
+use qkernel_linalg::solver::simd::inner_product;
 
 /// Statistics of a Gram matrix's entries, which show whether the kernel has concentrated.
 ///
@@ -39,7 +39,7 @@ impl Concentration {
     /// # Errors
     /// If it fails [`check_gram`](crate::check_gram), or has only one row.
     pub fn of(gram: &ArrayRef2<f64>) -> Result<Self> {
-        let matrix = Symmetric::new(gram)?;
+        let matrix = checked(gram)?;
         let (size, unit) = (matrix.size() as f64, matrix.unit());
         require(
             size > 1.0,

@@ -2,17 +2,18 @@
 
 mod advantage;
 mod alignment;
+mod check;
 mod concentration;
 mod normalise;
 mod repair;
-mod symmetric;
 
 pub use advantage::{
     Advantage, GeometricDifference, ModelComplexity, geometric_difference, model_complexity,
 };
 pub use alignment::{centred_alignment, target_alignment};
+pub use check::check_gram;
+pub(crate) use check::{ROUNDING, check_targets, checked};
 pub use concentration::Concentration;
 pub use normalise::normalise;
+pub(crate) use qkernel_linalg::Symmetric;
 pub use repair::{Repair, Repaired};
-pub use symmetric::check_gram;
-pub(crate) use symmetric::{ROUNDING, Symmetric, check_targets};

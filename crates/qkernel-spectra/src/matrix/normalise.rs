@@ -3,7 +3,7 @@
 use ndarray::{Array2, ArrayRef2};
 use qkernel_runtime::vectorised;
 
-use super::Symmetric;
+use super::checked;
 use crate::SpectraError;
 use crate::error::Result;
 
@@ -21,16 +21,16 @@ use crate::error::Result;
 /// # Errors
 /// If `gram` fails [`check_gram`](crate::check_gram), or a diagonal entry is not positive.
 pub fn normalise(gram: &ArrayRef2<f64>) -> Result<Array2<f64>> {
-    let matrix = Symmetric::new(gram)?;
+    let matrix = checked(gram)?;
     matrix.ensure_room(1.0, "a normalised copy")?;
     if let Some((row, value)) = matrix.diagonal().enumerate().find(|&(_, value)| value <= 0.0) {
         return Err(SpectraError::DiagonalNotPositive { row, value });
     }
     let roots: Vec<f64> = matrix.diagonal().map(f64::sqrt).collect();
-    matrix.map("normalised matrix", |index, row, new| {
+    Ok(matrix.map("normalised matrix", |index, row, new| {
         let entries = new.iter_mut().zip(row).zip(&roots);
         let own = roots[index];
         vectorised!(|_| entries.for_each(|((new, old), root)| *new = old / (own * root)));
         new[index] = 1.0;
-    })
+    })?)
 }

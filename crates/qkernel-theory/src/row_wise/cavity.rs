@@ -5,8 +5,8 @@
 //! noise to it. W is also ∂vᵢ/∂rⱼ, so one inverse gives both the errors and Newton's step.
 
 use ndarray::{Array1, ArrayRef1};
+use qkernel_linalg::Inverse;
 use qkernel_runtime::{Control, Threads};
-use qkernel_spectra::linalg::Inverse;
 
 use super::copies::{Draw, Effective};
 use super::rows::Rows;

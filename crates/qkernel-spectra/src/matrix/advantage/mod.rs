@@ -7,14 +7,14 @@ mod operators;
 use ndarray::{ArrayRef1, ArrayRef2, Axis};
 use qkernel_runtime::{Task, Threads, with_threads};
 
-use super::{Symmetric, check_targets};
+use super::{check_targets, checked};
 use crate::Solver;
 use crate::error::{Result, same_count};
-use crate::solver::Quotient;
-use crate::solver::dense::view;
 pub use complexity::ModelComplexity;
 pub use difference::{Advantage, GeometricDifference};
 use operators::{Regularised, Scaled, largest};
+use qkernel_linalg::solver::Quotient;
+use qkernel_linalg::solver::dense::view;
 
 /// A ridge is admissible while the training term stays below this, as in Huang et al.'s experiments.
 const SMALL_TRAINING_TERM: f64 = 0.045;
@@ -118,7 +118,7 @@ impl Solver {
         matrices: f64,
         work: impl FnOnce(Scaled, Scaled, Threads, &Task) -> Result<R> + Send,
     ) -> Result<R> {
-        let (classical, quantum) = (Symmetric::new(classical)?, Symmetric::new(quantum)?);
+        let (classical, quantum) = (checked(classical)?, checked(quantum)?);
         same_count("rows in the second matrix", classical.size(), quantum.size())?;
         classical.ensure_room(matrices, "the geometric difference")?;
         let task = self.control.task("Geometric difference", matrices + 1.0);
@@ -138,7 +138,7 @@ impl Solver {
         matrices: f64,
         work: impl FnOnce(Scaled) -> Result<R> + Send,
     ) -> Result<R> {
-        let gram = Symmetric::new(gram)?;
+        let gram = checked(gram)?;
         check_targets(&y.view().insert_axis(Axis(1)), gram.size())?;
         gram.ensure_room(matrices, "the model complexity")?;
         let task = self.control.task("Model complexity", matrices);

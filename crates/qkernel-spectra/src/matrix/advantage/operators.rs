@@ -6,12 +6,12 @@ use qkernel_runtime::{Control, Task, Threads};
 
 use crate::SpectraError;
 use crate::error::{Result, in_range, non_negative, require};
-use crate::linalg::Cholesky;
 use crate::matrix::Symmetric;
 use crate::sample::round_to_semidefinite;
-use crate::solver::dense::{cholesky_solve, parallelism, product, view};
-use crate::solver::krylov::{Operator, Search, Wanted};
-use crate::solver::triangle;
+use qkernel_linalg::Cholesky;
+use qkernel_linalg::solver::dense::{cholesky_solve, parallelism, product, view};
+use qkernel_linalg::solver::krylov::{Operator, Search, Wanted};
+use qkernel_linalg::solver::triangle;
 
 /// A matrix divided by the mean of its diagonal. Each factorisation is one unit of `task`.
 #[derive(Clone, Copy)]

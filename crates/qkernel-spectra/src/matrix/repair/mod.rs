@@ -9,13 +9,13 @@ use std::ops::Range;
 use ndarray::{Array2, ArrayRef2, CowArray, Ix2, aview1};
 use qkernel_runtime::{ensure_fits, with_threads};
 
-use super::{Symmetric, normalise};
+use super::{Symmetric, checked, normalise};
 use crate::error::{Result, in_range, require};
-use crate::linalg::zeros;
-use crate::solver::Reduction;
-use crate::solver::dense::{add_outer_products, mirror, parallelism, view, view_mut};
 use crate::{Resolution, Solver, SpectraError};
 use depolarising::Depolarising;
+use qkernel_linalg::solver::Reduction;
+use qkernel_linalg::solver::dense::{add_outer_products, parallelism, view, view_mut};
+use qkernel_linalg::{mirror_lower, zeros};
 use repaired::Projection;
 pub use repaired::Repaired;
 
@@ -121,16 +121,16 @@ struct Treated {
 impl Solver {
     /// [`Repair::apply`], under this solver's control.
     pub fn repair(&self, gram: &ArrayRef2<f64>, repair: Repair) -> Result<Repaired> {
-        let (mut checked, (mut gram, asymmetry)) = match Symmetric::new(gram) {
+        let (mut known, (mut gram, asymmetry)) = match checked(gram) {
             Err(SpectraError::NotSymmetric { .. }) => (None, symmetrised(gram)?),
             checked => (Some(checked?), (gram.view().into(), 0.0)),
         };
         let depolarising =
             repair.depolarised_qubits.map(|qubits| Depolarising::of(&gram, qubits)).transpose()?;
         if let Some(depolarising) = depolarising {
-            (checked, gram) = (None, depolarising.undo(&gram)?.into());
+            (known, gram) = (None, depolarising.undo(&gram)?.into());
         }
-        let matrix = checked.map_or_else(|| Symmetric::new(&gram), Ok)?;
+        let matrix = known.map_or_else(|| checked(&gram), Ok)?;
         let Treated { mut gram, values, projection } = self.treat(&matrix, repair.method)?;
         let diagonal = repair.unit_diagonal.then(|| gram.diag().to_owned());
         if repair.unit_diagonal {
@@ -187,7 +187,7 @@ impl Solver {
         with_threads((root.len() * matrix.size()) as f64, |threads| {
             add_outer_products(view_mut(&mut lower), view(&root), parallelism(threads));
         });
-        mirror(&mut lower);
+        mirror_lower(&mut lower);
         in_range(REPAIRED, lower.sum())?;
         Ok(Treated { gram: lower.reversed_axes(), values, projection: Some(projection) })
     }

@@ -7,7 +7,7 @@ use qkernel_runtime::ensure_fits;
 
 use super::{Depolarising, Repair};
 use crate::error::{Result, ensure_finite, in_range, same_count};
-use crate::linalg::product;
+use qkernel_linalg::product;
 
 /// The eigenvectors that a repair kept, or those that it dropped.
 #[derive(Clone, PartialEq)]

@@ -6,7 +6,7 @@ use qkernel_runtime::{OutOfMemory, Threads};
 
 use super::dense::{factorise, invert_factorised, parallelism, view_mut};
 use super::simd::{add_multiple, dot};
-use crate::linalg::zeros;
+use crate::zeros;
 
 /// Threads take this many columns at a time.
 const STRIP: usize = 256;

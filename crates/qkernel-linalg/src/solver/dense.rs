@@ -9,8 +9,8 @@ use faer::linalg::triangular_solve::{
     solve_lower_triangular_in_place, solve_upper_triangular_in_place,
 };
 use faer::{Accum, Mat, MatMut, MatRef, Par};
-use ndarray::{Array2, ArrayRef2};
-use qkernel_runtime::{Threads, with_threads};
+use ndarray::ArrayRef2;
+use qkernel_runtime::Threads;
 
 pub fn parallelism(threads: Threads) -> Par {
     if threads.count() > 1 { Par::rayon(threads.count()) } else { Par::Seq }
@@ -65,30 +65,6 @@ pub fn add_outer_products(sum: MatMut<'_, f64>, columns: MatRef<'_, f64>, par: P
         1.0,
         par,
     );
-}
-
-/// Makes a square matrix symmetric, from the entries that follow the diagonal in memory: its lower
-/// triangle if it is stored by columns, its upper one if by rows.
-pub fn mirror(matrix: &mut Array2<f64>) {
-    /// So many lines are written at a time, from runs that are long enough to be prefetched.
-    const GROUP: usize = 64;
-    let size = matrix.nrows();
-    let entries = matrix.as_slice_memory_order_mut().expect("the matrix is contiguous");
-    let lines = entries.chunks_mut(size.max(1)).enumerate();
-    let (mut copies, sources): (Vec<_>, Vec<_>) =
-        lines.map(|(index, line)| line.split_at_mut(index)).unzip();
-    with_threads(4.0 * (size * size) as f64, |threads| {
-        threads.for_each(copies.chunks_mut(GROUP).enumerate().rev(), |(group, copies)| {
-            let first = GROUP * group;
-            // Eight sources at a time fill a cache line, even if all lines compete for one place.
-            for start in (0..first + copies.len()).step_by(8) {
-                for (line, copy) in (first..).zip(&mut *copies) {
-                    let entries = copy.iter_mut().zip(&sources).enumerate().skip(start).take(8);
-                    entries.for_each(|(index, (entry, source))| *entry = source[line - index]);
-                }
-            }
-        });
-    });
 }
 
 /// Multiplies `vectors` by (LLᵀ)⁻¹.

@@ -1,18 +1,24 @@
 //! The dense linear algebra that qkernel's crates share, on ndarray's types. It checks nothing:
 //! shapes must agree, and entries must be finite.
 
+mod error;
+mod mirror;
+#[doc(hidden)]
+pub mod solver;
+mod symmetric;
+
 use faer::linalg::matmul::matmul;
 use faer::{Accum, Par};
 use ndarray::{Array2, ArrayRef2, Axis, s};
 use qkernel_runtime::{Control, OutOfMemory, Threads, with_threads};
 
-use crate::SpectraError;
-use crate::matrix::Symmetric;
-pub use crate::solver::dense::mirror;
+pub use crate::error::LinalgError;
+pub use crate::mirror::{mirror_lower, mirror_upper};
 use crate::solver::dense::{self, parallelism, view, view_mut};
 pub use crate::solver::inverse::Inverse;
 use crate::solver::krylov::{self, Search, Wanted};
 use crate::solver::scatter;
+pub use crate::symmetric::Symmetric;
 
 /// A large matrix of zeros.
 pub fn zeros(rows: usize, columns: usize) -> Result<Array2<f64>, OutOfMemory> {
@@ -29,6 +35,16 @@ pub fn triangle(gram: &ArrayRef2<f64>, threads: Threads) -> Result<Array2<f64>, 
         strip.slice_mut(s![.., first..]).assign(&source);
     });
     Ok(copy)
+}
+
+/// The entries of `matrix` at `rows` and `columns`.
+pub fn submatrix(matrix: &ArrayRef2<f64>, rows: &[usize], columns: &[usize]) -> Array2<f64> {
+    let mut entries = Vec::with_capacity(rows.len() * columns.len());
+    for &row in rows {
+        let row = matrix.row(row);
+        entries.extend(columns.iter().map(|&column| row[column]));
+    }
+    Array2::from_shape_vec((rows.len(), columns.len()), entries).expect("the length matches")
 }
 
 /// `left · right`, on the threads that it deserves.
@@ -70,11 +86,8 @@ pub fn add_outer_products(sum: &mut ArrayRef2<f64>, columns: &ArrayRef2<f64>) {
 pub type Eigenpairs = (Vec<f64>, Array2<f64>);
 
 /// The `count` largest of a symmetric matrix. Only its `lower` triangle, stored by columns, is read.
-pub fn leading_eigenpairs(
-    mut lower: Array2<f64>,
-    count: usize,
-) -> Result<Eigenpairs, SpectraError> {
-    mirror(&mut lower);
+pub fn leading_eigenpairs(mut lower: Array2<f64>, count: usize) -> Result<Eigenpairs, LinalgError> {
+    mirror_lower(&mut lower);
     let (matrix, control) = (Symmetric::new(&lower)?, Control::new());
     let (mut values, vectors) = match krylov::largest(&matrix, count, Wanted::Vectors, &control)? {
         Some(pairs) => pairs,
@@ -90,7 +103,7 @@ pub fn leading_eigenpairs_of_scatter(
     count: usize,
     patience: usize,
     threads: Threads,
-) -> Result<Option<Eigenpairs>, SpectraError> {
+) -> Result<Option<Eigenpairs>, LinalgError> {
     let rows = x.as_slice().expect("the rows lie end to end");
     Search { size: x.ncols(), count, wanted: Wanted::Vectors, patience, control: &Control::new() }
         .run(&|vectors| scatter::product(rows, vectors, threads))
@@ -112,7 +125,7 @@ impl Cholesky {
     }
 
     /// L, with zeros above its diagonal.
-    pub(crate) fn into_lower(mut self) -> Array2<f64> {
+    pub fn into_lower(mut self) -> Array2<f64> {
         for (index, mut column) in self.lower.columns_mut().into_iter().enumerate() {
             column.slice_mut(s![..index]).fill(0.0);
         }

@@ -4,7 +4,7 @@
 //! Here the pivots are left unnormalised, so a step waits only for a multiplication and an
 //! addition, and the processor overlaps the rest.
 
-use crate::SpectraError;
+use crate::LinalgError;
 use crate::error::Result;
 
 /// Two sweeps an eigenvalue are usual.
@@ -78,7 +78,7 @@ pub fn eigenvalues(
         let first = split.map_or(0, |row| row + 1);
         sweep(&mut values[first..=last], &mut squares[first..last], first, passengers);
     }
-    Err(SpectraError::NotConverged)
+    Err(LinalgError::NotConverged)
 }
 
 /// One QR step on an unreduced block that starts at row `first`.

@@ -9,9 +9,9 @@ use rand_chacha::ChaCha8Rng;
 
 use super::dense::{product, view, view_mut};
 use super::{eigenpairs, triangle};
+use crate::Eigenpairs;
+use crate::Symmetric;
 use crate::error::{Result, in_range};
-use crate::linalg::Eigenpairs;
-use crate::matrix::Symmetric;
 
 /// Values that lie closer than this many residuals may be copies of one.
 const DISTINCT: f64 = 1e4;

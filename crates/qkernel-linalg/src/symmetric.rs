@@ -1,4 +1,4 @@
-//! The check that every matrix passes on its way in.
+//! A symmetric matrix, borrowed if it is contiguous.
 
 use std::borrow::Cow;
 
@@ -6,14 +6,9 @@ use faer::MatRef;
 use ndarray::{Array2, ArrayRef2};
 use qkernel_runtime::{Control, check::all_finite, ensure_fits, vectorised, with_threads};
 
-use crate::SpectraError;
-use crate::error::{Result, ensure_finite, in_range, same_count};
-use crate::linalg::zeros;
-use crate::solver::dense::mirror;
+use crate::error::{LinalgError, Result};
 use crate::solver::{Selection, eigenpairs};
-
-/// Relative faults up to this are rounding. It admits a matrix that was kept in single precision.
-pub(crate) const ROUNDING: f64 = 1e-7;
+use crate::{mirror_upper, zeros};
 
 /// A tile fits in the second-level cache, and its lines are long enough to be prefetched.
 const TILE: usize = 128;
@@ -21,51 +16,19 @@ const TILE: usize = 128;
 /// Lines a power of two apart would compete for the same places in the cache.
 const PITCH: usize = TILE + 8;
 
-/// Checks that `gram` is square, not empty, finite and symmetric, as every function here does.
-///
-/// Mirrored entries may differ by 10⁻⁷ of the largest entry.
-///
-/// ```
-/// use ndarray::array;
-/// use qkernel_spectra::check_gram;
-///
-/// assert!(check_gram(&array![[1.0, 0.5], [0.5, 1.0]]).is_ok());
-/// let error = check_gram(&array![[1.0, 0.5], [0.2, 1.0]]).unwrap_err();
-/// assert!(error.to_string().contains("row 0, column 1 holds 0.5"));
-/// ```
-pub fn check_gram(gram: &ArrayRef2<f64>) -> Result<()> {
-    Symmetric::new(gram).map(drop)
-}
-
-/// Checks that `targets` has a finite row for each of `samples` samples.
-pub(crate) fn check_targets(targets: &ArrayRef2<f64>, samples: usize) -> Result<()> {
-    same_count("target values, one for each row of the matrix", samples, targets.nrows())?;
-    if targets.is_empty() {
-        return Err(SpectraError::Empty { what: "targets" });
-    }
-    ensure_fits(24.0 * targets.len() as f64, "projecting the targets")?;
-    ensure_finite("targets", targets)?;
-    in_range("target's power", targets.fold(0.0, |sum, value| sum + value * value)).map(drop)
-}
-
-/// A matrix that passed [`check_gram`]. Being symmetric, it reads the same in either memory order.
-pub(crate) struct Symmetric<'a> {
+/// A square matrix that is taken to be symmetric, and so reads the same in either memory order.
+pub struct Symmetric<'a> {
     entries: Cow<'a, [f64]>,
     size: usize,
     unit: f64,
-    /// Whether mirrored entries are equal, and not just close.
-    is_exact: bool,
+    largest: f64,
+    asymmetry: f64,
 }
 
 impl<'a> Symmetric<'a> {
+    /// Surveys `gram`, which must be square and not empty.
     pub fn new(gram: &'a ArrayRef2<f64>) -> Result<Self> {
-        let (size, columns) = gram.dim();
-        if size != columns {
-            return Err(SpectraError::NotSquare { rows: size, columns });
-        }
-        if size == 0 {
-            return Err(SpectraError::Empty { what: "matrix" });
-        }
+        let size = gram.nrows();
         let entries = match gram.as_slice().or_else(|| gram.t().to_slice()) {
             Some(entries) => Cow::Borrowed(entries),
             None => {
@@ -80,31 +43,36 @@ impl<'a> Symmetric<'a> {
             .into_iter()
             .fold([0, 0], |[a, b], [c, d]| [a.max(c), b.max(d)])
             .map(f64::from_bits);
-        let tolerance = ROUNDING * largest;
-        if asymmetry.is_finite() && asymmetry <= tolerance {
-            let unit = 2f64.powi(largest.log2().clamp(-1000.0, 1000.0) as i32);
-            return Ok(Self { entries, size, unit, is_exact: asymmetry == 0.0 });
-        }
-        ensure_finite("matrix", gram)?;
-        let ((row, column), &value) = gram
-            .indexed_iter()
-            .find(|&((row, column), value)| (value - gram[[column, row]]).abs() > tolerance)
-            .expect("the survey found such a pair");
-        Err(SpectraError::NotSymmetric { row, column, value, mirrored: gram[[column, row]] })
+        let unit = 2f64.powi(largest.log2().clamp(-1000.0, 1000.0) as i32);
+        Ok(Self { entries, size, unit, largest, asymmetry })
     }
 
+    /// The largest magnitude of an entry.
+    pub fn largest(&self) -> f64 {
+        self.largest
+    }
+
+    /// The largest difference between mirrored entries. It is finite only if they all are.
+    pub fn asymmetry(&self) -> f64 {
+        self.asymmetry
+    }
+
+    /// The number of rows.
     pub fn size(&self) -> usize {
         self.size
     }
 
+    /// One row, which is also that column.
     pub fn row(&self, index: usize) -> &[f64] {
         &self.entries[index * self.size..][..self.size]
     }
 
+    #[doc(hidden)]
     pub fn view(&self) -> MatRef<'_, f64> {
         MatRef::from_column_major_slice(&self.entries, self.size, self.size)
     }
 
+    /// The entries on the diagonal.
     pub fn diagonal(&self) -> impl Iterator<Item = f64> {
         self.entries.iter().step_by(self.size + 1).copied()
     }
@@ -148,10 +116,10 @@ impl<'a> Symmetric<'a> {
     ) -> Result<Array2<f64>> {
         let mut mapped = self.fill(|index, row, new| {
             map(index, row, new);
-            if all_finite(new) { Ok(()) } else { Err(SpectraError::Overflow { what }) }
+            if all_finite(new) { Ok(()) } else { Err(LinalgError::Overflow { what }) }
         })?;
-        if !self.is_exact {
-            mirror(&mut mapped);
+        if self.asymmetry > 0.0 {
+            mirror_upper(&mut mapped);
         }
         Ok(mapped)
     }

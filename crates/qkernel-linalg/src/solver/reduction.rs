@@ -11,8 +11,8 @@ use super::back::Back;
 use super::band::Chase;
 use super::reflector::Reflectors;
 use super::{direct, divide, panels, tridiagonal};
+use crate::Symmetric;
 use crate::error::{Result, in_range};
-use crate::matrix::Symmetric;
 
 /// Several targets are rotated this many at a time, in the time that one takes.
 const GROUP: usize = 8;

@@ -9,7 +9,7 @@ use qkernel_runtime::Threads;
 use super::krylov::Operator;
 use super::simd::dot;
 use super::team::Team;
-use crate::matrix::Symmetric;
+use crate::Symmetric;
 
 /// Rows that share each load of the vectors.
 const ROWS: usize = 8;

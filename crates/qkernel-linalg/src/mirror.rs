@@ -1,0 +1,57 @@
+//! Copying one triangle of a square matrix over the other.
+
+use ndarray::{ArrayRef2, s};
+
+/// Rows that are transposed at a time. The cache lines being read, one a row, stay in the cache.
+const STRIP_ROWS: usize = 32;
+
+/// Sets each entry above the diagonal of a square `matrix` to its mirror image.
+pub fn mirror_lower(matrix: &mut ArrayRef2<f64>) {
+    let size = matrix.nrows();
+    let is_by_rows = matrix.strides()[1] == 1;
+    for first in (0..size).step_by(STRIP_ROWS) {
+        let strip = first..size.min(first + STRIP_ROWS);
+        // The short side of the copy must be the contiguous one. Otherwise rows a power of two
+        // apart compete for one cache set while they are written, which takes five times as long.
+        if is_by_rows {
+            let (mut above, beside) =
+                matrix.multi_slice_mut((s![..first, strip.clone()], s![strip.clone(), ..first]));
+            above.assign(&beside.t());
+        } else {
+            let later = strip.end..;
+            let (beside, below) = matrix
+                .multi_slice_mut((s![strip.clone(), later.clone()], s![later, strip.clone()]));
+            beside.reversed_axes().assign(&below);
+        }
+        for (i, j) in strip.flat_map(|i| (first..i).map(move |j| (i, j))) {
+            matrix[[j, i]] = matrix[[i, j]];
+        }
+    }
+}
+
+/// Sets each entry below the diagonal of a square `matrix` to its mirror image.
+pub fn mirror_upper(matrix: &mut ArrayRef2<f64>) {
+    mirror_lower(&mut matrix.view_mut().reversed_axes());
+}
+
+#[cfg(test)]
+mod tests {
+    use ndarray::{Array2, ShapeBuilder};
+
+    use super::*;
+
+    #[test]
+    fn either_triangle_is_mirrored_in_either_memory_order() {
+        for size in [0, 1, 2, 9, 32, 33, 200] {
+            for by_columns in [false, true] {
+                let shape = (size, size).set_f(by_columns);
+                let matrix = Array2::from_shape_fn(shape, |(i, j)| (i * size + j) as f64);
+                let (mut lower, mut upper) = (matrix.clone(), matrix.clone());
+                mirror_lower(&mut lower);
+                mirror_upper(&mut upper);
+                assert!(lower.indexed_iter().all(|((i, j), &x)| x == matrix[[i.max(j), i.min(j)]]));
+                assert!(upper.indexed_iter().all(|((i, j), &x)| x == matrix[[i.min(j), i.max(j)]]));
+            }
+        }
+    }
+}
