@@ -1,6 +1,6 @@
 //! What every qkernel crate needs from the machine: threads that end with the call, a check of
 //! free memory, large arrays, vector instructions, checks of input, progress and cancelling, and
-//! files that are written whole or not at all.
+//! files that are locked, or written whole or not at all.
 //!
 //! Programs meet only [`Control`], [`Progress`] and the errors, which `qkernel` re-exports.
 //!
@@ -14,6 +14,7 @@
 //! ```
 
 mod buffer;
+mod cgroup;
 pub mod check;
 mod control;
 mod display;
@@ -27,7 +28,7 @@ pub use buffer::{Buffer, zeros};
 pub use check::InputError;
 pub use control::{Control, Stopped};
 pub use display::Short;
-pub use files::write_atomically;
+pub use files::{try_lock, write_atomically};
 pub use memory::{
     Bytes, OutOfMemory, default_budget, ensure_fits, ensure_fits_beside, free_memory,
 };

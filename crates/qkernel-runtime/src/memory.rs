@@ -1,17 +1,20 @@
 //! How much memory a call may use.
 
 use std::fmt;
+use std::path::Path;
 
 use sysinfo::{MemoryRefreshKind, ProcessRefreshKind, ProcessesToUpdate, System};
+
+use crate::cgroup;
 
 /// The share of free memory that one call may take by default.
 const SAFE_SHARE: f64 = 0.6;
 
 /// What is taken to be free on a system that does not say.
-const ASSUMED_FREE: u64 = 4 << 30;
+const ASSUMED_FREE_BYTES: u64 = 4 << 30;
 
 /// Requests below this are granted without asking the system, which would take longer than they do.
-const NEGLIGIBLE: f64 = (32 << 20) as f64;
+const NEGLIGIBLE_BYTES: f64 = (32 << 20) as f64;
 
 /// An amount of memory. It is a float so that the size of an impossible request cannot overflow.
 #[derive(Clone, Copy, Debug, PartialEq, PartialOrd)]
@@ -51,35 +54,40 @@ pub fn default_budget() -> Bytes {
     Bytes(SAFE_SHARE * free_memory().0)
 }
 
-/// What the machine, the process's control group and its `ulimit -v` leave free.
+/// What the machine, the process's control groups and its `ulimit -v` leave free.
 pub fn free_memory() -> Bytes {
-    Bytes(ask_the_system().unwrap_or(ASSUMED_FREE) as f64)
+    let machine = free_on_the_machine().unwrap_or(ASSUMED_FREE_BYTES);
+    let limits = [cgroup::free_bytes(Path::new("/")), free_address_space()];
+    Bytes(limits.into_iter().flatten().fold(machine, u64::min) as f64)
 }
 
-fn ask_the_system() -> Option<u64> {
+fn free_on_the_machine() -> Option<u64> {
     let mut system = System::new().ok()?;
     system.refresh_memory_specifics(MemoryRefreshKind::nothing().with_ram());
-    let mut free = system.available_memory();
-    if let Ok(pid) = sysinfo::get_current_pid() {
-        let memory = ProcessRefreshKind::nothing().with_memory().without_tasks();
-        system.refresh_processes_specifics(ProcessesToUpdate::Some(&[pid]), false, memory);
-        if let Some(process) = system.process(pid) {
-            // A control group's page cache is given back on demand, so only `rss` counts as used.
-            if let Some(group) = process.cgroup_limits() {
-                free = free.min(group.total_memory.saturating_sub(group.rss));
-            }
-            #[cfg(unix)]
-            if let Some(limit) = rustix::process::getrlimit(rustix::process::Resource::As).current {
-                free = free.min(limit.saturating_sub(process.virtual_memory()));
-            }
-        }
-    }
-    Some(free)
+    let free = if cfg!(target_vendor = "apple") {
+        // What macOS calls available includes the pages that programs are using.
+        system.total_memory().saturating_sub(system.used_memory())
+    } else {
+        system.available_memory()
+    };
+    (system.total_memory() > 0).then_some(free)
+}
+
+/// The bytes that `ulimit -v` leaves, if it is set.
+pub(crate) fn free_address_space() -> Option<u64> {
+    let limit = cfg_select! {
+        unix => rustix::process::getrlimit(rustix::process::Resource::As).current,
+        _ => None::<u64>,
+    }?;
+    let (mut system, pid) = (System::new().ok()?, sysinfo::get_current_pid().ok()?);
+    let memory = ProcessRefreshKind::nothing().with_memory().without_tasks();
+    system.refresh_processes_specifics(ProcessesToUpdate::Some(&[pid]), false, memory);
+    Some(limit.saturating_sub(system.process(pid)?.virtual_memory()))
 }
 
 /// Refuses `bytes` for `what` if they exceed [`default_budget`].
 pub fn ensure_fits(bytes: f64, what: impl fmt::Display) -> Result<(), OutOfMemory> {
-    if bytes <= NEGLIGIBLE {
+    if bytes <= NEGLIGIBLE_BYTES {
         return Ok(());
     }
     let allowed = default_budget();

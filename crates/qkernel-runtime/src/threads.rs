@@ -3,12 +3,25 @@
 //! Rayon's global pool is never touched: a notebook would leak its threads in every cell.
 
 use std::convert::Infallible;
+use std::sync::atomic::{AtomicUsize, Ordering::Relaxed};
 use std::sync::{Mutex, OnceLock, PoisonError};
 
+use crate::memory::free_address_space;
 use crate::{OutOfMemory, ensure_fits, simd};
 
 /// Below this many arithmetic operations, starting threads costs more than they save.
-const WORTH_THREADS: f64 = 4e6;
+const OPERATIONS_WORTH_THREADS: f64 = 4e6;
+
+/// The address space that a thread reserves: 2 MiB of stack, and 64 MiB for glibc's malloc arena.
+const RESERVED_BYTES_PER_THREAD: f64 = (66 << 20) as f64;
+
+/// The share of the address space left by `ulimit -v` that threads may reserve. With the 60% that
+/// a call may allocate, it leaves a margin for small allocations, whose failure would abort.
+const THREADS_SHARE_OF_ADDRESS_SPACE: f64 = 0.25;
+
+/// The size of the largest pool so far. Arenas outlive their threads and serve later ones, so a
+/// pool of this size reserves nothing new.
+static LARGEST_POOL: AtomicUsize = AtomicUsize::new(1);
 
 /// Runs `work`, which takes about `operations` arithmetic operations, with the threads it deserves.
 ///
@@ -16,13 +29,14 @@ const WORTH_THREADS: f64 = 4e6;
 /// [`Threads::available`] gives, and joined before this returns. Rayon and faer's `Par::rayon`
 /// may be used within `work` only if [`Threads::count`] is above 1.
 pub fn with_threads<R: Send>(operations: f64, work: impl FnOnce(Threads) -> R + Send) -> R {
-    if operations < WORTH_THREADS {
+    if operations < OPERATIONS_WORTH_THREADS {
         return work(Threads::ONE);
     }
     let count = Threads::available();
     if count == 1 || rayon::current_thread_index().is_some() {
         return work(Threads(count));
     }
+    LARGEST_POOL.fetch_max(count, Relaxed);
     let mut work = Some(work);
     let arch = simd::current();
     let mut run = |threads| work.take().map(|work| simd::using(arch, || work(threads)));
@@ -42,15 +56,25 @@ impl Threads {
     pub const ONE: Self = Self(1);
 
     /// The size of the enclosing rayon pool, else `RAYON_NUM_THREADS`, else the number of cores.
+    ///
+    /// The last two are cut to the number of threads that `ulimit -v` has room for.
     pub fn available() -> usize {
         static CORES: OnceLock<usize> = OnceLock::new();
         if rayon::current_thread_index().is_some() {
             return rayon::current_num_threads();
         }
         let requested = std::env::var("RAYON_NUM_THREADS").ok().and_then(|text| text.parse().ok());
-        requested.filter(|&count| count > 0).unwrap_or_else(|| {
+        let wanted = requested.filter(|&count| count > 0).unwrap_or_else(|| {
             *CORES.get_or_init(|| std::thread::available_parallelism().map_or(1, usize::from))
-        })
+        });
+        let reserved = LARGEST_POOL.load(Relaxed);
+        if wanted > reserved
+            && let Some(free) = free_address_space()
+        {
+            let room = THREADS_SHARE_OF_ADDRESS_SPACE * free as f64 / RESERVED_BYTES_PER_THREAD;
+            return (room as usize).clamp(reserved, wanted);
+        }
+        wanted
     }
 
     /// How many threads there are.
