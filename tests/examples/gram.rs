@@ -78,6 +78,17 @@ fn an_error_is_one_message_and_writes_nothing() {
 }
 
 #[test]
+fn a_read_only_result_is_refused_before_any_work() {
+    let (folder, _) = data(3, 2);
+    let result = std::fs::File::create(folder.path().join("k.npy")).unwrap();
+    let mut permissions = result.metadata().unwrap().permissions();
+    permissions.set_readonly(true);
+    result.set_permissions(permissions).unwrap();
+    fails(&mut gram(&folder, "--map rx --bandwidth 1 --checkpoint saved"), "read-only");
+    assert!(!folder.path().join("saved").exists());
+}
+
+#[test]
 fn a_process_killed_at_random_moments_still_ends_with_the_same_matrix() {
     let mut random = ChaCha8Rng::seed_from_u64(0);
     for (flags, rows, features) in JOBS {
@@ -139,4 +150,20 @@ fn under_a_cap_on_memory_what_is_too_large_is_refused() {
     let (folder, _) = data(4, 26);
     let command = gram(&folder, "--map evo --bandwidth 1 --engine statevector --memory-gib 100");
     fails(&mut limited("ulimit -v 2000000", &command), "allowed");
+}
+
+#[cfg(target_os = "linux")]
+#[test]
+fn under_a_cap_on_address_space_fewer_threads_give_the_same_matrix() {
+    let (flags, rows, features) = JOBS[0];
+    let (folder, _) = data(rows, features);
+    let mut command = gram(&folder, flags);
+    succeeds(&mut command);
+    let expected = take_result(&folder);
+    for kib in [8_000_000, 2_000_000] {
+        // glibc allows eight arenas a core, so a large machine has one for every thread.
+        let limits = format!("ulimit -v {kib}; export RAYON_NUM_THREADS=128 MALLOC_ARENA_MAX=128");
+        succeeds(&mut limited(&limits, &command));
+        assert_same(&take_result(&folder), &expected, &limits);
+    }
 }

@@ -3,6 +3,8 @@
 mod gram;
 #[cfg(feature = "mpi")]
 mod mpi;
+#[cfg(unix)]
+mod slurm;
 
 use std::path::PathBuf;
 use std::process::{Command, Output};

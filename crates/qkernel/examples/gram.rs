@@ -113,6 +113,9 @@ impl Arguments {
         if self.out.is_dir() || !["npy", "csv", "tsv"].iter().any(|known| extension == *known) {
             return Err(refusal(&"it must be a file whose name ends in .npy, .csv or .tsv").into());
         }
+        if self.out.metadata().is_ok_and(|file| file.permissions().readonly()) {
+            return Err(refusal(&"the file is read-only").into());
+        }
         let folder =
             self.out.parent().filter(|folder| *folder != Path::new("")).unwrap_or(Path::new("."));
         // The checkpoint folder is yet to be made, and may be the one that takes the result.
