@@ -6,6 +6,8 @@ use std::convert::Infallible;
 use std::sync::atomic::{AtomicUsize, Ordering::Relaxed};
 use std::sync::{Mutex, OnceLock, PoisonError};
 
+use rayon::ThreadPoolBuilder;
+
 use crate::memory::free_address_space;
 use crate::{OutOfMemory, ensure_fits, simd};
 
@@ -37,14 +39,23 @@ pub fn with_threads<R: Send>(operations: f64, work: impl FnOnce(Threads) -> R + 
         return work(Threads(count));
     }
     LARGEST_POOL.fetch_max(count, Relaxed);
-    let mut work = Some(work);
-    let arch = simd::current();
-    let mut run = |threads| work.take().map(|work| simd::using(arch, || work(threads)));
-    rayon::ThreadPoolBuilder::new()
-        .num_threads(count)
-        .build_scoped(|thread| thread.run(), |pool| pool.install(|| run(Threads(count))))
-        .unwrap_or_else(|_no_threads| run(Threads::ONE))
-        .expect("the work runs exactly once")
+    std::thread::scope(|scope| {
+        let mut started = Vec::new();
+        let start = |thread: rayon::ThreadBuilder| {
+            started.push(std::thread::Builder::new().spawn_scoped(scope, || thread.run())?);
+            Ok(())
+        };
+        let arch = simd::current();
+        let result = match ThreadPoolBuilder::new().num_threads(count).spawn_handler(start).build()
+        {
+            Ok(pool) => pool.install(|| simd::using(arch, || work(Threads(count)))),
+            Err(_no_threads) => work(Threads::ONE),
+        };
+        // A scope does not wait for its threads to exit. Until they do, they hold their arenas, and
+        // the next pool would reserve new ones.
+        started.into_iter().for_each(|thread| drop(thread.join()));
+        result
+    })
 }
 
 /// The threads that [`with_threads`] grants to a piece of work.
@@ -193,7 +204,7 @@ mod tests {
 
     #[test]
     fn the_callers_pool_sets_the_count() {
-        let pool = rayon::ThreadPoolBuilder::new().num_threads(3).build().unwrap();
+        let pool = ThreadPoolBuilder::new().num_threads(3).build().unwrap();
         assert_eq!(pool.install(|| with_threads(f64::INFINITY, Threads::count)), 3);
     }
 }
