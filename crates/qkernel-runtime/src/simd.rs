@@ -47,7 +47,7 @@ thread_local! {
 /// The instructions that [`vectorised!`](crate::vectorised) uses on this thread.
 #[inline]
 pub fn current() -> Arch {
-    CHOSEN.get().unwrap_or_else(Arch::new)
+    CHOSEN.get().unwrap_or_default()
 }
 
 /// Runs `work` with `arch` as the [`current`] instructions, here and in all that it hands to
