@@ -4,7 +4,7 @@ use std::fmt;
 
 use ndarray::{Array1, Array2, Axis};
 
-use crate::error::{DataError, Result, ensure_row};
+use crate::error::{DataError, Result};
 use crate::{Classes, Labels, Split, gather};
 
 /// Rows of features, and a label for each.
@@ -68,8 +68,8 @@ impl Dataset {
 impl<Y: Column> Dataset<Y> {
     /// The given rows, in that order. Fails if one is out of bounds.
     pub fn select(&self, rows: impl IntoIterator<Item = usize>) -> Result<Self> {
-        let count = self.labels()?.len();
-        let checked = rows.into_iter().map(|row| ensure_row(row, count).map(|()| row));
+        let labels = self.labels()?;
+        let checked = rows.into_iter().map(|row| labels.ensure_has(row).map(|()| row));
         let rows = checked.collect::<Result<Vec<_>>>()?;
         Ok(Self { x: gather::rows(&self.x, &rows)?, y: self.y.pick(&rows) })
     }
@@ -118,8 +118,9 @@ impl<Y: Column> Dataset<Y> {
 }
 
 fn are_measurements(distinct: &Labels) -> bool {
+    const MOST_CLASSES: usize = 20;
     let Labels::Numbers(values) = distinct else { return false };
-    values.len() > 20 || values.iter().any(|value| value.fract() != 0.0)
+    values.len() > MOST_CLASSES || values.iter().any(|value| value.fract() != 0.0)
 }
 
 impl<Y: Column> fmt::Display for Dataset<Y> {

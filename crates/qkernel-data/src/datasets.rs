@@ -5,8 +5,9 @@ use std::path::{Path, PathBuf};
 
 use ndarray::{Array1, Array2, s};
 use ndarray_npy::ReadNpyExt;
+use qkernel_runtime::check;
 
-use crate::error::{DataError, Result};
+use crate::error::Result;
 use crate::{Dataset, Pca, read_matrix, read_table};
 
 /// Training rows and test rows, labelled −1 and +1.
@@ -32,10 +33,8 @@ pub fn fashion_mnist(features: usize) -> Result<Task> {
     let table = Array2::<f32>::read_npy(&include_bytes!("../assets/fashion-mnist.npy")[..]);
     let table = table.expect("the built-in file is sound");
     let label = table.ncols() - 1;
-    if !(1..=label).contains(&features) {
-        let rule = format!("from 1 to {label} for the built-in Fashion-MNIST");
-        return Err(DataError::invalid("the number of features", features, rule));
-    }
+    let rule = format_args!("from 1 to {label} for the built-in Fashion-MNIST");
+    check::require((1..=label).contains(&features), "the number of features", features, rule)?;
     let x = table.slice(s![.., ..features]).mapv(f64::from);
     let all = Dataset { x, y: table.column(label).mapv(f64::from) };
     Ok((all.select(0..TRAIN_ROWS)?, all.select(TRAIN_ROWS..table.nrows())?))
@@ -109,14 +108,8 @@ fn reduce(train: &Signed, test: &Signed, features: usize) -> Result<Task> {
 }
 
 fn ensure_rows(data: &Signed, least: usize) -> Result<usize> {
-    match data.x.nrows() {
-        rows if rows >= least => Ok(rows),
-        rows => Err(DataError::invalid(
-            "the number of rows in the two classes",
-            rows,
-            format!("at least {least}"),
-        )),
-    }
+    check::at_least("the number of rows in the two classes", data.x.nrows(), least)?;
+    Ok(data.x.nrows())
 }
 
 #[cfg(test)]

@@ -3,8 +3,7 @@
 use std::io;
 use std::path::PathBuf;
 
-use ndarray::ArrayRef2;
-use qkernel_runtime::{OutOfMemory, check::first_not_finite, debug_as_display};
+use qkernel_runtime::{InputError, OutOfMemory, debug_as_display};
 
 use crate::Label;
 
@@ -36,16 +35,9 @@ pub enum DataError {
         /// What is wrong, and what to do.
         problem: String,
     },
-    /// A value is NaN or infinite.
-    #[error("the value at row {row}, column {column} is {value}, but every value must be finite")]
-    NotFinite {
-        /// Its row.
-        row: usize,
-        /// Its column.
-        column: usize,
-        /// The value.
-        value: f64,
-    },
+    /// A setting or a size breaks a rule, or a value is NaN or infinite.
+    #[error(transparent)]
+    Invalid(#[from] InputError),
     /// Finite values were too large to compute with.
     #[error("the values in column {column} are too large: preprocessing them overflows")]
     Overflow {
@@ -106,16 +98,6 @@ pub enum DataError {
         /// The width of these rows.
         found: usize,
     },
-    /// A setting or a size breaks a rule.
-    #[error("{name} is {value}, but must be {rule}")]
-    Invalid {
-        /// What is at fault.
-        name: &'static str,
-        /// Its value.
-        value: String,
-        /// What it must be.
-        rule: String,
-    },
     /// A fitted preprocessor contradicts itself, as it may if it comes from a damaged file.
     #[error("the fitted preprocessing is damaged: {0}")]
     Damaged(&'static str),
@@ -129,12 +111,6 @@ pub enum DataError {
 
 debug_as_display!(DataError);
 
-impl DataError {
-    pub(crate) fn invalid(name: &'static str, value: impl ToString, rule: impl ToString) -> Self {
-        Self::Invalid { name, value: value.to_string(), rule: rule.to_string() }
-    }
-}
-
 fn place(line: Option<usize>, column: Option<usize>) -> String {
     let named = [("line", line), ("column", column)];
     named.iter().filter_map(|(name, at)| at.map(|at| format!(", {name} {at}"))).collect()
@@ -147,15 +123,4 @@ pub(crate) fn listing(items: impl IntoIterator<Item: ToString>) -> String {
     let mut shown: Vec<String> = items.by_ref().take(SHOWN).map(|item| item.to_string()).collect();
     shown.extend(items.next().map(|_| "…".to_owned()));
     shown.join(", ")
-}
-
-/// Refuses the first value of `x` that is NaN or infinite.
-pub(crate) fn ensure_finite(x: &ArrayRef2<f64>) -> Result<()> {
-    first_not_finite(x)
-        .map_or(Ok(()), |(row, column, value)| Err(DataError::NotFinite { row, column, value }))
-}
-
-pub(crate) fn ensure_row(row: usize, rows: usize) -> Result<()> {
-    let refuse = || DataError::invalid("a row index", row, format!("below {rows}"));
-    (row < rows).then_some(()).ok_or_else(refuse)
 }

@@ -2,7 +2,7 @@
 
 use std::fmt;
 
-use qkernel_runtime::ensure_fits;
+use qkernel_runtime::{check, ensure_fits};
 use rand::SeedableRng;
 use rand::seq::SliceRandom;
 use rand_chacha::ChaCha8Rng;
@@ -75,13 +75,9 @@ impl fmt::Debug for Split {
 }
 
 fn ensure_divisible(rows: usize, parts: usize) -> Result<()> {
-    if parts < 2 {
-        return Err(DataError::invalid("the number of folds", parts, "at least 2"));
-    }
-    if rows < parts {
-        let rule = format!("at least {parts}, one for each fold or part");
-        return Err(DataError::invalid("the number of rows", rows, rule));
-    }
+    check::at_least("the number of folds", parts, 2)?;
+    let rule = format_args!("at least {parts}, one for each fold or part");
+    check::require(rows >= parts, "the number of rows", rows, rule)?;
     let indices = rows as f64 * (parts as f64 + 1.0);
     Ok(ensure_fits(8.0 * indices, format_args!("dividing {rows} rows {parts} ways"))?)
 }
@@ -117,9 +113,7 @@ fn deal(order: &[usize], folds: usize) -> Vec<Split> {
 /// How many rows of each group to hold out. Rounding the running total keeps each group within one
 /// row of its share, and the sum within half a row.
 fn apportion(groups: &[Vec<usize>], share: f64) -> Result<Vec<usize>> {
-    if !(share > 0.0 && share < 1.0) {
-        return Err(DataError::invalid("the test share", share, "above 0 and below 1"));
-    }
+    check::require(share > 0.0 && share < 1.0, "the test share", share, "above 0 and below 1")?;
     let mut seen = 0;
     let due = |rows: usize| (share * rows as f64).round() as usize;
     let counts = groups.iter().map(|group| {

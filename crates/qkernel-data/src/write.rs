@@ -5,9 +5,9 @@ use std::path::Path;
 
 use ndarray::ArrayRef2;
 use ndarray_npy::WriteNpyExt;
-use qkernel_runtime::write_atomically;
+use qkernel_runtime::{check, write_atomically};
 
-use crate::error::{DataError, Result, ensure_finite};
+use crate::error::{DataError, Result};
 use crate::read::FORMULA_STARTS;
 use crate::{Label, Table};
 
@@ -35,10 +35,7 @@ pub fn write_matrix(path: impl AsRef<Path>, x: &ArrayRef2<f64>) -> Result<()> {
 /// names or labels do not match the rows in number.
 pub fn write_table(path: impl AsRef<Path>, table: &Table) -> Result<()> {
     table.labels()?.classes()?;
-    if table.columns.len() != table.x.ncols() {
-        let rule = format!("{}, one for each column", table.x.ncols());
-        return Err(DataError::invalid("the number of column names", table.columns.len(), rule));
-    }
+    check::same_count("column names", table.x.ncols(), table.columns.len())?;
     write(path.as_ref(), &table.x, Some(table))
 }
 
@@ -49,18 +46,15 @@ fn write(path: &Path, x: &ArrayRef2<f64>, table: Option<&Table>) -> Result<()> {
         (Some("tsv"), _) => Some(b'\t'),
         (Some("npy"), None) => None,
         _ => {
-            let rule = if table.is_some() { "*.csv or *.tsv" } else { "*.npy, *.csv or *.tsv" };
-            return Err(DataError::invalid(
-                "the file to write",
-                path.display(),
-                format!("named {rule}"),
-            ));
+            let names = if table.is_some() { "*.csv or *.tsv" } else { "*.npy, *.csv or *.tsv" };
+            let rule = format_args!("named {names}");
+            return Err(check::invalid("the file to write", path.display(), rule).into());
         }
     };
-    if x.ncols() == 0 && separator.is_some() {
-        return Err(DataError::invalid("the number of columns", 0, "at least 1 in a text file"));
+    if separator.is_some() {
+        check::at_least("the number of columns of a text file", x.ncols(), 1)?;
     }
-    ensure_finite(x)?;
+    check::finite("the data", x)?;
     write_atomically(path, |file| match separator {
         Some(separator) => Ok(write_text(file, separator, x, table)?),
         None => x.view().write_npy(file).map_err(io::Error::other),

@@ -181,9 +181,7 @@ pub(crate) fn ensure_labelled(rows: usize, labels: usize) -> Result<()> {
 }
 
 pub(crate) fn ensure_finite(x: &ArrayRef2<f64>) -> Result<()> {
-    first_not_finite(x).map_or(Ok(()), |(row, column, value)| {
-        Err(DataError::NotFinite { row, column, value }.into())
-    })
+    Ok(qkernel_runtime::check::finite("the data", x).map_err(DataError::from)?)
 }
 
 pub(crate) fn ensure_no_overflow(what: &'static str, result: &ArrayRef2<f64>) -> Result<()> {

@@ -85,9 +85,8 @@ pub fn auc(truth: impl Into<Labels>, scores: &ArrayRef1<f64>) -> Result<f64> {
     if labels.len() != 2 {
         return Err(LearnError::invalid("the number of classes", labels.len(), "2 for the AUC"));
     }
-    if let Some((row, &value)) = scores.indexed_iter().find(|(_, score)| !score.is_finite()) {
-        return Err(DataError::NotFinite { row, column: 0, value }.into());
-    }
+    let column = scores.view().insert_axis(ndarray::Axis(1));
+    qkernel_runtime::check::finite("the scores", &column).map_err(DataError::from)?;
     Ok(area_under_curve(scores.iter().copied().zip(of_row).collect()))
 }
 

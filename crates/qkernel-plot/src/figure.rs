@@ -4,6 +4,7 @@ use std::fmt;
 
 use ndarray::{Array1, ArrayRef1, ArrayRef2, Axis};
 use qkernel_learn::Kernel;
+use qkernel_runtime::check::{at_least, same_count};
 
 use crate::draw::{Diagram, HeatMap};
 use crate::series::{AxisSettings, Point, Series};
@@ -78,11 +79,8 @@ impl Figure {
         centre: &ArrayRef1<f64>,
         direction: &ArrayRef1<f64>,
     ) -> Self {
-        if centre.len() != direction.len() {
-            let (centre, direction) = (centre.len(), direction.len());
-            return Self::invalid(format!(
-                "the centre has {centre} features, but the direction has {direction}"
-            ));
+        if let Err(error) = same_count("features in the direction", centre.len(), direction.len()) {
+            return Self::invalid(error);
         }
         let steps = Array1::linspace(-1.0, 1.0, 121).mapv(|s: f64| s * s.abs());
         let centre = centre.view().insert_axis(Axis(0));
@@ -95,9 +93,9 @@ impl Figure {
 
     /// `panels` side by side, in rows of `columns`.
     pub fn grid(panels: impl IntoIterator<Item = Self>, columns: usize) -> Self {
-        match columns {
-            0 => Self::invalid("a grid has 0 columns, but needs at least 1"),
-            _ => Self::of(Content::Grid { panels: panels.into_iter().collect(), columns }),
+        match at_least("the number of columns of a grid", columns, 1) {
+            Ok(()) => Self::of(Content::Grid { panels: panels.into_iter().collect(), columns }),
+            Err(error) => Self::invalid(error),
         }
     }
 
@@ -143,9 +141,9 @@ impl Figure {
             _ => None,
         };
         let points = points.unwrap_or_default();
-        if points.len() != errors.len() {
-            let (errors, points) = (errors.len(), points.len());
-            return Self::invalid(format!("there are {errors} error bars for {points} points"));
+        if let Err(error) = same_count("error bars, one for each point", points.len(), errors.len())
+        {
+            return Self::invalid(error);
         }
         points.iter_mut().zip(errors).for_each(|(point, error)| point.error = error.abs());
         self
@@ -209,8 +207,8 @@ impl Figure {
 
     fn series(x: impl IntoIterator<Item = f64>, y: impl IntoIterator<Item = f64>) -> Self {
         let (x, y) = (Vec::from_iter(x), Vec::from_iter(y));
-        if x.len() != y.len() {
-            return Self::invalid(format!("there are {} x values for {} of y", x.len(), y.len()));
+        if let Err(error) = same_count("values of y, one for each x", x.len(), y.len()) {
+            return Self::invalid(error);
         }
         let points = x.into_iter().zip(y).map(|(x, y)| Point { x, y, error: 0.0 }).collect();
         Self::of(Content::Chart(vec![Series { points, ..Series::default() }]))

@@ -1,9 +1,11 @@
 //! Figures, read back with an XML parser and a PNG decoder.
 
+use std::cell::Cell;
+
 use base64::prelude::{BASE64_STANDARD, Engine};
 use ndarray::{Array1, Array2, array};
 use proptest::prelude::*;
-use proptest::test_runner::RngSeed;
+use proptest::test_runner::{RngSeed, TestRunner};
 use qkernel_data::{Dataset, Table, datasets, read_table};
 use qkernel_learn::{CurveExperiment, Svm};
 use qkernel_plot::{Figure, NotebookDisplay, Plot};
@@ -152,13 +154,19 @@ fn mistakes_are_named_and_leave_an_earlier_file() -> Outcome {
     let (path, line) = (folder.path().join("a.svg"), Figure::line([1.0, 2.0], [3.0, 4.0]));
     line.save(&path)?;
     let mistakes = [
-        (Figure::line([1.0], []).label("a").overlay(line.clone()), "1 x values for 0 of y"),
-        (line.clone().error_bars([1.0]), "1 error bars for 2 points"),
+        (
+            Figure::line([1.0], []).label("a").overlay(line.clone()),
+            "1 values of y, one for each x, but found 0",
+        ),
+        (line.clone().error_bars([1.0]), "2 error bars, one for each point, but found 1"),
         (line.clone().log_y().y_range(0.0, 1.0), "0.0 to 1.0"),
         (line.clone().overlay(array![[1.0]].plot()), "only lines and points"),
-        (Figure::grid([], 0), "0 columns"),
+        (Figure::grid([], 0), "columns of a grid is 0"),
         (FeatureMap::rx(usize::MAX).plot(), "the kernel's shape"),
-        (Figure::kernel_shape(&FeatureMap::rx(1), &array![0.0], &Array1::ones(2)), "1 features"),
+        (
+            Figure::kernel_shape(&FeatureMap::rx(1), &array![0.0], &Array1::ones(2)),
+            "1 features in the direction, but found 2",
+        ),
     ];
     for (figure, cause) in mistakes {
         let message = figure.save(&path).unwrap_err().to_string();
@@ -192,24 +200,27 @@ fn what_is_left_out_is_counted() {
     assert!(texts(&Figure::grid([], usize::MAX)).is_empty());
 }
 
-proptest! {
-    #![proptest_config(ProptestConfig {
+#[test]
+fn any_numbers_give_a_small_well_formed_figure() {
+    let config = ProptestConfig {
         rng_seed: RngSeed::Fixed(0),
         failure_persistence: None,
-        ..ProptestConfig::default()
-    })]
-
-    #[test]
-    fn any_numbers_give_a_small_well_formed_figure(
-        rows in prop::collection::vec([prop::num::f64::ANY; 3], 0..5),
-        log: bool,
-    ) {
+        ..Default::default()
+    };
+    let inputs = (prop::collection::vec([prop::num::f64::ANY; 3], 0..5), any::<bool>());
+    let with_markers = Cell::new(0);
+    let outcome = TestRunner::new(config).run(&inputs, |(rows, log)| {
         let column = |index: usize| rows.iter().map(move |row| row[index]);
         let chart = Figure::line(column(0), column(1)).markers().error_bars(column(2));
         let chart = if log { chart.log_x().log_y() } else { chart };
+        let markers = each(&chart, "circle", |_| String::new()).len();
+        with_markers.update(|count| count + usize::from(markers > 0));
         for figure in [chart.clone().y_range(1.0, 2.0), chart, Array2::from(rows.clone()).plot()] {
             prop_assert!((2..40).contains(&texts(&figure).len()));
             prop_assert!(figure.to_svg().unwrap().len() < 20_000);
         }
-    }
+        Ok(())
+    });
+    outcome.unwrap();
+    assert!(with_markers.get() > 1000, "only {} charts showed a point", with_markers.get());
 }

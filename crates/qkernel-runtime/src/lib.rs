@@ -27,11 +27,9 @@ mod threads;
 pub use buffer::{Buffer, zeros};
 pub use check::InputError;
 pub use control::{Control, Stopped};
-pub use display::Short;
+pub use display::{Bytes, Short};
 pub use files::{try_lock, write_atomically};
-pub use memory::{
-    Bytes, OutOfMemory, default_budget, ensure_fits, ensure_fits_beside, free_memory,
-};
+pub use memory::{OutOfMemory, default_budget, ensure_fits, ensure_fits_beside, free_memory};
 pub use progress::{Progress, Task};
 #[doc(hidden)]
 pub use pulp;

@@ -5,7 +5,7 @@ use std::path::Path;
 
 use sysinfo::{MemoryRefreshKind, ProcessRefreshKind, ProcessesToUpdate, System};
 
-use crate::cgroup;
+use crate::{Bytes, cgroup};
 
 /// The share of free memory that one call may take by default.
 const SAFE_SHARE: f64 = 0.6;
@@ -15,25 +15,6 @@ const ASSUMED_FREE_BYTES: u64 = 4 << 30;
 
 /// Requests below this are granted without asking the system, which would take longer than they do.
 const NEGLIGIBLE_BYTES: f64 = (32 << 20) as f64;
-
-/// An amount of memory. It is a float so that the size of an impossible request cannot overflow.
-#[derive(Clone, Copy, Debug, PartialEq, PartialOrd)]
-pub struct Bytes(pub f64);
-
-impl fmt::Display for Bytes {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        const UNITS: [&str; 6] = ["KiB", "MiB", "GiB", "TiB", "PiB", "EiB"];
-        let power = (self.0.log2() / 10.0).floor();
-        if power < 1.0 {
-            return write!(f, "{:.0} bytes", self.0);
-        }
-        match UNITS.get((power as usize).saturating_sub(1)) {
-            Some(unit) => write!(f, "{:.1} {unit}", self.0 / 1024f64.powf(power)),
-            None if self.0.is_finite() => write!(f, "{:.1e} bytes", self.0),
-            None => write!(f, "more than 1e308 bytes"),
-        }
-    }
-}
 
 /// A request that was refused before allocating.
 #[derive(Clone, PartialEq, thiserror::Error)]
@@ -109,12 +90,6 @@ pub fn ensure_fits_beside(
 #[cfg(test)]
 mod tests {
     use super::*;
-
-    #[test]
-    fn sizes_read_well() {
-        let shown = [0.0, 900.0, 1536.0, 2f64.powi(36), 1e30].map(|b| Bytes(b).to_string());
-        assert_eq!(shown, ["0 bytes", "900 bytes", "1.5 KiB", "64.0 GiB", "1.0e30 bytes"]);
-    }
 
     #[test]
     fn the_impossible_is_refused_and_the_modest_is_not() {

@@ -8,9 +8,10 @@ use std::fmt;
 use std::sync::Arc;
 
 use ndarray::Array1;
+use qkernel_runtime::check;
 use serde::{Deserialize, Serialize};
 
-use crate::error::{DataError, Result, ensure_row, listing};
+use crate::error::{DataError, Result, listing};
 
 /// The label of one row.
 ///
@@ -99,8 +100,13 @@ impl Labels {
 
     /// The labels of `rows`, in that order. Fails if one is out of bounds.
     pub fn select(&self, rows: &[usize]) -> Result<Self> {
-        rows.iter().try_for_each(|&row| ensure_row(row, self.len()))?;
+        rows.iter().try_for_each(|&row| self.ensure_has(row))?;
         Ok(self.pick(rows))
+    }
+
+    pub(crate) fn ensure_has(&self, row: usize) -> Result<()> {
+        let rows = self.len();
+        Ok(check::require(row < rows, "a row index", row, format_args!("below {rows}"))?)
     }
 
     pub(crate) fn pick(&self, rows: &[usize]) -> Self {

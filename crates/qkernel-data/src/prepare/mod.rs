@@ -13,10 +13,10 @@ mod tests;
 use std::fmt;
 
 use ndarray::{Array2, ArrayRef2, CowArray};
-use qkernel_runtime::ensure_fits;
+use qkernel_runtime::{check, ensure_fits};
 use serde::{Deserialize, Serialize};
 
-use crate::error::{DataError, Result, ensure_finite};
+use crate::error::{DataError, Result};
 use fitted::Fitted;
 pub use fitted::Preprocessor;
 pub use pca::Pca;
@@ -132,14 +132,12 @@ fn ensure_shape(x: &ArrayRef2<f64>, inputs: usize, outputs: usize) -> Result<()>
 
 fn ensure_input(x: &ArrayRef2<f64>, inputs: usize, outputs: usize) -> Result<()> {
     ensure_shape(x, inputs, outputs)?;
-    ensure_finite(x)
+    Ok(check::finite("the data", x)?)
 }
 
 /// Returns `result` if it is finite, and otherwise blames `x`. NaN spreads, so this spares a pass.
 fn finite_result(result: Array2<f64>, x: &ArrayRef2<f64>) -> Result<Array2<f64>> {
-    let Err(DataError::NotFinite { column, .. }) = ensure_finite(&result) else {
-        return Ok(result);
-    };
-    ensure_finite(x)?;
+    let Some((_, column, _)) = check::first_not_finite(&result) else { return Ok(result) };
+    check::finite("the data", x)?;
     Err(DataError::Overflow { column })
 }

@@ -4,7 +4,7 @@ use std::fmt;
 
 use ndarray::{Array2, ArrayRef2, ArrayView1, ArrayView2, Axis, aview1};
 use qkernel_linalg::multiply;
-use qkernel_runtime::{Threads, check::all_finite, ensure_fits, with_threads};
+use qkernel_runtime::{Threads, check, ensure_fits, with_threads};
 use serde::{Deserialize, Serialize};
 
 use super::directions::Directions;
@@ -44,10 +44,13 @@ impl Pca {
     pub fn fit(x: &ArrayRef2<f64>, features: usize) -> Result<Self> {
         let (rows, columns) = x.dim();
         let side = rows.min(columns);
-        if !(1..=side).contains(&features) {
-            let rule = format!("from 1 to {side} for {rows} rows of {columns} columns");
-            return Err(DataError::invalid("the number of PCA features", features, rule));
-        }
+        let rule = format_args!("from 1 to {side} for {rows} rows of {columns} columns");
+        check::require(
+            (1..=side).contains(&features),
+            "the number of PCA features",
+            features,
+            rule,
+        )?;
         let (size, square) = (x.len() as f64, side as f64 * side as f64);
         with_threads(size * (2.0 + side as f64 / 8.0), |threads| {
             let bytes = 8.0 * (2.0 * size + (threads.count() as f64 + 6.0) * square);
@@ -87,13 +90,13 @@ impl Pca {
     /// Fails if `x` has another width than the training rows, or is not finite.
     pub fn apply(&self, x: &ArrayRef2<f64>) -> Result<Array2<f64>> {
         let (features, columns) = (self.variances.len(), self.mean.len());
-        if self.components().is_empty() || !all_finite(&self.mean) || !all_finite(&self.components)
-        {
+        let components = self.components();
+        let finite = check::all_finite(&self.mean) && check::all_finite(&self.components);
+        if components.is_empty() || !finite {
             return Err(DataError::Damaged("PCA lacks a finite mean and components of its width"));
         }
         ensure_shape(x, columns, features)?;
-        let (components, centring) =
-            (self.components(), Centring { mean: &self.mean, factor: 1.0 });
+        let centring = Centring { mean: &self.mean, factor: 1.0 };
         let mut scores = Array2::zeros((x.nrows(), features));
         let results = scores.axis_chunks_iter_mut(Axis(0), CHUNK / 4);
         let chunks = x.axis_chunks_iter(Axis(0), CHUNK / 4).zip(results);

@@ -1,7 +1,7 @@
 //! Scaling each column on its own.
 
 use ndarray::{Array1, Array2, ArrayRef2, Axis, aview1};
-use qkernel_runtime::{check::all_finite, with_threads, zeros};
+use qkernel_runtime::{check, with_threads, zeros};
 use serde::{Deserialize, Serialize};
 
 use super::rows::{CHUNK, for_each_run, for_runs, map_shares};
@@ -56,10 +56,8 @@ impl Scaler {
     }
 
     pub fn range(x: &ArrayRef2<f64>, low: f64, high: f64) -> Result<Self> {
-        if !(low < high && (high - low).is_finite()) {
-            let range = format!("[{low:?}, {high:?}]");
-            return Err(DataError::invalid("the range", range, "finite, with the lower end first"));
-        }
+        let is_range = low < high && (high - low).is_finite();
+        check::require(is_range, "the range", [low, high], "finite, with the lower end first")?;
         let summary = with_threads(2.0 * x.len() as f64, |threads| Summary::of(x, threads))?;
         let units = summary.spans / (high - low);
         match units.iter().position(|unit| !unit.is_finite()) {
@@ -102,7 +100,7 @@ impl Scaler {
                         }
                     },
                 );
-                all_finite(output)
+                check::all_finite(output)
             })
         });
         let result =

@@ -1,10 +1,10 @@
 //! The mean and the range of each column.
 
 use ndarray::{Array1, ArrayRef2, Zip};
-use qkernel_runtime::{Threads, ensure_fits};
+use qkernel_runtime::{Threads, check, ensure_fits};
 
 use super::rows::{for_each_run, for_runs, map_shares};
-use crate::error::{DataError, Result, ensure_finite};
+use crate::error::{DataError, Result};
 
 /// A column whose values lie within this many roundings of each other is constant.
 const ROUNDINGS: f64 = 128.0;
@@ -21,14 +21,8 @@ impl Summary {
     /// Fails unless `x` has values, all finite.
     pub fn of(x: &ArrayRef2<f64>, threads: Threads) -> Result<Self> {
         let (rows, columns) = x.dim();
-        if x.is_empty() {
-            let shape = format!("{rows} × {columns}");
-            return Err(DataError::invalid(
-                "the shape of the training rows",
-                shape,
-                "at least 1 × 1",
-            ));
-        }
+        let shape = format_args!("{rows} × {columns}");
+        check::require(!x.is_empty(), "the shape of the training rows", shape, "at least 1 × 1")?;
         ensure_fits(8.0 * x.len() as f64, format_args!("preprocessing {rows} × {columns} values"))?;
         let first = x.row(0).to_vec();
         let origin = for_runs(&first);
@@ -62,7 +56,7 @@ impl Summary {
         });
         if let Some(column) = (0..columns).find(|&j| !(mean[j].is_finite() && spans[j].is_finite()))
         {
-            ensure_finite(x)?;
+            check::finite("the data", x)?;
             return Err(DataError::Overflow { column });
         }
         Ok(Self { mean, least: all.least, spans })

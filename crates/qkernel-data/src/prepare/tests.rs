@@ -127,9 +127,9 @@ fn bad_input_is_named() {
     let (x, nan) = (uniform(4, 2), array![[0.1, f64::NAN]]);
     let new = Preprocessing::new;
     for recipe in [new(), new().standardise(), new().range(0.0, 1.0), new().pca(1)] {
-        assert!(message(recipe.fit(&nan)).contains("row 0, column 1 is NaN"));
+        assert!(message(recipe.fit(&nan)).contains("row 0, column 1 of the data is NaN"));
         let fitted = recipe.fit(&x).unwrap();
-        assert!(message(fitted.apply(&nan)).contains("row 0, column 1 is NaN"));
+        assert!(message(fitted.apply(&nan)).contains("row 0, column 1 of the data is NaN"));
         assert!(
             message(fitted.apply(&uniform(1, 3)))
                 .contains("3 columns, but the preprocessing was fitted to 2")

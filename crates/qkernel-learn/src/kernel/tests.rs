@@ -83,7 +83,10 @@ fn the_smallest_inputs_work() {
 #[test]
 fn bad_input_is_named() {
     let x = array![[0.1, 0.2]];
-    assert!(message(Rbf::new().gram(&array![[0.1, f64::NAN]])).contains("row 0, column 1 is NaN"));
+    assert!(
+        message(Rbf::new().gram(&array![[0.1, f64::NAN]]))
+            .contains("row 0, column 1 of the data is NaN")
+    );
     assert!(
         message(Linear.block(&array![[1.0, 2.0, 3.0]], &x))
             .contains("3 columns, but the training rows have 2")

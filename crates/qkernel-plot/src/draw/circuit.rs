@@ -1,10 +1,10 @@
 //! A circuit as wires and gates.
 
 use kuva::render::render::TextAnchor;
+use qkernel_runtime::Short;
 use qkernel_sim::{Circuit, Gate};
 
 use super::canvas::{Canvas, Drawing, INK, Pen, at, text_width};
-use super::scale::short;
 
 const MOST_WIRES: usize = 32;
 const MOST_COLUMNS: usize = 40;
@@ -85,7 +85,11 @@ fn caption(gate: &Gate) -> (String, String) {
         "heisenberg" => "Heis".into(),
         name => name[..1].to_uppercase() + &name[1..],
     };
-    (name, gate.angle().map_or(String::new(), |angle| short(angle, 3).replace('-', "−")))
+    (
+        name,
+        gate.angle()
+            .map_or(String::new(), |angle| format!("{:.3}", Short(angle)).replace('-', "−")),
+    )
 }
 
 fn box_width(gate: &Gate) -> f64 {

@@ -18,7 +18,6 @@ use crate::figure::{Content, Figure};
 use canvas::{Canvas, Drawing, TITLE_HEIGHT};
 pub(crate) use circuit::Diagram;
 pub(crate) use heat_map::HeatMap;
-pub(crate) use scale::short;
 
 pub(crate) fn figure(figure: &Figure) -> Result<Drawing> {
     let drawing = match &figure.content {

@@ -1,5 +1,7 @@
 //! The range and ticks of one axis.
 
+use qkernel_runtime::{Short, check};
+
 use super::canvas::text_width;
 use crate::error::{PlotError, Result};
 use crate::series::AxisSettings;
@@ -41,10 +43,9 @@ impl Scale {
             Some((low, high)) => (coordinate(low, log).zip(coordinate(high, log)))
                 .filter(|(low, high)| low < high)
                 .ok_or_else(|| {
-                    PlotError::Invalid(format!(
-                        "the range is {low:?} to {high:?}, but it must be finite and rising, \
-                         and above 0 on a log axis"
-                    ))
+                    let rule = "finite and rising, and above 0 on a log axis";
+                    let error = check::invalid("the range", format!("{low:?} to {high:?}"), rule);
+                    PlotError::Invalid(error.to_string())
                 })?,
             None => (values.filter_map(|value| coordinate(value, log)).map(|place| (place, place)))
                 .reduce(|(low, high), (place, _)| (low.min(place), high.max(place)))
@@ -121,7 +122,7 @@ impl Scale {
 
     pub fn tick_label(&self, tick: f64) -> String {
         if self.is_narrow() {
-            return short(10f64.powf(tick), 1).replace('-', "−");
+            return format!("{:.1}", Short(10f64.powf(tick))).replace('-', "−");
         }
         let value = tick.round() * self.step + 0.0;
         if !self.names.is_empty() {
@@ -155,14 +156,6 @@ fn power_of_ten(exponent: i64) -> String {
     const DIGITS: [char; 10] = ['⁰', '¹', '²', '³', '⁴', '⁵', '⁶', '⁷', '⁸', '⁹'];
     let raised = |c: char| c.to_digit(10).map_or('⁻', |digit| DIGITS[digit as usize]);
     "10".chars().chain(exponent.to_string().chars().map(raised)).collect()
-}
-
-/// `value` to about `digits` significant digits, without trailing zeros.
-pub(crate) fn short(value: f64, digits: usize) -> String {
-    let scientific = format!("{value:.*e}", digits - 1);
-    let rounded = scientific.parse().unwrap_or(value);
-    let plain = rounded == 0.0 || (1e-3..1e6).contains(&f64::abs(rounded));
-    if plain { format!("{}", rounded + 0.0) } else { format!("{rounded:e}") }
 }
 
 #[cfg(test)]

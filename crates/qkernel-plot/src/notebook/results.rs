@@ -7,7 +7,7 @@ use qkernel_data::{Dataset, Labels, Pca, Preprocessor, Table};
 use qkernel_learn::{
     Comparison, MeasuredCurve, NestedScores, RidgeModel, ScoreTable, Skip, SvmModel, Tuned,
 };
-use qkernel_runtime::Bytes;
+use qkernel_runtime::{Bytes, Short};
 use qkernel_sim::{Circuit, FeatureMap, Gram, Plan, State};
 use qkernel_spectra::{
     Concentration, DegeneracyTable, GeometricDifference, HaarSpectrum, ModelComplexity, Repaired,
@@ -16,11 +16,11 @@ use qkernel_spectra::{
 use qkernel_theory::{Curve, Prediction, SamplesNeeded, ScalingFit};
 
 use super::{NotebookDisplay, TextTable, escaped};
-use crate::draw::short;
 use crate::{Figure, Plot};
 
-/// The part of a data set that is shown.
-const HEAD: (usize, usize) = (5, 8);
+/// A data set is shown as far as this many rows and columns.
+const HEAD_ROWS: usize = 5;
+const HEAD_COLUMNS: usize = 8;
 /// A curve of more points than this is shown without its table.
 const MOST_ROWS: usize = 12;
 
@@ -29,7 +29,7 @@ fn paragraph(text: impl Display) -> String {
 }
 
 fn number(value: f64) -> String {
-    short(value, 4)
+    Short(value).to_string()
 }
 
 impl NotebookDisplay for Figure {
@@ -97,7 +97,7 @@ impl NotebookDisplay for Curve {
         let rows = self.points().iter().map(|point| {
             let training = point.training_error.map_or("–".into(), number);
             let [test, kappa, gamma] = [point.test_error, point.kappa, point.gamma].map(number);
-            [short(point.samples, 7), test, training, kappa, gamma]
+            [format!("{:.7}", Short(point.samples)), test, training, kappa, gamma]
         });
         with_table(self, ["samples", "test error", "training error", "κ", "γ"], rows)
     }
@@ -107,7 +107,12 @@ impl NotebookDisplay for MeasuredCurve {
     fn notebook_html(&self) -> String {
         let rows = self.points().iter().map(|point| {
             let [test, training] = [point.test_error, point.training_error].map(number);
-            [point.samples.to_string(), test, short(point.standard_error, 2), training]
+            [
+                point.samples.to_string(),
+                test,
+                format!("{:.2}", Short(point.standard_error)),
+                training,
+            ]
         });
         with_table(self, ["samples", "test error", "standard error", "training error"], rows)
     }
@@ -126,8 +131,8 @@ fn scores(table: &ScoreTable) -> String {
     let metric = table.metric().to_string();
     let rows = table.by_matrix().into_iter().map(|trial| {
         let [bandwidth, penalty, score] = [trial.bandwidth, trial.penalty, trial.score].map(number);
-        let (columns, error) = (trial.preprocessing.to_string(), short(trial.standard_error, 2));
-        [columns, bandwidth, penalty, score, error, table.remarks(trial)]
+        let error = format!("{:.2}", Short(trial.standard_error));
+        [trial.preprocessing.to_string(), bandwidth, penalty, score, error, table.remarks(trial)]
     });
     let headings = ["columns", "bandwidth", table.penalty_name(), &metric, "standard error", ""];
     let skips = table.skips().iter().map(|Skip { preprocessing, bandwidth, reason, .. }| {
@@ -150,7 +155,7 @@ impl<M: Display> NotebookDisplay for Tuned<M> {
 
 impl NotebookDisplay for Comparison {
     fn notebook_html(&self) -> String {
-        let interval = |value, margin| format!("{} ± {}", short(value, 3), short(margin, 2));
+        let interval = |value, margin| format!("{:.3} ± {:.2}", Short(value), Short(margin));
         let metric = self.quantum.metric.to_string();
         let rivals = self.rivals.iter().map(|rival| {
             let score = interval(rival.scores.score, rival.scores.margin);
@@ -168,7 +173,7 @@ impl NotebookDisplay for Comparison {
 impl NotebookDisplay for Plan {
     fn notebook_html(&self) -> String {
         let precision = if self.single_precision { "single" } else { "double" };
-        let seconds = format!("about {} s", short(self.seconds, 2));
+        let seconds = format!("about {:.2} s", Short(self.seconds));
         let memory = Bytes(self.memory_gib * f64::from(1 << 30));
         let cells: [&dyn Display; 5] =
             [&self.engine, &precision, &seconds, &memory, &self.state_preparations];
@@ -194,9 +199,9 @@ fn head(
     label: &str,
     labels: impl Iterator<Item: ToString>,
 ) -> String {
-    let columns = 0..x.ncols().min(HEAD.1);
-    let more = (x.ncols() > HEAD.1).then(|| "…".to_owned());
-    let rows = x.rows().into_iter().zip(labels).take(HEAD.0).map(|(row, label)| {
+    let columns = 0..x.ncols().min(HEAD_COLUMNS);
+    let more = (x.ncols() > HEAD_COLUMNS).then(|| "…".to_owned());
+    let rows = x.rows().into_iter().zip(labels).take(HEAD_ROWS).map(|(row, label)| {
         let cells = columns.clone().map(move |column| number(row[column]));
         cells.chain(more.clone()).chain([label.to_string()])
     });

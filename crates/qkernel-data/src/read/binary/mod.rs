@@ -5,11 +5,10 @@ mod npy;
 
 use ndarray::{Array2, ArrayD, ShapeBuilder};
 use num_complex::Complex64;
-use qkernel_runtime::{check::all_finite, with_threads};
+use qkernel_runtime::{InputError, check, with_threads};
 
 use super::fault::{Fault, Outcome};
 use super::source::{Source, zeroed};
-use crate::error::ensure_finite;
 
 /// NumPy's own limit.
 const MAX_DIMENSIONS: usize = 64;
@@ -85,7 +84,7 @@ impl Element {
             } else {
                 source.peek(start, bytemuck::cast_slice_mut(block))?;
             }
-            finite &= all_finite(block);
+            finite &= check::all_finite(block);
         }
         Ok(finite)
     }
@@ -120,12 +119,13 @@ impl Header {
         if self.complex {
             return Err(Fault::new("it holds complex numbers, but real ones are needed"));
         }
-        self.matrix(source, ensure_finite)
+        self.matrix(source, |x| check::finite("its array", x))
     }
 
     pub fn complex_matrix(&self, source: Source) -> Outcome<Array2<Complex64>> {
         self.matrix(source, |x| {
-            ensure_finite(&x.mapv(|z: Complex64| if z.re.is_finite() { z.im } else { z.re }))
+            let parts = x.mapv(|z: Complex64| if z.re.is_finite() { z.im } else { z.re });
+            check::finite("its array", &parts)
         })
     }
 
@@ -133,7 +133,7 @@ impl Header {
     fn matrix<T: bytemuck::Pod>(
         &self,
         source: Source,
-        blame: impl Fn(&ndarray::ArrayRef2<T>) -> crate::error::Result<()>,
+        blame: impl Fn(&ndarray::ArrayRef2<T>) -> Result<(), InputError>,
     ) -> Outcome<Array2<T>> {
         let count = self.count(&source)?;
         let mut values: Vec<T> = zeroed(count)?;

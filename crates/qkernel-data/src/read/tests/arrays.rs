@@ -90,9 +90,9 @@ fn a_large_array_is_read_in_parts() {
 #[test]
 fn values_must_be_finite() {
     let data = [0.1, f64::NAN].map(f64::to_le_bytes).concat();
-    assert_refused(matrix(npy("<f8", "(1, 2)", &data)), "row 0, column 1 is NaN");
+    assert_refused(matrix(npy("<f8", "(1, 2)", &data)), "row 0, column 1 of its array is NaN");
     let complex = with_file(npy("<c16", "(1,)", &data), |path| read_complex_matrix(path));
-    assert_refused(complex, "row 0, column 0 is NaN");
+    assert_refused(complex, "row 0, column 0 of its array is NaN");
 }
 
 #[test]

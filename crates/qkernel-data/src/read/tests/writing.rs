@@ -48,7 +48,7 @@ fn a_refused_write_leaves_the_earlier_file() {
         let data = Dataset::new(array![[1.0]], [1]).unwrap();
         assert_refused(
             crate::write_table(path, &Table::new(data, ["a", "b"], "y")),
-            "column names is 2",
+            "expected 1 column names, but found 2",
         );
         assert_eq!(std::fs::read(path).unwrap(), b"earlier");
     });
