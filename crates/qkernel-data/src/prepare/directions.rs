@@ -37,8 +37,7 @@ impl Directions {
         }
         let noise = found.total * (f64::EPSILON * (100 + columns.min(rows)) as f64).powi(2);
         let unchanged = Centring { mean: &vec![0.0; columns], factor: 1.0 };
-        let mut buffer = qkernel_runtime::zeros(x.len())?;
-        let mut rest = centring.apply(x, &mut buffer);
+        let (mut rest, _) = centring.of_all(x, threads)?;
         while found.squares.len() < count {
             found.remove_from(&mut rest);
             if rest.fold(0.0, |sum, value| sum + value * value) <= noise {

@@ -2,13 +2,13 @@
 
 use std::fmt;
 
-use ndarray::{Array2, ArrayRef2, ArrayView1, ArrayView2, Axis, aview1};
+use ndarray::{Array2, ArrayRef2, ArrayView1, ArrayView2, aview1};
 use qkernel_linalg::multiply;
 use qkernel_runtime::{Threads, check, ensure_fits, with_threads};
 use serde::{Deserialize, Serialize};
 
 use super::directions::Directions;
-use super::rows::{CHUNK, Centring};
+use super::rows::{Centring, map_chunks};
 use super::summary::Summary;
 use super::{ensure_shape, finite_result};
 use crate::error::{DataError, Result};
@@ -97,16 +97,13 @@ impl Pca {
         }
         ensure_shape(x, columns, features)?;
         let centring = Centring { mean: &self.mean, factor: 1.0 };
-        let mut scores = Array2::zeros((x.nrows(), features));
-        let results = scores.axis_chunks_iter_mut(Axis(0), CHUNK / 4);
-        let chunks = x.axis_chunks_iter(Axis(0), CHUNK / 4).zip(results);
-        let Ok(()) = with_threads(x.len() as f64 * (1.0 + features as f64 / 8.0), |threads| {
-            threads.try_for_each_with(chunks, Vec::new, |buffer, (chunk, scores)| {
-                let centred = centring.apply(chunk, buffer);
+        let operations = x.len() as f64 * (1.0 + features as f64 / 8.0);
+        let (scores, _) = with_threads(operations, |threads| {
+            map_chunks(x, features, threads, |chunk, scores| {
+                let centred = centring.of_chunk(chunk);
                 multiply(&mut scores.reversed_axes(), &components, &centred.t(), Threads::ONE);
-                Ok::<_, std::convert::Infallible>(())
             })
-        });
+        })?;
         finite_result(scores, x)
     }
 

@@ -1,10 +1,10 @@
 //! Scaling each column on its own.
 
-use ndarray::{Array1, Array2, ArrayRef2, Axis, aview1};
-use qkernel_runtime::{check, with_threads, zeros};
+use ndarray::{Array1, Array2, ArrayRef2, ArrayView2, ArrayViewMut2, Zip, aview1, azip};
+use qkernel_runtime::{check, with_threads};
 use serde::{Deserialize, Serialize};
 
-use super::rows::{CHUNK, for_each_run, for_runs, map_shares};
+use super::rows::{map_chunks, map_shares};
 use super::summary::Summary;
 use super::{ensure_shape, finite_result};
 use crate::error::{DataError, Result};
@@ -22,27 +22,18 @@ impl Scaler {
         with_threads(4.0 * x.len() as f64, |threads| {
             let Summary { mean, spans, .. } = Summary::of(x, threads)?;
             // Deviations are squared in units of the span, where they neither overflow nor underflow.
-            let per_span: Vec<f64> =
-                spans.iter().map(|&span| if span > 0.0 { span.recip() } else { 0.0 }).collect();
-            let [means, per_span] = [&mean, &per_span].map(|values| for_runs(values));
+            let per_span = spans.mapv(|span| if span > 0.0 { span.recip() } else { 0.0 });
             let shares = map_shares(x, threads, |share| {
-                let mut squares = vec![0.0; means.len()];
-                for_each_run(
-                    &share,
-                    #[inline(always)]
-                    |run| {
-                        for (((sum, value), mean), per_span) in
-                            squares.iter_mut().zip(run).zip(&means).zip(&per_span)
-                        {
-                            *sum += ((value - mean) * per_span).powi(2);
-                        }
-                    },
-                );
+                let mut squares = Array1::<f64>::zeros(x.ncols());
+                for row in share.rows() {
+                    azip!((sum in &mut squares, value in row, mean in &mean, per_span in &per_span) {
+                        *sum += ((value - mean) * per_span).powi(2);
+                    });
+                }
                 squares
             });
-            let parts = shares.iter().flat_map(|share| share.chunks(x.ncols()));
             let squares =
-                parts.fold(Array1::<f64>::zeros(x.ncols()), |sum, part| sum + aview1(part));
+                shares.iter().fold(Array1::<f64>::zeros(x.ncols()), |sum, part| sum + part);
             let rows = x.nrows() as f64;
             let mut deviations = (squares / rows).sqrt() * spans;
             // As in scikit-learn, a deviation that summing the column could cause counts as none.
@@ -82,29 +73,15 @@ impl Scaler {
             return Err(DataError::Damaged("a scaler lacks an origin or a positive unit"));
         }
         ensure_shape(x, origin.len(), origin.len())?;
-        let [origin, unit] = [origin, unit].map(|values| for_runs(values));
-        let mut values = zeros(x.len())?;
-        let chunks = x.axis_chunks_iter(Axis(0), CHUNK).zip(values.chunks_mut(CHUNK * x.ncols()));
-        let finite = with_threads(4.0 * x.len() as f64, |threads| {
-            threads.map(chunks, |(chunk, output)| {
-                let mut rest = &mut *output;
-                for_each_run(
-                    &chunk,
-                    #[inline(always)]
-                    |run| {
-                        let scaled = rest.split_off_mut(..run.len()).expect("there is room");
-                        for (((scaled, value), origin), unit) in
-                            scaled.iter_mut().zip(run).zip(&origin).zip(&unit)
-                        {
-                            *scaled = (value - origin) / unit + offset;
-                        }
-                    },
-                );
-                check::all_finite(output)
-            })
-        });
-        let result =
-            Array2::from_shape_vec(x.dim(), values).expect("there is a result for each value");
+        let scale = |chunk: ArrayView2<f64>, mut scaled: ArrayViewMut2<f64>| {
+            let entries =
+                Zip::from(&mut scaled).and(chunk).and_broadcast(origin).and_broadcast(unit);
+            entries
+                .for_each(|scaled, value, origin, unit| *scaled = (value - origin) / unit + offset);
+            check::first_not_finite(&scaled).is_none()
+        };
+        let (result, finite) =
+            with_threads(4.0 * x.len() as f64, |threads| map_chunks(x, x.ncols(), threads, scale))?;
         if finite.contains(&false) { finite_result(result, x) } else { Ok(result) }
     }
 }

@@ -1,18 +1,24 @@
 //! The leading eigenpairs of XᵀX, for centred rows X, by the cheaper of two routes.
 
-use ndarray::{Array2, ArrayView2, Axis, ShapeBuilder, aview1};
-use qkernel_linalg::LinalgError;
+use ndarray::{Array2, ArrayView2, Axis, CowArray, Ix2};
 use qkernel_linalg::{
-    Eigenpairs, add_outer_products, add_product, leading_eigenpairs, leading_eigenpairs_of_scatter,
-    zeros,
+    Eigenpairs, LinalgError, add_outer_products, leading_eigenpairs, leading_eigenpairs_of_scatter,
+    product, zeros,
 };
 use qkernel_runtime::Threads;
 
-use super::rows::{CHUNK, Centring};
+use super::rows::{Centring, map_shares};
 use crate::error::{DataError, Result};
 
 /// Forming XᵀX costs about as much as one product with it for every so many of its rows.
 const SIDE_PER_PRODUCT: usize = 12;
+
+/// An iterative search takes about this many products with XᵀX, and more for each eigenpair.
+const PRODUCTS_TO_START: usize = 30;
+const PRODUCTS_PER_PAIR: usize = 4;
+
+/// So many rows make a product that runs at full speed, and still stay in cache.
+const ROWS_PER_UPDATE: usize = 256;
 
 /// The `count` largest, with vectors of any length, and the trace.
 pub(super) fn leading(
@@ -21,67 +27,46 @@ pub(super) fn leading(
     count: usize,
     threads: Threads,
 ) -> Result<(Eigenpairs, f64)> {
-    let patience = x.nrows().min(x.ncols()) / SIDE_PER_PRODUCT;
-    if 30 + 4 * count <= patience {
-        let mut centred = zeros(x.nrows(), x.ncols())?;
-        let entries = centred.as_slice_mut().expect("a new array is contiguous");
-        let chunks =
-            x.axis_chunks_iter(Axis(0), CHUNK / 4).zip(entries.chunks_mut(CHUNK / 4 * x.ncols()));
-        let squares = threads.map(chunks, |(chunk, entries)| {
-            centring.write(chunk, entries);
-            aview1(entries).dot(&aview1(entries))
-        });
-        let found = leading_eigenpairs_of_scatter(&centred, count, patience, threads);
+    let (rows, columns) = x.dim();
+    let most_products = rows.min(columns) / SIDE_PER_PRODUCT;
+    if PRODUCTS_TO_START + PRODUCTS_PER_PAIR * count <= most_products {
+        let (centred, trace) = centring.of_all(x, threads)?;
+        let found = leading_eigenpairs_of_scatter(&centred, count, most_products, threads);
         if let Some(pairs) = found.map_err(failure)? {
-            return Ok((pairs, squares.iter().sum()));
+            return Ok((pairs, trace));
         }
     }
-    by_squaring(x, centring, count, threads)
+    if rows < columns {
+        // XXᵀ is the smaller matrix. Its eigenvectors weigh the rows, and the weighted sums of the
+        // rows are the directions.
+        let (centred, trace) = centring.of_all(x, threads)?;
+        let gram = scatter(centred.t(), threads, |chunk| chunk.into())?;
+        let (squares, weights) = leading_eigenpairs(gram, count).map_err(failure)?;
+        return Ok(((squares, product(&centred.t(), &weights)), trace));
+    }
+    let scatter = scatter(x, threads, |chunk| centring.of_chunk(chunk).into())?;
+    let trace = scatter.diag().sum();
+    Ok((leading_eigenpairs(scatter, count).map_err(failure)?, trace))
 }
 
-fn by_squaring(
+/// The lower triangle of YᵀY, stored by columns, for the rows Y that `prepare` makes of `x`.
+///
+/// Y is never held whole, which makes PCA of a long, narrow table twice as fast as one product does.
+fn scatter(
     x: ArrayView2<f64>,
-    centring: Centring,
-    count: usize,
     threads: Threads,
-) -> Result<(Eigenpairs, f64)> {
-    let (rows, columns) = x.dim();
-    let (side, wide) = (rows.min(columns), rows < columns);
-    // With fewer rows than columns, the rows' inner products make the smaller eigenproblem.
-    let strips = || {
-        x.axis_chunks_iter(Axis(1), CHUNK)
-            .zip(centring.mean.chunks(CHUNK).map(|mean| Centring { mean, ..centring }))
-    };
-    let sums = threads.try_map(0..threads.count(), |thread| -> Result<_> {
-        let (mut sum, mut buffer) = (zeros(side, side)?.reversed_axes(), Vec::new());
+    prepare: impl Fn(ArrayView2<f64>) -> CowArray<f64, Ix2> + Sync,
+) -> Result<Array2<f64>> {
+    let sums = map_shares(&x, threads, |share| {
+        let mut sum = zeros(x.ncols(), x.ncols())?.reversed_axes();
         // A fresh page that is read before it is written interrupts every other thread.
         sum.fill(0.0);
-        if wide {
-            for (strip, centring) in strips().skip(thread).step_by(threads.count()) {
-                add_outer_products(&mut sum, &centring.apply(strip, &mut buffer));
-            }
-        } else {
-            let chunks = x.axis_chunks_iter(Axis(0), CHUNK);
-            for chunk in chunks.skip(thread).step_by(threads.count()) {
-                add_outer_products(&mut sum, &centring.apply(chunk, &mut buffer).t());
-            }
+        for chunk in share.axis_chunks_iter(Axis(0), ROWS_PER_UPDATE) {
+            add_outer_products(&mut sum, &prepare(chunk).t());
         }
         Ok(sum)
-    })?;
-    let sum = sums.into_iter().reduce(|sum, part| sum + part).expect("there is a thread");
-    let trace = sum.diag().sum();
-    let (squares, mut found) = leading_eigenpairs(sum, count).map_err(failure)?;
-    if wide {
-        // Those eigenvectors weigh the rows, and the weighted sums are the directions.
-        let weights = std::mem::replace(&mut found, Array2::zeros((columns, squares.len()).f()));
-        let mut buffer = Vec::new();
-        for (mut part, (strip, centring)) in
-            found.axis_chunks_iter_mut(Axis(0), CHUNK).zip(strips())
-        {
-            add_product(&mut part, 1.0, &centring.apply(strip, &mut buffer).t(), &weights);
-        }
-    }
-    Ok(((squares, found), trace))
+    });
+    sums.into_iter().reduce(|sum, part| Ok(sum? + part?)).expect("there is a row")
 }
 
 /// The rows are finite and scaled, which leaves an eigensolver two ways to fail.
