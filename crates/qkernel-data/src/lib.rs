@@ -28,6 +28,8 @@ mod prepare;
 mod read;
 mod split;
 mod table;
+#[cfg(test)]
+mod testing;
 mod write;
 
 pub use dataset::Dataset;

@@ -1,12 +1,15 @@
+use std::cell::Cell;
+
 use approx::{assert_abs_diff_eq, assert_relative_eq};
 use ndarray::{Array1, Axis, array, s};
 use proptest::prelude::*;
-use proptest::test_runner::RngSeed;
+use proptest::test_runner::{RngSeed, TestRunner};
 use rand::{RngExt, SeedableRng};
 use rand_chacha::ChaCha8Rng;
 use serde_json::{Value, json};
 
 use super::*;
+use crate::testing::on_every_machine;
 
 fn uniform(rows: usize, columns: usize) -> Array2<f64> {
     let mut random = ChaCha8Rng::seed_from_u64(0);
@@ -123,6 +126,48 @@ fn memory_order_offset_and_magnitude_do_not_matter() {
 }
 
 #[test]
+fn scaling_a_large_table_is_right_on_any_threads_and_instructions() {
+    let x = uniform(70_001, 31) * Array1::linspace(1.0, 9.0, 31) + 5.0;
+    let standardised = (&x - x.mean_axis(Axis(0)).unwrap()) / x.std_axis(Axis(0), 0.0);
+    let least = x.fold_axis(Axis(0), f64::INFINITY, |least, value| least.min(*value));
+    let greatest = x.fold_axis(Axis(0), f64::NEG_INFINITY, |greatest, value| greatest.max(*value));
+    let ranged = (&x - &least) / (greatest - least);
+    let mut flawed = x.clone();
+    flawed[[70_000, 30]] = f64::NAN;
+    on_every_machine(|| {
+        let new = Preprocessing::new;
+        for (recipe, expected) in
+            [(new().standardise(), &standardised), (new().range(0.0, 1.0), &ranged)]
+        {
+            let fitted = recipe.fit(&x).unwrap();
+            assert!(fitted.apply(&x).unwrap().abs_diff_eq(expected, 1e-12), "{recipe}");
+            assert!(message(recipe.fit(&flawed)).contains("row 70000, column 30"));
+            assert!(message(fitted.apply(&flawed)).contains("row 70000, column 30"));
+        }
+    });
+}
+
+#[test]
+fn every_route_of_pca_is_right_on_any_threads_and_instructions() {
+    // A long table, a wide one, one for the iterative search, and one with fewer rows than threads.
+    for (rows, columns) in [(70_001, 43), (101, 3001), (603, 601), (5, 400_001)] {
+        let x = uniform(rows, columns) * Array1::from_shape_fn(columns, |j| 1.0 / (j + 1) as f64);
+        let centred = &x - x.mean_axis(Axis(0)).unwrap();
+        let first = Pca::fit(&x, 3).unwrap();
+        let (v, scores) = (first.components(), centred.dot(&first.components().t()));
+        let covariance_times_v = centred.t().dot(&scores) / (rows - 1) as f64;
+        assert_abs_diff_eq!(v.dot(&v.t()), Array2::eye(3), epsilon = 1e-12);
+        assert!(covariance_times_v.abs_diff_eq(&(&v.t() * &first.variances()), 1e-12));
+        on_every_machine(|| {
+            let pca = Pca::fit(&x, 3).unwrap();
+            assert_relative_eq!(pca.variances(), first.variances(), max_relative = 1e-12);
+            assert!(pca.components().abs_diff_eq(&v, 1e-10), "{rows} × {columns}");
+            assert!(pca.apply(&x).unwrap().abs_diff_eq(&scores, 1e-10), "{rows} × {columns}");
+        });
+    }
+}
+
+#[test]
 fn bad_input_is_named() {
     let (x, nan) = (uniform(4, 2), array![[0.1, f64::NAN]]);
     let new = Preprocessing::new;
@@ -168,17 +213,22 @@ fn a_saved_preprocessor_is_the_same_and_a_damaged_one_is_refused() {
     }
 }
 
-proptest! {
-    #![proptest_config(ProptestConfig { cases: 3000, rng_seed: RngSeed::Fixed(0), ..Default::default() })]
-
-    #[test]
-    fn any_input_gives_finite_values_or_an_error(
-        values in prop::collection::vec(prop_oneof![8 => -2.0..2.0, 2 => Just(0.0), 1 => prop::num::f64::ANY], 30),
-        (rows, columns) in (0..6usize, 0..6usize),
-        steps in prop::collection::vec((0..3, 0..4usize, prop::num::f64::ANY), 0..4),
-    ) {
+#[test]
+fn any_input_gives_finite_values_or_an_error() {
+    let config = ProptestConfig {
+        cases: 3000,
+        rng_seed: RngSeed::Fixed(0),
+        failure_persistence: None,
+        ..Default::default()
+    };
+    let value = prop_oneof![8 => -2.0..2.0, 2 => Just(0.0), 1 => prop::num::f64::ANY];
+    let steps = prop::collection::vec((0..3, 0..4usize, prop::num::f64::ANY), 0..4);
+    let inputs = (prop::collection::vec(value, 30), 0..6usize, 0..6usize, steps);
+    // How often a recipe that began with each kind of step was both fitted and applied.
+    let successes: [Cell<usize>; 3] = Default::default();
+    let outcome = TestRunner::new(config).run(&inputs, |(values, rows, columns, steps)| {
         let all = Array2::from_shape_vec((6, 5), values).unwrap();
-        let recipe = steps.into_iter().fold(Preprocessing::new(), |recipe, step| match step {
+        let recipe = steps.iter().fold(Preprocessing::new(), |recipe, &step| match step {
             (0, ..) => recipe.standardise(),
             (1, features, _) => recipe.pca(features),
             (_, _, high) => recipe.range(0.0, high),
@@ -187,6 +237,12 @@ proptest! {
             prop_assert!(fitted.validate().is_ok());
             let result = fitted.apply(&all.slice(s![.., ..columns]));
             prop_assert!(result.iter().flatten().all(|value| value.is_finite()));
+            if let (Ok(_), Some(&(kind, ..))) = (result, steps.first()) {
+                successes[kind as usize].update(|count| count + 1);
+            }
         }
-    }
+        Ok(())
+    });
+    outcome.unwrap();
+    assert!(successes.iter().all(|count| count.get() > 75), "{successes:?}");
 }

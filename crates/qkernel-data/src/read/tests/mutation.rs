@@ -83,7 +83,7 @@ fn mutated_files_never_panic() {
         Reader::new().header(false).separator(' '),
         Reader::new().columns(["a"]),
     ];
-    let mut accepted = 0;
+    let (mut matrices, mut tables) = (0, 0);
     for _ in 0..rounds {
         let mut bytes = seeds.choose(&mut random).unwrap().clone();
         (0..random.random_range(1..6)).for_each(|_| mutate(&mut bytes, &mut random));
@@ -92,16 +92,22 @@ fn mutated_files_never_panic() {
         let read_all = |path: &Path| {
             let matrix = reader.read_complex_matrix(path);
             assert!(matrix.iter().flatten().all(|value| value.is_finite()));
+            let mut has_table = false;
             for table in ["y", "1"].iter().flat_map(|label| reader.read_table(path, label)) {
                 assert_eq!(table.x.dim(), (table.y.len(), table.columns.len()));
                 assert!(table.x.iter().all(|value| value.is_finite()) && table.y.classes().is_ok());
+                has_table = true;
             }
-            matrix.is_ok()
+            (matrix.is_ok(), has_table)
         };
         let outcome = std::panic::catch_unwind(|| with_file(&bytes, read_all));
-        accepted += usize::from(
-            outcome.unwrap_or_else(|_| panic!("{reader:?} on {}", bytes.escape_ascii())),
-        );
+        let (has_matrix, has_table) =
+            outcome.unwrap_or_else(|_| panic!("{reader:?} on {}", bytes.escape_ascii()));
+        matrices += usize::from(has_matrix);
+        tables += usize::from(has_table);
     }
-    assert!(accepted > rounds / 50, "only {accepted} files reached the end of a parser");
+    assert!(
+        matrices.min(tables) > rounds / 50,
+        "only {matrices} matrices and {tables} tables were read"
+    );
 }

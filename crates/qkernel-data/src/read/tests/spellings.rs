@@ -1,8 +1,9 @@
 //! Files as people save them read as the clean file does.
 
-use ndarray::array;
+use ndarray::{array, s};
 
 use super::*;
+use crate::testing::on_every_machine;
 
 const CLEAN: &str = "a,b,y\n1.5,-2,café\n0.25,3000,tea\n";
 
@@ -155,8 +156,9 @@ fn a_long_file_reads_as_a_short_one_does() {
         Array2::from_shape_fn((9000, 2), |(row, j)| [row as f64 + 0.5, -(row as f64)][j]);
     let classes: Labels = (0..9000).map(|row| format!("é{}", row % 3)).collect();
     let clean = format!("\u{feff}a;b;y\r\n{rows}");
+    let expected = Dataset::new(expected, classes).unwrap();
     for text in [&clean, &clean.replace('.', ","), &clean.replace("é1\r\n", "é1\n;;\n")] {
-        assert_eq!(table(text).unwrap().data, Dataset::new(expected.clone(), &classes).unwrap());
+        on_every_machine(|| assert_eq!(table(text).unwrap().data, expected));
     }
     assert_refused(table(&format!("{clean}1;x;é0")), "line 9002, column 2: \"x\"");
     assert_refused(
@@ -165,6 +167,19 @@ fn a_long_file_reads_as_a_short_one_does() {
     );
     let latin = [clean.as_bytes(), b"1;2;\xe9"].concat();
     assert_refused(with_file(latin, |path| read_table(path, "y")), "line 9002: this is not UTF-8");
+}
+
+#[test]
+fn a_large_file_reads_alike_on_any_threads_and_instructions() {
+    let x = Array2::from_shape_fn((20_011, 53), |(i, j)| (i as f64 - 99.0 * j as f64) / 64.0);
+    let folder = tempfile::tempdir().unwrap();
+    let paths = ["x.csv", "x.npy"].map(|name| folder.path().join(name));
+    paths.iter().for_each(|path| crate::write_matrix(path, &x).unwrap());
+    let data = Dataset { y: x.column(0).to_owned(), x };
+    on_every_machine(|| {
+        assert!(paths.iter().all(|path| read_matrix(path).unwrap() == data.x));
+        assert!(data.select((0..20_011).rev()).unwrap().x == data.x.slice(s![..;-1, ..]));
+    });
 }
 
 #[test]
