@@ -20,6 +20,7 @@ mod control;
 mod display;
 mod files;
 mod memory;
+mod pool;
 mod progress;
 pub mod simd;
 mod threads;
@@ -30,6 +31,7 @@ pub use control::{Control, Stopped};
 pub use display::{Bytes, Short};
 pub use files::{try_lock, write_atomically};
 pub use memory::{OutOfMemory, default_budget, ensure_fits, ensure_fits_beside, free_memory};
+pub use pool::Pool;
 pub use progress::{Progress, Task};
 #[doc(hidden)]
 pub use pulp;

@@ -19,26 +19,30 @@
 //! [`Prepared`] rows keep their states, for one test row at a time.
 //! [`Circuit`] and [`State`] are the simulator on its own.
 
-mod circuit;
+// Each module uses only those above it.
 mod error;
-mod gram;
-mod job;
-mod lanes;
-mod map;
-mod mps;
-mod overlaps;
-mod plain;
+
+mod settings;
 mod simd;
+
+mod circuit;
+
+mod map;
+
+mod engine;
+
+mod gram;
 mod state;
-mod statevector;
+
+mod job;
 
 pub use circuit::{Angle, Circuit, Gate};
 pub use error::SimError;
 pub use gram::{Gram, Noise};
-pub use job::{Engine, Job, Plan, Prepared};
+pub use job::{Job, Plan, Prepared};
 pub use map::{BiasedKernel, Entanglement, FeatureMap, ProjectedKernel};
 #[cfg(feature = "mpi")]
 pub use mpi;
-pub use qkernel_runtime::{Control, Progress, Stopped};
-pub use simd::InstructionSet;
+pub use qkernel_runtime::{Control, InstructionSet, Progress, Stopped};
+pub use settings::Engine;
 pub use state::State;

@@ -1,137 +1,95 @@
-//! Angles that are numbers, or formulas of a row's features.
+//! Angles that are numbers, or formulas of a row's features and a map's parameters.
 
-use std::collections::BTreeSet;
+use std::fmt;
 use std::ops::{Add, Div, Mul, Neg, Sub};
+use std::sync::Arc;
 
 use serde::{Deserialize, Serialize};
 
-/// A message names at most this many features.
-const MOST_BLAMED: usize = 3;
+use super::formula::{Formula, Token, finite, number_text};
 
-/// The angle of a gate: a number, or a formula of the features that is filled in for each row.
+/// The angle of a gate: a number, or a formula that is filled in for each row.
 ///
 /// Gates take an `f64` wherever they take an `Angle`. Formulas are for
-/// [`FeatureMap::from_circuit`](crate::FeatureMap::from_circuit), whose maps can be saved.
+/// [`FeatureMap::from_circuit`](crate::FeatureMap::from_circuit), whose maps can be saved. They
+/// print with `u[j]` for a feature and `θ[k]` for a parameter.
 ///
 /// ```
 /// # use qkernel_sim::{Angle, Circuit, FeatureMap};
 /// let u = Angle::feature;
 /// let mut circuit = Circuit::new(2);
-/// circuit.ry(0, u(0)).rzz(0, 1, 2.0 * u(0) * u(1));
-/// let bound = FeatureMap::from_circuit(2, circuit).circuit(&ndarray::array![0.5, 3.0])?;
-/// assert_eq!(bound.gates()[1].angle(), Some(3.0));
+/// circuit.ry(0, u(0)).rzz(0, 1, Angle::parameter(0) * u(0) * u(1));
+/// assert_eq!(circuit.gates()[1].to_string(), "rzz(θ[0]*u[0]*u[1]) q[0], q[1]");
+/// let map = FeatureMap::from_circuit(2, circuit).parameters(&[2.0]);
+/// assert_eq!(map.circuit(&ndarray::array![0.5, 3.0])?.gates()[1].angle(), Some(3.0));
 /// # Ok::<(), qkernel_sim::SimError>(())
 /// ```
-#[derive(Clone, Debug, PartialEq)]
-pub struct Angle(pub(super) Value);
-
-#[derive(Clone, Debug, PartialEq)]
-pub(super) enum Value {
-    Number(f64),
-    Formula(Formula),
-}
-
-/// In postfix order, so that neither evaluating nor reading one recurses.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
-pub(super) struct Formula(Vec<Token>);
+pub struct Angle(Value);
 
-#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
-#[serde(rename_all = "snake_case")]
-enum Token {
-    Number(f64),
-    Feature(usize),
-    Add,
-    Sub,
-    Mul,
-    Div,
-    Sin,
-    Cos,
-    Asin,
-    Acos,
-    Atan,
-}
-
-impl Formula {
-    /// The angle, or what is wrong with it. One that is not finite is blamed on the first operation
-    /// that gave such a value.
-    pub fn evaluate(&self, features: &[f64]) -> Result<f64, String> {
-        // Each value comes with the place of the first token that it was computed from.
-        let mut stack = Vec::<(f64, usize)>::new();
-        let mut first_fault = None;
-        for (place, &token) in self.0.iter().enumerate() {
-            let (mut start, mut operand) = (place, None);
-            let mut pop = || {
-                let value;
-                (value, start) = stack.pop().ok_or("has a malformed formula")?;
-                operand.get_or_insert(value);
-                Ok::<_, &str>(value)
-            };
-            let value: f64 = match token {
-                Token::Number(value) => value,
-                Token::Feature(index) => *features.get(index).ok_or_else(|| {
-                    format!("uses feature {index}, but the map has {} features", features.len())
-                })?,
-                Token::Add => pop()? + pop()?,
-                Token::Sub => -pop()? + pop()?,
-                Token::Mul => pop()? * pop()?,
-                Token::Div => pop().and_then(|divisor| Ok(pop()? / divisor))?,
-                Token::Sin => f64::sin(pop()?),
-                Token::Cos => f64::cos(pop()?),
-                Token::Asin => f64::asin(pop()?),
-                Token::Acos => f64::acos(pop()?),
-                Token::Atan => f64::atan(pop()?),
-            };
-            if let Some(operand) = operand.filter(|_| !value.is_finite()) {
-                first_fault.get_or_insert((&self.0[start..=place], operand));
-            }
-            stack.push((value, start));
-        }
-        let (angle, _) = stack.pop().ok_or("has an empty formula")?;
-        match first_fault {
-            Some((tokens, operand)) if !angle.is_finite() => {
-                Err(format!("has the angle {angle} after {}", blame(tokens, operand, features)))
-            }
-            _ => Ok(angle),
-        }
-    }
-}
-
-/// Names the last of `tokens` with its last `operand`, and the features that led to that.
-fn blame(tokens: &[Token], operand: f64, features: &[f64]) -> String {
-    let operation = match tokens[tokens.len() - 1] {
-        Token::Add => "adding".into(),
-        Token::Sub => "subtracting".into(),
-        Token::Mul => "multiplying by".into(),
-        Token::Div => "dividing by".into(),
-        function => format!("{function:?} of").to_lowercase(),
-    };
-    let used = tokens.iter().filter_map(|token| match token {
-        Token::Feature(index) => Some(*index),
-        _ => None,
-    });
-    let used: Vec<_> = (used.collect::<BTreeSet<_>>().into_iter().take(MOST_BLAMED))
-        .map(|index| format!(", where feature {index} times its bandwidth is {}", features[index]))
-        .collect();
-    format!("{operation} {operand}{}", used.concat())
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[serde(untagged)]
+enum Value {
+    Number(#[serde(serialize_with = "finite")] f64),
+    /// The layers of a circuit share their formulas.
+    Formula(Arc<Formula>),
 }
 
 impl Angle {
     /// Feature `index` of the row, after the bandwidth has multiplied it.
     pub fn feature(index: usize) -> Self {
-        Self(Value::Formula(Formula(vec![Token::Feature(index)])))
+        Self::of_formula(Arc::new(Formula(vec![Token::Feature(index)])))
     }
 
-    fn tokens(self) -> Vec<Token> {
+    /// Entry `index` of the map's [`parameters`](crate::FeatureMap::parameters), which are the same
+    /// for every row.
+    pub fn parameter(index: usize) -> Self {
+        Self::of_formula(Arc::new(Formula(vec![Token::Parameter(index)])))
+    }
+
+    pub(super) fn of_formula(formula: Arc<Formula>) -> Self {
+        Self(Value::Formula(formula))
+    }
+
+    /// The number, unless it is a formula.
+    pub(super) fn as_number(&self) -> Option<f64> {
         match self.0 {
-            Value::Number(value) => vec![Token::Number(value)],
-            Value::Formula(formula) => formula.0,
+            Value::Number(value) => Some(value),
+            Value::Formula(_) => None,
         }
     }
 
-    fn then(self, operand: Option<Self>, operation: Token) -> Self {
-        let mut tokens = self.tokens();
-        tokens.extend(operand.into_iter().flat_map(Self::tokens).chain([operation]));
-        Self(Value::Formula(Formula(tokens)))
+    /// The angle in a circuit that has no formulas.
+    pub(crate) fn number(&self) -> f64 {
+        self.as_number().expect("the circuit is bound")
+    }
+
+    /// The formula, if it is one, with 0 left in its place.
+    pub(super) fn take_formula(&mut self) -> Option<Arc<Formula>> {
+        let Value::Formula(formula) = &self.0 else { return None };
+        let formula = Arc::clone(formula);
+        self.0 = Value::Number(0.0);
+        Some(formula)
+    }
+
+    /// Makes it the first operand of `operation`, whose second operand, if any, is `tokens`.
+    fn then(self, tokens: &[Token], operation: Token) -> Self {
+        let mut formula = match self.0 {
+            Value::Number(value) => Arc::new(Formula(vec![Token::Number(value)])),
+            Value::Formula(formula) => formula,
+        };
+        Arc::make_mut(&mut formula).0.extend(tokens.iter().chain([&operation]));
+        Self::of_formula(formula)
+    }
+}
+
+/// A precision gives the significant digits of each number.
+impl fmt::Display for Angle {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        match &self.0 {
+            Value::Number(value) => f.write_str(&number_text(*value, f.precision())),
+            Value::Formula(formula) => formula.fmt(f),
+        }
     }
 }
 
@@ -154,7 +112,7 @@ macro_rules! functions {
         impl Angle {$(
             #[doc = concat!("As [`f64::", stringify!($method), "`].")]
             pub fn $method(self) -> Self {
-                self.then(None, Token::$token)
+                self.then(&[], Token::$token)
             }
         )*}
     };
@@ -167,7 +125,10 @@ macro_rules! operators {
             type Output = Angle;
 
             fn $method(self, other: T) -> Angle {
-                self.then(Some(other.into()), Token::$operator)
+                match other.into().0 {
+                    Value::Number(value) => self.then(&[Token::Number(value)], Token::$operator),
+                    Value::Formula(formula) => self.then(&formula.0, Token::$operator),
+                }
             }
         }
 
@@ -187,10 +148,25 @@ mod tests {
     use super::*;
 
     #[test]
-    fn formulas_evaluate_as_the_same_arithmetic_on_numbers() {
+    fn formulas_evaluate_as_the_same_arithmetic_on_numbers_and_print_as_it() {
         let (u, x) = (Angle::feature, [0.3_f64, -0.7]);
-        let angle = (1.0 - u(0).asin()) / (u(1).cos() + 2.0) * -u(0).sin() - u(1).acos().atan();
-        let plain = (1.0 - x[0].asin()) / (x[1].cos() + 2.0) * -x[0].sin() - x[1].acos().atan();
-        assert_eq!(Formula(angle.tokens()).evaluate(&x), Ok(plain));
+        let mut angle = (1.0 - u(0).asin()) / (u(1).cos() + 2.0) * -u(0).sin()
+            - (u(1).acos().atan() - Angle::parameter(0));
+        let plain =
+            (1.0 - x[0].asin()) / (x[1].cos() + 2.0) * -x[0].sin() - (x[1].acos().atan() - 4.0);
+        assert_eq!(
+            angle.to_string(),
+            "(1.0 - asin(u[0]))/(cos(u[1]) + 2.0)*(sin(u[0])*(-1.0)) - (atan(acos(u[1])) - θ[0])"
+        );
+        assert_eq!(angle.take_formula().unwrap().evaluate(&x, &[4.0], &mut Vec::new()), Ok(plain));
+    }
+
+    #[test]
+    fn a_malformed_formula_is_not_read() {
+        let read = |text| serde_json::from_str::<Angle>(text).ok();
+        assert_eq!(read(r#"[{"feature":1},"sin"]"#), Some(Angle::feature(1).sin()));
+        for text in ["[]", r#"["sin"]"#, r#"[{"feature":1},"add"]"#, r#"[{"number":1},{"number":1}]"#] {
+            assert_eq!(read(text), None, "{text}");
+        }
     }
 }

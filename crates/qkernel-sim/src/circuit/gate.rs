@@ -6,18 +6,22 @@ use std::fmt;
 use num_complex::Complex64;
 use serde::{Deserialize, Serialize};
 
+use super::all_pairs::AllPairs;
+use super::angle::Angle;
 use super::matrix::{Square, diagonal, distance_from_unitary};
+use crate::error::SimError;
 
 /// How far an entry of U†U may be from the identity's.
 const UNITARY_WITHIN: f64 = 1e-10;
 
-/// A gate on one or two qubits, as [`Circuit`](crate::Circuit)'s methods add it.
+/// A gate, as [`Circuit`](crate::Circuit)'s methods add it.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct Gate {
     pub(crate) kind: Kind,
-    /// A one-qubit gate holds its qubit twice.
+    /// Its first qubit and its last, which for a one-qubit gate are the same.
     pub(crate) qubits: [usize; 2],
-    pub(crate) angle: f64,
+    /// It is 0 for a gate that has none.
+    pub(crate) angle: Angle,
 }
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
@@ -45,21 +49,23 @@ pub(crate) enum Kind {
     Rzz,
     Heisenberg,
     Unitary2(Box<Square<4>>),
+    RzzAllPairs(Box<AllPairs>),
 }
 
 /// What a gate does, in the cheapest form that its kind allows.
 #[derive(Clone, Copy)]
-pub(crate) enum Action {
+pub(crate) enum Action<'a> {
     One(Square<2>),
     /// A diagonal two-qubit gate.
     Phases([Complex64; 4]),
     Two(Square<4>),
+    AllPairs(&'a AllPairs, f64),
 }
 
-impl Action {
+impl Action<'_> {
     pub fn on_pair(&self) -> Option<Square<4>> {
         match *self {
-            Self::One(_) => None,
+            Self::One(_) | Self::AllPairs(..) => None,
             Self::Phases(phases) => Some(diagonal(phases)),
             Self::Two(matrix) => Some(matrix),
         }
@@ -67,6 +73,10 @@ impl Action {
 }
 
 impl Gate {
+    pub(crate) fn rzz((qubits, angle): ([usize; 2], f64)) -> Self {
+        Self { kind: Kind::Rzz, qubits, angle: angle.into() }
+    }
+
     /// The name of the [`Circuit`](crate::Circuit) method that adds this gate.
     pub fn name(&self) -> &'static str {
         match self.kind {
@@ -91,34 +101,60 @@ impl Gate {
             Kind::Rzz => "rzz",
             Kind::Heisenberg => "heisenberg",
             Kind::Unitary1(_) | Kind::Unitary2(_) => "unitary",
+            Kind::RzzAllPairs(_) => "rzz_all_pairs",
         }
     }
 
     /// The qubits that it acts on, a control first.
     pub fn qubits(&self) -> &[usize] {
         use Kind::*;
-        let pair =
-            matches!(self.kind, Cx | Cz | Cp | Swap | Rxx | Ryy | Rzz | Heisenberg | Unitary2(_));
-        &self.qubits[..1 + usize::from(pair)]
+        match &self.kind {
+            RzzAllPairs(all) => &all.qubits,
+            Cx | Cz | Cp | Swap | Rxx | Ryy | Rzz | Heisenberg | Unitary2(_) => &self.qubits,
+            _ => &self.qubits[..1],
+        }
     }
 
-    /// Its angle, if it has one. That is 0 while the angle is a formula of the features.
+    /// Its angle, if it has one and that is a number.
     pub fn angle(&self) -> Option<f64> {
+        self.symbolic_angle()?.as_number()
+    }
+
+    /// Its angle, if it has one: a number or a formula.
+    pub fn symbolic_angle(&self) -> Option<&Angle> {
         use Kind::*;
-        matches!(self.kind, Rx | Ry | Rz | P | Cp | Rxx | Ryy | Rzz | Heisenberg)
-            .then_some(self.angle)
+        matches!(self.kind, Rx | Ry | Rz | P | Cp | Rxx | Ryy | Rzz | Heisenberg | RzzAllPairs(_))
+            .then_some(&self.angle)
+    }
+
+    /// The weight of each qubit in [`rzz_all_pairs`](crate::Circuit::rzz_all_pairs). Other gates
+    /// have none.
+    pub fn weights(&self) -> &[Angle] {
+        match &self.kind {
+            Kind::RzzAllPairs(all) => &all.weights,
+            _ => &[],
+        }
+    }
+
+    /// Its angle at place 0, and its weights from place 1 on.
+    pub(super) fn angle_mut(&mut self, place: usize) -> &mut Angle {
+        match &mut self.kind {
+            Kind::RzzAllPairs(all) if place > 0 => &mut all.weights[place - 1],
+            _ => &mut self.angle,
+        }
     }
 
     /// Whether gates of this kind are diagonal at every angle.
     pub(crate) fn is_diagonal(&self) -> bool {
         use Kind::*;
-        matches!(self.kind, Z | S | Sdg | T | Rz | P | Cz | Cp | Rzz)
+        matches!(self.kind, Z | S | Sdg | T | Rz | P | Cz | Cp | Rzz | RzzAllPairs(_))
     }
 
-    pub(crate) fn action(&self) -> Action {
+    pub(crate) fn action(&self) -> Action<'_> {
         let (o, l, i) = (Complex64::ZERO, Complex64::ONE, Complex64::I);
         let phase = |last| Action::One([[l, o], [o, last]]);
-        let half = if self.angle == 0.0 { l } else { Complex64::cis(self.angle / 2.0) };
+        let angle = self.angle.number();
+        let half = if angle == 0.0 { l } else { Complex64::cis(angle / 2.0) };
         let (cos, sin) = (l * half.re, l * half.im);
         let minus_i_sin = Complex64::new(0.0, -half.im);
         let ising = |outer| {
@@ -165,37 +201,67 @@ impl Gate {
                 ])
             }
             Kind::Unitary2(matrix) => Action::Two(**matrix),
+            Kind::RzzAllPairs(all) => Action::AllPairs(all, angle),
         }
     }
 
-    /// Why the gate cannot stand in a circuit of `width` qubits.
+    /// Why the gate cannot stand in a circuit of `width` qubits, whatever its angles.
     pub(super) fn problem(&self, width: usize) -> Option<String> {
-        let [first, second] = self.qubits;
+        let (qubits, weights) = (self.qubits(), self.weights().len());
         let distance = match &self.kind {
             Kind::Unitary1(matrix) => distance_from_unitary(matrix),
             Kind::Unitary2(matrix) => distance_from_unitary(matrix),
+            Kind::RzzAllPairs(_) if weights != qubits.len() || weights < 2 => {
+                let count = qubits.len();
+                return Some(format!("has {weights} weights for {count} qubits"));
+            }
             _ => 0.0,
         };
-        if first.max(second) >= width {
-            Some(format!("acts on qubit {}, but the circuit has {width} qubits", first.max(second)))
-        } else if first == second && self.qubits().len() == 2 {
-            Some(format!("names qubit {first} twice"))
-        } else if !self.angle.is_finite() {
-            Some(format!("has the angle {}, which is not finite", self.angle))
+        if let Some(qubit) = qubits.iter().chain(&self.qubits).find(|&&qubit| qubit >= width) {
+            Some(format!("acts on qubit {qubit}, but the circuit has {width} qubits"))
+        } else if let Some(qubit) = repeated(qubits) {
+            Some(format!("names qubit {qubit} twice"))
         } else if distance.is_nan() || distance > UNITARY_WITHIN {
             Some(format!("is not unitary: U†U is {distance:.1e} away from the identity"))
         } else {
             None
         }
     }
+
+    /// An angle as large as any by which it turns, unless that depends on a formula.
+    pub(super) fn largest_angle(&self) -> Option<f64> {
+        let mut largest_weight = 1.0_f64;
+        for weight in self.weights() {
+            largest_weight = std::cmp::max_by(largest_weight, weight.as_number()?.abs(), f64::total_cmp);
+        }
+        Some(self.angle.as_number()? * largest_weight * largest_weight)
+    }
+
+    /// The error of a circuit that has this gate at `index`.
+    pub(super) fn error(&self, index: usize, problem: String) -> SimError {
+        SimError::Gate { index, name: self.name(), problem }
+    }
 }
 
-/// As in OpenQASM: `rzz(0.5) q[0], q[1]`.
+/// A qubit that is named more than once.
+pub(super) fn repeated(qubits: &[usize]) -> Option<usize> {
+    // Nearly every list is a gate's one or two qubits, and needs no sorted copy.
+    if qubits.is_sorted_by(|a, b| a < b) || qubits.is_sorted_by(|a, b| a > b) {
+        return None;
+    }
+    let mut sorted = qubits.to_vec();
+    sorted.sort_unstable();
+    sorted.windows(2).find(|pair| pair[0] == pair[1]).map(|pair| pair[0])
+}
+
+/// As in OpenQASM: `rzz(0.5) q[0], q[1]`. Any weights follow the angle.
 impl fmt::Display for Gate {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         write!(f, "{}", self.name())?;
-        if let Some(angle) = self.angle() {
-            write!(f, "({angle:?})")?;
+        if let Some(angle) = self.symbolic_angle() {
+            write!(f, "({angle}")?;
+            self.weights().iter().try_for_each(|weight| write!(f, ", {weight}"))?;
+            write!(f, ")")?;
         }
         let qubits: Vec<_> = self.qubits().iter().map(|qubit| format!("q[{qubit}]")).collect();
         write!(f, " {}", qubits.join(", "))

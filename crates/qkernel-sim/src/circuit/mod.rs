@@ -1,30 +1,37 @@
-//! Circuits: lists of gates.
+//! Circuits: lists of gates, whose angles are numbers or formulas.
 
+mod all_pairs;
 mod angle;
+mod compiled;
+mod formula;
 mod gate;
 pub(crate) mod matrix;
 mod pauli;
+mod plain;
 mod qasm;
 #[cfg(test)]
 pub(crate) mod random;
+mod stored;
 
 use std::array::from_fn;
 use std::fmt;
 
 use ndarray::ArrayRef2;
 use num_complex::Complex64;
+use qkernel_runtime::check::require;
 use serde::{Deserialize, Serialize};
 
+pub(crate) use all_pairs::{AllPairs, pairs};
 pub use angle::Angle;
-use angle::{Formula, Value};
+pub(crate) use compiled::Compiled;
 pub use gate::Gate;
 pub(crate) use gate::{Action, Kind};
-pub(crate) use pauli::{Pauli, check_distinct};
+pub(crate) use pauli::{Pauli, check_subset};
 
-use crate::error::{Result, SimError, require};
+use crate::error::{Result, SimError};
 
 pub(crate) const MAX_QUBITS: usize = 1 << 20;
-pub(crate) const MAX_GATES: usize = 1 << 22;
+const MAX_GATES: usize = 1 << 22;
 
 /// Gates applied in order to |0…0⟩.
 ///
@@ -40,13 +47,11 @@ pub(crate) const MAX_GATES: usize = 1 << 22;
 /// # Ok::<(), qkernel_sim::SimError>(())
 /// ```
 #[derive(Clone, PartialEq, Serialize, Deserialize)]
+#[serde(into = "stored::Stored", try_from = "stored::Stored")]
 pub struct Circuit {
     qubits: usize,
     gates: Vec<Gate>,
-    /// The gates, by index, whose angles depend on the row.
-    formulas: Vec<(usize, Formula)>,
     /// The first request that could not be turned into gates.
-    #[serde(default, skip_serializing_if = "Option::is_none")]
     fault: Option<String>,
 }
 
@@ -62,11 +67,7 @@ macro_rules! gates {
 impl Circuit {
     /// No gates yet, on `qubits` qubits.
     pub fn new(qubits: usize) -> Self {
-        Self::with_room(qubits, 0)
-    }
-
-    pub(crate) fn with_room(qubits: usize, gates: usize) -> Self {
-        Self { qubits, gates: Vec::with_capacity(gates), formulas: Vec::new(), fault: None }
+        Self { qubits, gates: Vec::new(), fault: None }
     }
 
     /// The number of qubits.
@@ -122,6 +123,34 @@ impl Circuit {
         heisenberg(first, second; theta) => Heisenberg;
     }
 
+    /// Rzz(θ·wⱼ·wₖ) on every pair of `qubits`, which have the `weights` w, as one gate.
+    ///
+    /// This is IQP's coupling. It costs each row of a wide map n numbers, not n²/2 gates.
+    ///
+    /// ```
+    /// # use qkernel_sim::Circuit;
+    /// let program = Circuit::new(3).rzz_all_pairs(&[0, 1, 2], [1.0, 2.0, 4.0], 0.5).to_qasm()?;
+    /// assert!(program.ends_with("rzz(2.0) q[0], q[2];\nrzz(4.0) q[1], q[2];\n"));
+    /// # Ok::<(), qkernel_sim::SimError>(())
+    /// ```
+    pub fn rzz_all_pairs(
+        &mut self,
+        qubits: &[usize],
+        weights: impl IntoIterator<Item: Into<Angle>>,
+        theta: impl Into<Angle>,
+    ) -> &mut Self {
+        let weights: Vec<_> = weights.into_iter().take(MAX_QUBITS).map(Into::into).collect();
+        if weights.len() != qubits.len() {
+            let (weights, qubits) = (weights.len(), qubits.len());
+            return self.fail(format!("rzz_all_pairs has {weights} weights for {qubits} qubits"));
+        }
+        if qubits.len() < 2 {
+            return self;
+        }
+        let all = Box::new(AllPairs { qubits: qubits.to_vec(), weights });
+        self.push(Kind::RzzAllPairs(all), qubits, Some(theta.into()))
+    }
+
     /// Any 2×2 unitary on one qubit, or 4×4 unitary on two, of which the first is the low bit.
     pub fn unitary(&mut self, qubits: &[usize], matrix: &ArrayRef2<Complex64>) -> &mut Self {
         let kind = match (qubits.len(), matrix.dim()) {
@@ -141,14 +170,7 @@ impl Circuit {
             self.fault.get_or_insert_with(|| format!("a circuit has at most {MAX_GATES} gates"));
             return self;
         }
-        let angle = match angle.map(|angle| angle.0) {
-            None => 0.0,
-            Some(Value::Number(value)) => value,
-            Some(Value::Formula(formula)) => {
-                self.formulas.push((self.gates.len(), formula));
-                0.0
-            }
-        };
+        let angle = angle.unwrap_or(0.0.into());
         self.gates.push(Gate { kind, qubits: [qubits[0], qubits[qubits.len() - 1]], angle });
         self
     }
@@ -158,41 +180,79 @@ impl Circuit {
         self
     }
 
-    /// The circuit with its formulas evaluated at `features`.
-    pub(crate) fn bind(&self, features: &[f64]) -> Result<Self> {
-        let mut gates = self.gates.clone();
-        for &(index, ref formula) in &self.formulas {
-            let missing =
-                || SimError::Unsupported(format!("a formula is for missing gate {index}"));
-            let gate = gates.get_mut(index).ok_or_else(missing)?;
-            let fault = |problem| SimError::Gate { index, name: gate.name(), problem };
-            gate.angle = formula.evaluate(features).map_err(fault)?;
-        }
-        Ok(Self { qubits: self.qubits, gates, formulas: Vec::new(), fault: self.fault.clone() })
+    /// Repeats the gates from `first` on, so that they act `times` times.
+    pub(crate) fn repeat_from(&mut self, first: usize, times: usize) {
+        let layer = first..self.gates.len();
+        (1..times).for_each(|_| self.gates.extend_from_within(layer.clone()));
     }
 
+    /// How many gates on one or two qubits it stands for.
+    pub(crate) fn gate_count(&self) -> usize {
+        let count = |gate: &Gate| match &gate.kind {
+            Kind::RzzAllPairs(all) => all.pair_count(),
+            _ => 1,
+        };
+        self.gates.iter().map(count).sum()
+    }
+
+    /// About how much memory it takes.
+    pub(crate) fn bytes(&self) -> f64 {
+        let bytes = |gate: &Gate| size_of_val(gate) + 2 * size_of_val(gate.weights());
+        self.gates.iter().map(bytes).sum::<usize>() as f64
+    }
+
+    /// The same circuit in gates on one or two qubits. It must be valid.
+    pub(crate) fn spelt_out(&self) -> Self {
+        let mut gates = Vec::with_capacity(self.gate_count());
+        for gate in &self.gates {
+            match &gate.kind {
+                Kind::RzzAllPairs(all) => {
+                    let rzz = |pair| Gate::rzz(all.rzz(gate.angle.number(), pair));
+ gates.extend(pairs(all.qubits.len()).map(rzz));
+                }
+                _ => gates.push(gate.clone()),
+            }
+        }
+        Self { qubits: self.qubits, gates, fault: None }
+    }
+
+    /// Checks that it can be simulated as it stands, which a circuit with formulas cannot.
     pub(crate) fn validate(&self) -> Result<()> {
-        let rule = format_args!("a circuit has 1 to {MAX_QUBITS}");
-        require(
-            (1..=MAX_QUBITS).contains(&self.qubits),
-            "the number of qubits",
-            self.qubits,
-            rule,
-        )?;
+        self.validate_gates()?;
+        self.validate_angles()
+    }
+
+    fn validate_gates(&self) -> Result<()> {
+        let valid = (1..=MAX_QUBITS).contains(&self.qubits);
+        require(valid, "the number of qubits", self.qubits, format_args!("1 to {MAX_QUBITS}"))?;
         if let Some(fault) = &self.fault {
             return Err(SimError::Unsupported(fault.clone()));
         }
-        if !self.formulas.is_empty() {
-            let advice = "make it a map with FeatureMap::from_circuit, and ask that for a row";
-            return Err(SimError::Unsupported(format!(
-                "the circuit depends on features: {advice}"
-            )));
+        for (index, gate) in self.gates.iter().enumerate() {
+            gate.problem(self.qubits).map_or(Ok(()), |problem| Err(gate.error(index, problem)))?;
         }
-        let fault = self.gates.iter().enumerate().find_map(|(index, gate)| {
-            Some(SimError::Gate { index, problem: gate.problem(self.qubits)?, name: gate.name() })
-        });
-        fault.map_or(Ok(()), Err)
+        check_gate_count(self.gate_count() as f64)
     }
+
+    fn validate_angles(&self) -> Result<()> {
+        const SYMBOLIC: &str = "has a formula for an angle: make the circuit a map with \
+            FeatureMap::from_circuit, and ask that for a row";
+        for (index, gate) in self.gates.iter().enumerate() {
+            let problem = match gate.largest_angle() {
+                Some(angle) if angle.is_finite() => continue,
+                Some(angle) => format!("has the angle {angle}, which is not finite"),
+                None => SYMBOLIC.into(),
+            };
+            return Err(gate.error(index, problem));
+        }
+        Ok(())
+    }
+}
+
+/// The count is a float so that that of an impossible map cannot overflow.
+pub(crate) fn check_gate_count(count: f64) -> Result<()> {
+    let (valid, rule) = (count <= MAX_GATES as f64, format_args!("at most {MAX_GATES}"));
+    Ok(require(valid, "the number of gates", format_args!("{count:e}"), rule)?)
 }
 
 impl fmt::Debug for Circuit {

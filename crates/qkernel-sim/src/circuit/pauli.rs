@@ -1,6 +1,10 @@
 //! Pauli strings, and rotations about them.
 
+use qkernel_runtime::check::require;
+
+use super::gate::repeated;
 use super::{Angle, Circuit};
+use crate::error::SimError;
 
 #[derive(Clone, Copy, PartialEq)]
 pub(crate) enum Pauli {
@@ -33,11 +37,15 @@ impl Pauli {
     }
 }
 
-pub(crate) fn check_distinct(qubits: &[usize]) -> Result<(), String> {
-    let mut sorted = qubits.to_vec();
-    sorted.sort_unstable();
-    let repeated = sorted.windows(2).find(|pair| pair[0] == pair[1]);
-    repeated.map_or(Ok(()), |pair| Err(format!("qubit {} is named twice in {qubits:?}", pair[0])))
+/// Checks that `subset` names different qubits of a state of `width` qubits.
+pub(crate) fn check_subset(subset: &[usize], width: usize) -> Result<(), SimError> {
+    let rule = format_args!("below {width}, as the state has {width} qubits");
+    subset.iter().try_for_each(|&qubit| require(qubit < width, "a qubit", qubit, rule))?;
+    check_distinct(subset).map_err(SimError::Unsupported)
+}
+
+fn check_distinct(qubits: &[usize]) -> Result<(), String> {
+    repeated(qubits).map_or(Ok(()), |qubit| Err(format!("qubit {qubit} is named twice in {qubits:?}")))
 }
 
 impl Circuit {

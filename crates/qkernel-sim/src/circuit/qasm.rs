@@ -29,12 +29,13 @@ impl Circuit {
     /// ```
     pub fn to_qasm(&self) -> Result<String> {
         self.validate()?;
+        let gates = self.spelt_out().gates;
         let mut lines = vec!["OPENQASM 3.0;".into(), "include \"stdgates.inc\";".into()];
         let used =
-            DEFINITIONS.iter().filter(|(kind, _)| self.gates.iter().any(|g| g.kind == *kind));
+            DEFINITIONS.iter().filter(|(kind, _)| gates.iter().any(|g| g.kind == *kind));
         lines.extend(used.map(|(_, definition)| definition.to_string()));
         lines.push(format!("qubit[{}] q;", self.qubits));
-        for gate in &self.gates {
+        for gate in &gates {
             match &gate.kind {
                 Kind::Unitary1(matrix) => {
                     let (phase, rotations) = rotations(matrix);
@@ -50,11 +51,13 @@ impl Circuit {
 }
 
 /// A global phase, and three rotations in the order in which they act.
+///
+/// A reader may take angles modulo 2π. That would change the sign of `rz`, which matters once it is
+/// controlled, so the outer two are `p`. The middle one is at most π.
 fn rotations(matrix: &Square<2>) -> (f64, [String; 3]) {
     let Euler { phase, after, cos, sin, before } = Euler::of(matrix);
-    let turns = [("rz", before.arg()), ("ry", 2.0 * sin.atan2(cos)), ("rz", after.arg())];
-    let phase = phase.arg() + (before.arg() + after.arg()) / 2.0;
-    (phase, turns.map(|(name, angle)| format!("{name}({angle:?})")))
+    let turns = [("p", before.arg()), ("ry", 2.0 * sin.atan2(cos)), ("p", after.arg())];
+    (phase.arg(), turns.map(|(name, angle)| format!("{name}({angle:?})")))
 }
 
 /// Givens rotations clear the matrix to a diagonal. Taken between indices that differ in one bit,

@@ -8,9 +8,8 @@ use std::ops::Deref;
 use ndarray::{ArcArray2, Array2, ArrayRef2};
 pub use noise::Noise;
 
-use crate::error::Result;
 use crate::map::Kernel;
-use crate::{Engine, Job};
+use crate::settings::Engine;
 
 /// A Gram matrix or a test-by-train block, with the engine that made it and a bound on its error.
 ///
@@ -40,25 +39,6 @@ impl Gram {
     /// The matrix alone.
     pub fn into_array(self) -> Array2<f64> {
         self.matrix.into_owned()
-    }
-
-    /// The Gram matrix of its rows followed by `new_rows`. Only the new entries are computed.
-    ///
-    /// ```
-    /// # use qkernel_sim::FeatureMap;
-    /// # use ndarray::array;
-    /// let gram = FeatureMap::iqp(2).gram(&array![[0.1, 0.2], [0.3, 0.4]])?;
-    /// let larger = gram.extend(&array![[0.1, 0.2]])?;
-    /// assert!((larger[[2, 1]] - gram[[0, 1]]).abs() < 1e-12);
-    /// # Ok::<(), qkernel_sim::SimError>(())
-    /// ```
-    pub fn extend(&self, new_rows: &ArrayRef2<f64>) -> Result<Self> {
-        self.extension(new_rows).run()
-    }
-
-    /// [`extend`](Self::extend) as a job.
-    pub fn extension(&self, new_rows: &ArrayRef2<f64>) -> Job {
-        Job::new(self.kernel.clone(), new_rows).extending(self)
     }
 }
 

@@ -1,14 +1,15 @@
 //! What a device would measure in place of an exact matrix.
 
 use ndarray::Array2;
+use qkernel_linalg::mirror_lower;
+use qkernel_runtime::check::{at_least, positive, require};
 use qkernel_runtime::{ensure_fits, with_threads};
 use rand::SeedableRng;
 use rand_chacha::ChaCha8Rng;
 use rand_distr::{Binomial, Distribution};
 
 use super::Gram;
-use crate::error::{Result, SimError, require};
-use crate::job::mirror_lower_triangle;
+use crate::error::{Result, SimError};
 use crate::map::Measure;
 
 /// Counts up to this are exact in a double.
@@ -72,7 +73,7 @@ impl Noise {
             });
         });
         if symmetric {
-            mirror_lower_triangle(&mut noisy);
+            mirror_lower(&mut noisy);
         }
         Ok(noisy)
     }
@@ -83,16 +84,10 @@ impl Noise {
     /// It is infinite if those entries are all equal, as no number of shots tells them apart.
     pub fn shots_to_resolve(&self, gram: &Gram, signal_to_noise: f64) -> Result<f64> {
         let depolarised = self.channel(gram)?;
-        let valid = signal_to_noise.is_finite() && signal_to_noise > 0.0;
-        require(
-            valid,
-            "the signal-to-noise ratio",
-            signal_to_noise,
-            "it must be finite and positive",
-        )?;
+        positive("the signal-to-noise ratio", signal_to_noise)?;
         let distinct = || gram.indexed_iter().filter(|((i, j), _)| gram.rows.is_none() || j < i);
         let count = distinct().count();
-        require(count >= 2, "the number of distinct pairs", count, "a spread needs two")?;
+        at_least("the number of distinct pairs", count, 2)?;
         let mean = |of: &dyn Fn(f64) -> f64| {
             distinct().map(|(_, &k)| of(depolarised(k))).sum::<f64>() / count as f64
         };
@@ -107,13 +102,13 @@ impl Noise {
 
     fn channel(&self, gram: &Gram) -> Result<impl Fn(f64) -> f64 + use<>> {
         let valid = (0.0..=1.0).contains(&self.depolarising);
-        require(valid, "the depolarising strength", self.depolarising, "it must be from 0 to 1")?;
+        require(valid, "the depolarising strength", self.depolarising, "from 0 to 1")?;
         let shots = self.shots.unwrap_or(1);
         require(
             (1..=MAX_SHOTS).contains(&shots),
             "the number of shots",
             shots,
-            "it must be from 1 to 2⁵³",
+            "from 1 to 2⁵³",
         )?;
         if gram.kernel.measure != Measure::Fidelity {
             return Err(SimError::Unsupported(format!(

@@ -4,9 +4,9 @@ use mpi::collective::SystemOperation;
 use mpi::topology::SimpleCommunicator;
 use mpi::traits::{Communicator, CommunicatorCollectives, Destination, Root, Source};
 
+use super::builder::Job;
 use super::team::Team;
-use super::{Job, run};
-use crate::Gram;
+use crate::gram::Gram;
 use crate::error::Result;
 
 /// MPI counts in 32 bits, and a sum needs a second buffer, so long messages go in parts.
@@ -25,7 +25,7 @@ impl Job {
 
     fn run_on_own(&self, world: SimpleCommunicator) -> Result<Gram> {
         let neighbours = world.split_shared(world.rank()).size() as usize;
-        run::run(self, &Ranks { world, neighbours })
+        self.run_with(&Ranks { world, neighbours })
     }
 }
 

@@ -1,38 +1,20 @@
-//! The engines, and the plan that names one.
+//! What a job will do, without doing it.
 
 use std::fmt;
 
-use qkernel_runtime::Bytes;
-use serde::{Deserialize, Serialize};
+use qkernel_runtime::{Bytes, Short, simd};
 
-/// How a kernel matrix is computed.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
-#[serde(rename_all = "snake_case")]
-#[non_exhaustive]
-pub enum Engine {
-    /// Whichever of the others is cheapest for this map, data, tolerance and budget.
-    #[default]
-    Auto,
-    /// The product of cosines, for the fidelity kernel of Rx and Ry.
-    ClosedForm,
-    /// All 2ⁿ amplitudes of each state. Its cost does not depend on the bandwidth.
-    Statevector,
-    /// Matrix-product states, for little entanglement at any width.
-    Mps,
-}
+use super::builder::Job;
+use super::planner::Planner;
+use super::team::Alone;
+use crate::engine::interface::{Layout, Precision, Resources};
+use crate::error::Result;
+use crate::settings::{Engine, GIB};
 
-impl fmt::Display for Engine {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        f.pad(match self {
-            Self::Auto => "auto",
-            Self::ClosedForm => "closed-form",
-            Self::Statevector => "statevector",
-            Self::Mps => "mps",
-        })
-    }
-}
+/// The doubles in a vector of the standard machine, which has AVX-512.
+const STANDARD_LANES: usize = 8;
 
-/// What a [`Job`](crate::Job) will do, and what that will cost.
+/// What a [`Job`] will do, and what that will cost.
 #[derive(Clone, Debug, PartialEq)]
 #[non_exhaustive]
 pub struct Plan {
@@ -49,15 +31,58 @@ pub struct Plan {
     pub single_precision: bool,
 }
 
+impl Plan {
+    fn of(layout: &Layout, resources: &Resources) -> Self {
+        Self {
+            engine: layout.engine,
+            seconds: layout.estimate.seconds(resources),
+            memory_gib: layout.estimate.bytes / GIB,
+            state_preparations: layout.estimate.preparations as usize,
+            single_precision: layout.precision == Precision::Single,
+        }
+    }
+}
+
+impl Job {
+    /// The engine that [`run`](Self::run) would start with, and its time and memory.
+    ///
+    /// To judge matrix-product states it prepares a few rows. It fails where `run` would.
+    pub fn plan(&self) -> Result<Plan> {
+        self.with_planner(&Alone, |planner, control| {
+            let resources = &planner.resources(&Alone, self.checkpoint.is_some());
+            Ok(Plan::of(&planner.choose(resources, f64::INFINITY, control)?.layout, resources))
+        })
+    }
+
+    /// The seconds that the job would take one core of a standard machine, unless they exceed
+    /// `most_seconds`, and the job held to the engine that it would get there.
+    ///
+    /// Neither depends on this machine's threads, processor or free memory, so a search can go by them.
+    #[doc(hidden)]
+    pub fn standardised(mut self, most_seconds: f64) -> Result<Option<(f64, Self)>> {
+        let plan = match self.standard_plan(most_seconds) {
+            Err(error) if error.is_out_of_reach() && most_seconds.is_finite() => return Ok(None),
+            plan => plan?,
+        };
+        self.kernel.map.settings.engine = plan.engine;
+        Ok((plan.seconds <= most_seconds).then_some((plan.seconds, self)))
+    }
+
+    fn standard_plan(&self, most_seconds: f64) -> Result<Plan> {
+        let clock = self.control.task("Plan", 1.0);
+        let mut problem = self.problem(clock.control())?;
+        problem.lanes = STANDARD_LANES;
+        let planner = Planner::new(&problem, None)?;
+        let resources = &planner.standard_resources();
+        let choose = || planner.choose(resources, most_seconds, clock.control());
+        Ok(Plan::of(&simd::using(problem.arch, choose)?.layout, resources))
+    }
+}
+
 impl fmt::Display for Plan {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         let precision = if self.single_precision { " in single precision" } else { "" };
-        let decimals = (1.0 - self.seconds.log10().floor()).clamp(0.0, 6.0) as usize;
-        let memory = Bytes(self.memory_gib * f64::from(1 << 30));
-        write!(
-            f,
-            "{} engine{precision}: about {:.decimals$} s and {memory}",
-            self.engine, self.seconds
-        )
+        let (seconds, memory) = (Short(self.seconds), Bytes(self.memory_gib * GIB));
+        write!(f, "{} engine{precision}: about {seconds:.2} s and {memory}", self.engine)
     }
 }

@@ -1,193 +1,147 @@
 //! Choosing the cheapest engine that fits.
 
-use qkernel_runtime::{Bytes, Control, OutOfMemory, Threads, default_budget, free_memory};
+use qkernel_runtime::{Control, Threads, default_budget, free_memory};
 
-use super::groups::Group;
-use super::layout::Layout;
-use super::problem::Problem;
+use super::cache::Cache;
 use super::team::Team;
-use super::{Engine, dense, matrix_product, pairwise};
+use super::tiles;
+use crate::engine;
+use crate::engine::interface::{
+    Backend, Batch, FEWER_ROWS, Layout, Problem, Proposal, Resources, Support,
+};
 use crate::error::{Result, SimError};
-use crate::map::{Family, Measure};
-use crate::mps::ADVICE;
+use crate::settings::{Engine, GIB};
 
-pub(super) const FEWER_ROWS: &str = "try fewer rows or a larger memory budget";
+/// Asking the system for its free memory takes longer than a job of this size does, so such a job
+/// is given a fixed budget.
+const SMALL_JOB_BYTES: f64 = (16 << 20) as f64;
+const SMALL_JOB_BUDGET: f64 = 16.0 * SMALL_JOB_BYTES;
 
-/// What each rank has to work with.
-pub(super) struct Resources {
-    pub bytes: f64,
-    budget_is_default: bool,
-    pub threads: usize,
-    pub ranks: usize,
-    pub setting_up_seconds: f64,
-    /// Whether pieces are saved or shared, so that there should be many.
-    pub in_pieces: bool,
-    /// Whether the states are to be kept, whole, and compared with one row at a time.
-    pub keeping: bool,
-    /// The planner gives up on matrix-product states that would take longer than this.
-    pub most_seconds: f64,
-}
+/// What a job takes before any engine starts, without and with asking the system.
+const SMALL_SETUP_SECONDS: f64 = 5e-6;
+const SETUP_SECONDS: f64 = 1e-4;
 
-impl Resources {
-    /// Every rank of `team` must call this.
-    pub fn of(problem: &Problem, team: &dyn Team, checkpoint: bool) -> Self {
-        // Asking the system takes longer than a small job does.
-        const SMALL: f64 = (16 << 20) as f64;
-        let state = if has_closed_form(problem) {
-            problem.qubits as f64
-        } else {
-            (problem.qubits as f64).exp2()
-        };
-        let small = problem.map.engine != Engine::Mps
-            && problem.base_bytes(2) + 16.0 * state * problem.fresh().len() as f64 <= SMALL;
-        let neighbours = team.ranks_on_this_machine() as f64;
-        let bytes = match problem.map.memory_gib.map(|gib| gib * f64::from(1 << 30)) {
-            given if small => given.unwrap_or(16.0 * SMALL),
-            Some(given) => given.min(free_memory().0 / neighbours),
-            None => default_budget().0 / neighbours,
-        };
-        let all = team.gather((bytes.min(f64::MAX), Threads::available()));
-        let bytes = all.iter().fold(bytes, |least, own| own.0.min(least));
-        let threads = all.iter().map(|own| own.1).max().unwrap_or(1);
-        let budget_is_default = problem.map.memory_gib.is_none();
-        Self {
-            bytes,
-            budget_is_default,
-            setting_up_seconds: if small { 5e-6 } else { 1e-4 },
-            threads,
-            ranks: team.size(),
-            in_pieces: checkpoint || team.size() > 1,
-            keeping: false,
-            most_seconds: f64::INFINITY,
-        }
-    }
+/// The standard machine has this much memory for states.
+const STANDARD_ROOM: f64 = 4.0 * GIB;
 
-    /// One thread, and the map's own budget or else a fixed one: the same on every machine.
-    pub fn standard(problem: &Problem, most_seconds: f64) -> Self {
-        const GIB: f64 = (1 << 30) as f64;
-        const ROOM_FOR_STATES: f64 = 4.0 * GIB;
-        let given = problem.map.memory_gib.map(|gib| gib * GIB);
-        Self {
-            bytes: given.unwrap_or(problem.base_bytes(2) + ROOM_FOR_STATES),
-            budget_is_default: false,
-            setting_up_seconds: 0.0,
-            threads: 1,
-            ranks: 1,
-            in_pieces: false,
-            keeping: false,
-            most_seconds,
-        }
-    }
-
-    /// Enough pieces to share evenly and to lose little in a crash, but none too short.
-    pub fn wanted_pieces(&self, total_seconds: f64) -> usize {
-        if !self.in_pieces {
-            return 1;
-        }
-        let (seconds, ranks) = (total_seconds / self.threads as f64, self.ranks as f64);
-        (seconds / 0.05).clamp(2.0 * ranks, 16.0 * ranks.max(2.0)).max((seconds / 60.0).min(1e5))
-            as usize
-    }
-
-    /// A checkpoint's layout may come from a run with more memory. The default budget moves with
-    /// what is free, so it may be overstepped while the layout still fits in that.
-    pub fn ensure_can_resume(&self, layout: &Layout) -> Result<()> {
-        let needed = layout.estimate.bytes / if self.budget_is_default { 1.5 } else { 1.0 };
-        if needed <= self.bytes {
-            return Ok(());
-        }
-        let advice = "give it the memory that it began with, or use another folder";
-        self.ensure(layout.estimate.bytes, || "resuming this checkpoint".into(), advice)
-    }
-
-    pub fn ensure(
-        &self,
-        needed: f64,
-        what: impl FnOnce() -> String,
-        advice: &'static str,
-    ) -> Result<()> {
-        if needed <= self.bytes {
-            return Ok(());
-        }
-        let shortfall =
-            OutOfMemory { what: what(), needed: Bytes(needed), allowed: Bytes(self.bytes) };
-        Err(SimError::OutOfMemory { shortfall, advice })
-    }
-}
-
-/// A layout, and the groups that were prepared to judge it, by their index.
+/// How a job is to be done.
 pub(super) struct Choice {
     pub layout: Layout,
-    pub prepared: Vec<(usize, Group)>,
+    /// The batches that the estimate prepared, by their index.
+    pub prepared: Vec<(usize, Batch)>,
+    /// The time of the next best engine, if that is known.
+    pub rival_seconds: Option<f64>,
 }
 
 impl From<Layout> for Choice {
     fn from(layout: Layout) -> Self {
-        Self { layout, prepared: Vec::new() }
+        Self { layout, prepared: Vec::new(), rival_seconds: None }
     }
 }
 
-fn has_closed_form(problem: &Problem) -> bool {
-    matches!(problem.map.family, Family::Rx | Family::Ry)
-        && *problem.measure == Measure::Fidelity
-        && matches!(problem.map.engine, Engine::Auto | Engine::ClosedForm)
+/// The engines that may do one job.
+pub(super) struct Planner<'a> {
+    pub problem: &'a Problem<'a>,
+    pub cache: Option<&'a Cache>,
+    candidates: Vec<Box<dyn Backend + 'a>>,
 }
 
-pub(super) fn choose(
-    problem: &Problem,
-    resources: &Resources,
-    control: &Control,
-) -> Result<Choice> {
-    let (rows, columns) = problem.shape();
-    let what = || format!("a matrix of {rows}×{columns} entries");
-    resources.ensure(problem.base_bytes(1), what, FEWER_ROWS)?;
-    if let Some(kept) = problem.kept {
-        let layout = kept.layout(problem);
-        return resources.ensure(layout.estimate.bytes, what, FEWER_ROWS).map(|()| layout.into());
-    }
-    let dense = || dense::layout(problem, resources, !resources.keeping);
-    let mut choice = match problem.map.engine {
-        _ if has_closed_form(problem) => pairwise::closed_form_layout(problem, resources)?.into(),
-        Engine::ClosedForm => {
-            return Err(SimError::Unsupported(
-                "only the fidelity kernel of Rx or Ry has a closed form".into(),
-            ));
-        }
-        forced if problem.pairs() == 0.0 => {
-            let engine = if forced == Engine::Auto { Engine::Statevector } else { forced };
-            Layout::held(engine, 1, 1, <_>::default()).into()
-        }
-        Engine::Statevector => dense()?.into(),
-        Engine::Auto if matches!(problem.map.family, Family::Haar) => dense()?.into(),
-        Engine::Mps => matrix_product::choose(problem, resources, resources.most_seconds, control)?
-            .ok_or(SimError::Entangled { cause: "they would take too long", advice: ADVICE })?,
-        Engine::Auto => {
-            let dense = dense();
-            // Kept statevectors are read from memory again for every row that comes.
-            let reads_again = resources.keeping && *problem.measure == Measure::Fidelity;
-            let handicap = if reads_again { 5.0 } else { 1.0 };
-            let to_beat = dense
-                .as_ref()
-                .map_or(f64::INFINITY, |dense| handicap * dense.estimate.seconds(resources));
-            match matrix_product::choose(
-                problem,
-                resources,
-                to_beat.min(resources.most_seconds),
-                control,
-            ) {
-                Ok(Some(choice)) => choice,
-                Err(error) if dense.is_err() || matches!(error, SimError::Stopped(_)) => {
-                    return Err(error);
+impl<'a> Planner<'a> {
+    /// Fails if the map forces an engine that cannot do the job.
+    pub fn new(problem: &'a Problem, cache: Option<&'a Cache>) -> Result<Self> {
+        let (forced, mut candidates) = (problem.map.settings.engine, Vec::new());
+        for engine in engine::all(problem) {
+            match engine.support() {
+                _ if forced != Engine::Auto && forced != engine.name() => {}
+                Support::No(reason) if forced != Engine::Auto => {
+                    return Err(SimError::Unsupported(reason.into()));
                 }
-                _ => dense?.into(),
+                Support::No(_) => {}
+                Support::Yes => candidates.push(engine),
+                Support::Best => return Ok(Self { problem, cache, candidates: vec![engine] }),
             }
         }
-    };
-    // One circuit stood for all so far, as compiling the rest is wasted if another engine wins.
-    if choice.layout.sliced_states && problem.sliceable_programs().is_none() {
-        choice.layout = dense::layout(problem, resources, false)?;
+        Ok(Self { problem, cache, candidates })
     }
-    let wanted = resources.wanted_pieces(choice.layout.estimate.total_seconds());
-    choice.layout.refine(problem.pairs().max(1.0), wanted);
-    Ok(choice)
+
+    /// The engine of a layout, which may come from a checkpoint.
+    pub fn engine(&self, name: Engine) -> Result<&dyn Backend> {
+        let found = self.candidates.iter().find(|engine| engine.name() == name);
+        let missing = || SimError::Unsupported(format!("the {name} engine cannot do this job"));
+        found.map(|engine| &**engine).ok_or_else(missing)
+    }
+
+    /// Drops an engine that has failed, and says whether another may take over.
+    pub fn rule_out(&mut self, name: Engine) -> bool {
+        self.candidates.retain(|engine| engine.name() != name);
+        self.cache.is_none() && !self.candidates.is_empty()
+    }
+
+    /// What every rank of `team` can count on. All of them must call this.
+    pub fn resources(&self, team: &dyn Team, checkpoint: bool) -> Resources {
+        let problem = self.problem;
+        let states = |each: f64| each * problem.fresh().len() as f64;
+        let small = (self.candidates[0].state_bytes())
+            .is_some_and(|each| problem.base_bytes(2) + states(each) <= SMALL_JOB_BYTES);
+        let neighbours = team.ranks_on_this_machine() as f64;
+        let bytes = match problem.map.settings.memory_gib.map(|gib| gib * GIB) {
+            given if small => given.unwrap_or(SMALL_JOB_BUDGET),
+            Some(given) => given.min(free_memory().0 / neighbours),
+            None => default_budget().0 / neighbours,
+        };
+        let all = team.gather((bytes.min(f64::MAX), Threads::available()));
+        Resources {
+            bytes: all.iter().fold(bytes, |least, own| own.0.min(least)),
+            threads: all.iter().map(|own| own.1).max().unwrap_or(1),
+            ranks: team.size(),
+            setup_seconds: if small { SMALL_SETUP_SECONDS } else { SETUP_SECONDS },
+            many_tiles: checkpoint || team.size() > 1,
+            caching: false,
+        }
+    }
+
+    /// One thread, and the map's own budget or else a fixed one: the same on every machine.
+    pub fn standard_resources(&self) -> Resources {
+        let given = self.problem.map.settings.memory_gib.map(|gib| gib * GIB);
+        Resources {
+            bytes: given.unwrap_or(self.problem.base_bytes(2) + STANDARD_ROOM),
+            threads: 1,
+            ranks: 1,
+            setup_seconds: 0.0,
+            many_tiles: false,
+            caching: false,
+        }
+    }
+
+    /// The cheapest layout of any engine. Engines may give up on beating `most_seconds`.
+    pub fn choose(&self, resources: &Resources, most_seconds: f64, control: &Control) -> Result<Choice> {
+        let (problem, (rows, columns)) = (self.problem, self.problem.shape());
+        let what = format_args!("a matrix of {rows}×{columns} entries");
+        resources.ensure(problem.base_bytes(1), what, FEWER_ROWS)?;
+        if let Some(layout) = self.cache.map(|cache| cache.layout(problem)) {
+            return resources.ensure(layout.estimate.bytes, what, FEWER_ROWS).map(|()| layout.into());
+        }
+        if problem.pairs() == 0.0 {
+            return Ok(Layout::in_memory(self.candidates[0].name(), 1, 1, <_>::default()).into());
+        }
+        let (mut proposals, mut refusal) = (Vec::<Proposal>::new(), None);
+        for engine in &self.candidates {
+            let to_beat = proposals.iter().fold(most_seconds, |least, it| it.seconds.min(least));
+            match engine.estimate(resources, to_beat, control) {
+                Ok(proposal) => proposals.push(proposal),
+                Err(stopped @ SimError::Stopped(_)) => return Err(stopped),
+                // The later engines are those for what the earlier cannot reach, so they know best.
+                Err(error) => refusal = Some(error),
+            }
+        }
+        proposals.sort_by(|a, b| a.seconds.total_cmp(&b.seconds));
+        let rival_seconds = proposals.get(1).map(|rival| rival.seconds);
+        let Some(Proposal { layout, prepared, .. }) = proposals.into_iter().next() else {
+            return Err(refusal.expect("there is a candidate"));
+        };
+        let mut layout = self.engine(layout.engine)?.confirm(layout, resources)?;
+        let wanted = resources.wanted_tiles(layout.estimate.total_seconds());
+        tiles::refine(&mut layout, problem.pairs(), wanted);
+        Ok(Choice { layout, prepared, rival_seconds })
+    }
 }

@@ -6,23 +6,18 @@ use std::sync::Arc;
 use ndarray::{ArcArray2, ArrayRef2, s};
 use qkernel_runtime::{Bytes, Control};
 
-use super::groups::{Group, Grouping};
-use super::layout::{Estimate, Holding, Layout};
-use super::planner::{self, Choice, Resources};
-use super::problem::Problem;
+use super::builder::{Against, Job};
+use super::cache::{Cache, heaviest};
 use super::team::Alone;
 use super::worker::Worker;
-use super::{Columns, Engine, Job};
-use crate::Gram;
+use crate::engine::interface::{Cached, Lifetime, Resources};
 use crate::error::{Result, SimError};
-use crate::lanes::LANES;
+use crate::gram::Gram;
 use crate::map::Kernel;
+use crate::settings::GIB;
 
-/// States are kept if they take at most this share of the memory budget.
+/// States are cached if they take at most this share of the memory budget.
 const BUDGET_SHARE: f64 = 0.25;
-
-/// Rows with this many times the ‖x‖² of any kept one may suit another engine far better.
-const OUTLYING: f64 = 4.0;
 
 /// Training rows with their states, for blocks of a few test rows at a time.
 /// [`Job::prepare`] makes one, and clones share the states.
@@ -43,50 +38,80 @@ const OUTLYING: f64 = 4.0;
 pub struct Prepared {
     kernel: Kernel,
     train: ArcArray2<f64>,
-    kept: Option<Arc<Kept>>,
+    cache: Option<Arc<Cache>>,
     control: Control,
 }
 
-/// The columns' groups, which come first in every job that uses them.
-pub(super) struct Kept {
-    pub samples: usize,
-    pub qubits: usize,
-    pub grouping: Grouping,
-    pub groups: Vec<Group>,
-    /// For one row against them all.
-    layout: Layout,
-    heaviest: f64,
-}
-
-impl Prepared {
-    pub(super) fn new(job: &Job) -> Result<Self> {
-        if !matches!(job.columns, Ok(Columns::Themselves)) {
+impl Job {
+    /// Prepares and keeps the states of the job's rows, in place of computing their matrix.
+    ///
+    /// It fails where [`run`](Self::run) would, and for a block or an extension.
+    pub fn prepare(&self) -> Result<Prepared> {
+        if !matches!(self.against, Ok(Against::Themselves)) {
             let refusal =
                 "only the job of a Gram matrix can be prepared, not a block or an extension";
             return Err(SimError::Unsupported(refusal.into()));
         }
-        let train = job.x.clone()?;
+        let train = self.x.clone()?;
         // The first row stands in for those to come.
-        let one_row = Job {
+        let one_row = Self {
             x: Ok(train.clone().slice_move(s![..train.nrows().min(1), ..])),
-            columns: Ok(Columns::Others(train.clone())),
-            ..job.clone()
+            against: Ok(Against::Others(train.clone())),
+            ..self.clone()
         };
-        let kept = Kept::of(&one_row, heaviest(&train))?.map(Arc::new);
-        Ok(Self { kernel: job.kernel.clone(), train, kept, control: Control::new() })
+        let cache = match one_row.cache_columns(&train) {
+            // Slices of these states might still fit.
+            Err(SimError::OutOfMemory { .. }) => one_row.plan().map(|_| None),
+            cache => cache,
+        };
+        let (kernel, cache) = (self.kernel.clone(), cache?.map(Arc::new));
+        Ok(Prepared { kernel, train, cache, control: Control::new() })
     }
 
+    /// The states of the columns, `train`, if they are worth their memory.
+    fn cache_columns(&self, train: &ArrayRef2<f64>) -> Result<Option<Cache>> {
+        self.with_planner(&Alone, |planner, control| {
+            let resources = &Resources { caching: true, ..planner.resources(&Alone, false) };
+            let choice = planner.choose(resources, f64::INFINITY, control)?;
+            let (estimate, samples) = (choice.layout.estimate, train.nrows());
+            let fits = estimate.batch_bytes <= BUDGET_SHARE * resources.bytes;
+            if !fits || choice.layout.lifetime != Lifetime::Job || samples == 0 {
+                return Ok(None);
+            }
+            let has_rival = choice.rival_seconds.is_some();
+            let mut worker = Worker::new(&planner, resources, choice)?;
+            let batches = worker.partition.first_row_batch;
+            let task = control.task("States", estimate.preparing_seconds);
+            match worker.prepare(0..batches, &task) {
+                // Each block will go to the engine that can finish it.
+                Err(error) if has_rival && error.is_out_of_reach() => return Ok(None),
+                prepared => prepared?,
+            }
+            task.finish();
+            Ok(Some(Cache {
+                columns: Cached { samples, qubits: planner.problem.qubits, compiled: <_>::default() },
+                partition: worker.partition.columns(),
+                batches: worker.batches.into_iter().take(batches).flatten().collect(),
+                one_row: worker.layout,
+                heaviest: worker.engine.state_bytes().is_none().then(|| heaviest(train)),
+            }))
+        })
+    }
+}
+
+impl Prepared {
     /// The kernel between each row of `test` and each training row: test by train.
     pub fn block(&self, test: &ArrayRef2<f64>) -> Result<Gram> {
-        let job = Job::new(self.kernel.clone(), test).control(&self.control);
-        let against = |columns| Job { columns: Ok(columns), ..job.clone() }.run();
-        let kept = self.kept.clone().filter(|kept| job.x.as_ref().is_ok_and(|x| kept.suit(x)));
-        match kept.map(|kept| against(Columns::Kept(kept))) {
-            None | Some(Err(SimError::OutOfMemory { .. } | SimError::Entangled { .. })) => {
-                against(Columns::Others(self.train.clone()))
+        let mut job = Job::new(self.kernel.clone(), test).control(&self.control);
+        if let Some(cache) = &self.cache && job.x.as_ref().is_ok_and(|x| cache.suits(x)) {
+            job.against = Ok(Against::Cache(Arc::clone(cache)));
+            match job.run() {
+                Err(error) if error.is_out_of_reach() => {}
+                result => return result,
             }
-            Some(result) => result,
         }
+        job.against = Ok(Against::Others(self.train.clone()));
+        job.run()
     }
 
     /// Reports the progress of blocks to `control`, and stops them when it says so.
@@ -96,77 +121,13 @@ impl Prepared {
 
     /// The memory that the kept states take, which is 0 if they did not fit.
     pub fn memory_gib(&self) -> f64 {
-        self.kept.as_deref().map_or(0.0, Kept::bytes) / f64::from(1 << 30)
+        self.cache.as_deref().map_or(0.0, Cache::bytes) / GIB
     }
-}
-
-impl Kept {
-    fn of(one_row: &Job, heaviest: f64) -> Result<Option<Self>> {
-        let clock = one_row.control.task("Plan", 1.0);
-        let problem = &Problem::new(one_row, clock.control())?;
-        let resources = &mut Resources::of(problem, &Alone, false);
-        resources.keeping = true;
-        let Choice { layout, prepared } = match planner::choose(problem, resources, clock.control())
-        {
-            // Slices of these states might still fit.
-            Err(SimError::OutOfMemory { .. }) => return one_row.plan().map(|_| None),
-            choice => choice?,
-        };
-        let fits = layout.estimate.held_bytes <= BUDGET_SHARE * resources.bytes;
-        if !fits || layout.holding != Holding::Throughout || problem.first_row == 0 {
-            return Ok(None);
-        }
-        let mut worker = Worker::new(problem, &layout, resources);
-        prepared.into_iter().for_each(|(index, group)| worker.held[index] = Some(group));
-        let (samples, groups) = (problem.first_row, worker.grouping.first_row_group);
-        let task = clock.control().task("States", layout.estimate.preparing_seconds);
-        worker.prepare(0..groups, &task)?;
-        task.finish();
-        Ok(Some(Self {
-            samples,
-            qubits: problem.qubits,
-            grouping: worker.grouping.columns(),
-            groups: worker.held.into_iter().take(groups).flatten().collect(),
-            heaviest,
-            layout,
-        }))
-    }
-
-    fn bytes(&self) -> f64 {
-        self.groups.iter().map(Group::bytes).sum()
-    }
-
-    /// Matrix-product states may have been chosen for a few rows that are like the kept ones.
-    fn suit(&self, test: &ArrayRef2<f64>) -> bool {
-        let Layout { engine, estimate, .. } = &self.layout;
-        let saved = estimate.preparing_seconds + estimate.serial_seconds;
-        let few = test.nrows() as f64 <= (saved / estimate.comparing_seconds).max(LANES as f64);
-        *engine != Engine::Mps || (few && heaviest(test) <= OUTLYING * self.heaviest)
-    }
-
-    /// The layout for the rows of `problem`, all held at once.
-    pub fn layout(&self, problem: &Problem) -> Layout {
-        let (rows, one_row) = (problem.fresh().len() as f64, self.layout.estimate);
-        let held_bytes = rows * self.bytes() / self.samples as f64;
-        let estimate = Estimate {
-            comparing_seconds: rows * one_row.comparing_seconds,
-            // Tiles of many rows take more room than those of one.
-            bytes: one_row.bytes - one_row.held_bytes + 2.0 * held_bytes + problem.base_bytes(5),
-            held_bytes,
-            ..one_row
-        };
-        Layout { estimate, ..self.layout.clone() }
-    }
-}
-
-/// The largest ‖x‖², with which entanglement grows.
-fn heaviest(x: &ArrayRef2<f64>) -> f64 {
-    x.rows().into_iter().map(|row| row.dot(&row)).fold(0.0, f64::max)
 }
 
 impl fmt::Display for Prepared {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        let memory = Bytes(self.kept.as_deref().map_or(0.0, Kept::bytes));
+        let memory = Bytes(self.memory_gib() * GIB);
         write!(f, "{} rows in {memory}, for the {}", self.train.nrows(), self.kernel)
     }
 }

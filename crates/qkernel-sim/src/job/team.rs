@@ -42,6 +42,11 @@ impl dyn Team + '_ {
         (0..self.size()).map(|root| self.share(root, value.clone())).collect()
     }
 
+    /// Whether `holds` is true on every rank.
+    pub fn all(&self, holds: bool) -> bool {
+        !self.gather(holds).contains(&false)
+    }
+
     /// Succeeds on every rank, or fails on every rank.
     pub fn agree<T>(&self, own: Result<T>) -> Result<T> {
         let Some(&rank) = self.failed_ranks(own.is_err()).first() else { return own };

@@ -1,253 +1,165 @@
-//! One rank's work: preparing groups and computing pieces, on all its threads.
+//! One rank's work: preparing batches and computing tiles, on all its threads.
 
 use std::ops::Range;
-use std::sync::{Mutex, PoisonError};
+use std::sync::atomic::{AtomicU64, Ordering};
 
-use num_complex::Complex64;
-use qkernel_runtime::{Buffer, Task, Threads, with_threads};
+use qkernel_runtime::{Buffer, Pool, Task, Threads, with_threads};
 
-use super::dense::Dense;
-use super::entries::{Entries, Region, Writer};
-use super::groups::{Group, Grouping};
-use super::layout::{Holding, Layout, Piece};
-use super::planner::Resources;
-use super::problem::Problem;
-use super::{Engine, matrix_product, pairwise};
+use super::entries::Entries;
+use super::partition::Partition;
+use super::planner::{Choice, Planner};
+use super::tiles::Tile;
+use crate::engine::interface::{
+    Backend, Batch, Comparison, Cursor, Layout, Lifetime, Output, Preparation, Problem, Resources,
+    Samples, operations_in,
+};
 use crate::error::Result;
-use crate::lanes::{LANES, Reals};
-use crate::map::Measure;
-use crate::mps::{ADVICE, Limits};
-use crate::overlaps::Cursor;
-
-/// Turns a time into the count of operations by which threads are granted.
-const OPERATIONS_PER_SECOND: f64 = 1e10;
 
 pub(super) struct Worker<'a> {
     pub problem: &'a Problem<'a>,
-    pub layout: &'a Layout,
+    pub engine: &'a dyn Backend,
     pub resources: &'a Resources,
-    pub grouping: Grouping,
-    /// The groups in memory, by index.
-    pub held: Vec<Option<Group>>,
-    held_slice: usize,
-    spares: Vec<Buffer>,
-    dense: Dense<'a>,
+    pub layout: Layout,
+    rival_seconds: f64,
+    pub partition: Partition,
+    /// The first batches, if they come from a cache.
+    cached: &'a [Batch],
+    /// The other batches that are in memory, by index.
+    pub batches: Vec<Option<Batch>>,
+    /// The slice that they hold, if states are prepared in slices.
+    slice: usize,
+    spares: Pool<Buffer>,
 }
 
 impl<'a> Worker<'a> {
-    pub fn new(problem: &'a Problem, layout: &'a Layout, resources: &'a Resources) -> Self {
-        let grouping = Grouping::new(problem, layout.engine, layout.group_size);
-        let held = (0..grouping.len()).map(|_| None).collect();
-        let dense = Dense::new(problem, layout);
-        Self {
+    pub fn new(planner: &'a Planner, resources: &'a Resources, choice: Choice) -> Result<Self> {
+        let Choice { layout, prepared, rival_seconds } = choice;
+        let (problem, engine) = (planner.problem, planner.engine(layout.engine)?);
+        let cached = planner.cache.map(|cache| cache.partition.clone()).unwrap_or_default();
+        let partition = cached.extended(problem, engine, layout.batch_size);
+        let mut batches: Vec<_> = (0..partition.len()).map(|_| None).collect();
+        prepared.into_iter().for_each(|(index, batch)| batches[index] = Some(batch));
+        Ok(Self {
             problem,
-            layout,
+            engine,
             resources,
-            grouping,
-            held,
-            held_slice: 0,
-            spares: Vec::new(),
-            dense,
-        }
-    }
-
-    /// The group of this index, if it is kept or held.
-    pub fn group(&self, index: usize) -> Option<&Group> {
-        self.problem.kept.and_then(|kept| kept.groups.get(index)).or(self.held[index].as_ref())
-    }
-
-    /// The estimated time to prepare `samples` for one slice, which is also their progress.
-    pub fn preparing_seconds(&self, samples: usize) -> f64 {
-        let Layout { estimate, slices, sliced_states, .. } = self.layout;
-        let per_state = estimate.preparing_seconds / estimate.preparations;
-        samples as f64 * per_state / if *sliced_states { *slices as f64 } else { 1.0 }
-    }
-
-    /// The estimated time to compare the groups of `piece`, if all samples cost the same.
-    pub fn comparing_seconds(&self, piece: &Piece) -> f64 {
-        let per_pair = self.layout.estimate.comparing_seconds
-            / self.problem.pairs()
-            / self.layout.slices as f64;
-        per_pair * piece.pairs(|groups| self.grouping.samples(groups).len() as f64)
-    }
-
-    /// The cost of `piece` relative to the others, for sharing them out.
-    pub fn weight(&self, piece: &Piece) -> f64 {
-        if self.layout.engine == Engine::Mps && *self.problem.measure == Measure::Fidelity {
-            // An overlap grows with the cube of the bond, and a state with its square.
-            let size = |group: &Group| (group.values.len() as f64).powf(0.75);
-            return piece.pairs(|groups| self.held[groups].iter().flatten().map(size).sum());
-        }
-        let streamed =
-            if self.layout.holding == Holding::PerPiece { piece.columns.clone() } else { 0..0 };
-        self.comparing_seconds(piece)
-            + self.preparing_seconds(self.grouping.samples(streamed).len())
-    }
-
-    /// Prepares those of `groups` that are not held, the last and heaviest first.
-    pub fn prepare(&mut self, groups: impl Iterator<Item = usize>, task: &Task) -> Result<()> {
-        let mut missing: Vec<_> = groups.filter(|&index| self.group(index).is_none()).collect();
-        missing.sort_unstable_by_key(|&index| std::cmp::Reverse(index));
-        missing.dedup();
-        let seconds = |index: usize| self.preparing_seconds(self.grouping.members(index).len());
-        let operations =
-            OPERATIONS_PER_SECOND * missing.iter().map(|&index| seconds(index)).sum::<f64>();
-        let held_bytes = self.held.iter().flatten().map(Group::bytes).sum();
-        let taken = Mutex::new((held_bytes, std::mem::take(&mut self.spares)));
-        let lock = || taken.lock().unwrap_or_else(PoisonError::into_inner);
-        let prepared = with_threads(operations, |threads| {
-            let shared = self.layout.engine == Engine::Statevector
-                && self.dense.shares_states(missing.len(), threads);
-            let (across, within) =
-                if shared { (Threads::ONE, threads) } else { (threads, Threads::ONE) };
-            across.try_map(&missing, |&index| -> Result<Group> {
-                let spare = lock().1.pop().unwrap_or_default();
-                let group = self.prepare_group(index, spare, within, task)?;
-                if self.layout.engine == Engine::Mps {
-                    lock().0 += group.bytes();
-                    self.ensure_room_for(lock().0)?;
-                }
-                task.advance(self.preparing_seconds(group.header.samples))?;
-                Ok(group)
-            })
-        })?;
-        self.spares = std::mem::take(&mut lock().1);
-        missing.into_iter().zip(prepared).for_each(|(index, group)| self.held[index] = Some(group));
-        Ok(())
-    }
-
-    /// Matrix-product states may come out larger than the planner's probes were.
-    pub fn ensure_room_for(&self, held_bytes: f64) -> Result<()> {
-        let what = || "meeting the tolerance with matrix-product states".into();
-        self.resources.ensure(self.problem.base_bytes(1) + held_bytes, what, ADVICE)
-    }
-
-    fn prepare_group(
-        &self,
-        index: usize,
-        spare: Buffer,
-        threads: Threads,
-        task: &Task,
-    ) -> Result<Group> {
-        let (problem, samples) = (self.problem, self.grouping.members(index));
-        match self.layout.engine {
-            Engine::ClosedForm => pairwise::closed_form_group(problem, samples),
-            Engine::Mps => {
-                let bytes =
-                    matrix_product::workspace_limit(problem, self.resources, self.held.len());
-                let watch = |_, _| Ok(task.control().check()?);
-                Ok(matrix_product::prepare(
-                    problem,
-                    samples,
-                    Limits { bytes, work: matrix_product::MAX_WORK, watch: &watch },
-                )?
-                .0)
-            }
-            _ => self.dense.prepare(samples, self.held_slice, spare, threads, task.control()),
-        }
-    }
-
-    pub fn compute(&mut self, piece: &Piece, entries: &mut Entries, task: &Task) -> Result<()> {
-        let slice = if self.layout.sliced_states { piece.slice } else { 0 };
-        for (index, held) in self.held.iter_mut().enumerate() {
-            let needed = piece.rows.contains(&index) || piece.columns.contains(&index);
-            if slice != self.held_slice || (self.layout.holding == Holding::PerPiece && !needed) {
-                self.spares.extend(held.take().map(|group| group.values));
-            }
-        }
-        self.held_slice = slice;
-        self.prepare(piece.rows.clone().chain(piece.columns.clone()), task)?;
-        let groups =
-            |range: Range<usize>| range.filter_map(|index| self.group(index)).collect::<Vec<_>>();
-        let used = groups(piece.rows.clone()).into_iter().chain(groups(piece.columns.clone()));
-        entries.state_error =
-            used.fold(entries.state_error, |most, group| most.max(group.header.error));
-
-        let writer = entries.writer();
-        let tiles = piece.cut(self.layout.tile, self.layout.tile);
-        let tiles: Vec<_> = tiles.map(|tile| (tile, Cursor::default())).collect();
-        with_threads(OPERATIONS_PER_SECOND * self.comparing_seconds(piece), |threads| {
-            // Where overlaps are summed, threads that find no fresh tile join those still under way.
-            let sharers = if self.layout.summed { self.dense.slice_len() / 512 } else { 1 };
-            let work = (0..sharers.clamp(1, threads.count())).flat_map(|_| tiles.iter().rev());
-            threads.try_for_each_with(
-                work,
-                || (),
-                |(), (tile, cursor)| {
-                    let [rows, columns] = [&tile.rows, &tile.columns]
-                        .map(|range| self.grouping.samples(range.clone()));
-                    self.compare(&Tile {
-                        rows: &groups(tile.rows.clone()),
-                        columns: &groups(tile.columns.clone()),
-                        region: Region { rows, columns, triangle: tile.is_triangle() },
-                        slice: tile.slice,
-                        cursor,
-                        writer: &writer,
-                        task,
-                        seconds: self.comparing_seconds(tile),
-                    })
-                },
-            )
+            layout,
+            rival_seconds: rival_seconds.unwrap_or(f64::INFINITY),
+            partition,
+            cached: planner.cache.map_or(&[], |cache| &cache.batches),
+            batches,
+            slice: 0,
+            spares: Pool::default(),
         })
     }
 
-    fn compare(&self, tile: &Tile) -> Result<()> {
-        match (self.layout.engine, self.problem.measure) {
-            (Engine::Statevector, Measure::Fidelity) => self.dense.compare(tile),
-            (Engine::Mps, Measure::Fidelity) => matrix_product::compare(self.problem, tile),
-            _ => pairwise::compare(self.problem, tile),
+    /// The batch of this index, if it is in memory.
+    pub fn batch(&self, index: usize) -> Option<&Batch> {
+        self.cached.get(index).or(self.batches[index].as_ref())
+    }
+
+    fn batches_in(&self, range: &Range<usize>) -> impl Iterator<Item = &Batch> {
+        range.clone().filter_map(|index| self.batch(index))
+    }
+
+    /// The estimated time to prepare `batches` for one slice, which is also their progress.
+    fn preparing_seconds(&self, batches: Range<usize>) -> f64 {
+        let estimate = self.layout.estimate;
+        let states = self.partition.samples(batches).len() as f64 / self.layout.slices_per_state() as f64;
+        states * estimate.preparing_seconds / estimate.preparations
+    }
+
+    /// The estimated time to compare the batches of `tile`, if all samples cost the same.
+    fn comparing_seconds(&self, tile: &Tile) -> f64 {
+        let pairs = tile.pairs(|batches| self.partition.samples(batches).len() as f64);
+        let share = pairs / self.problem.pairs() / self.layout.slices as f64;
+        share * self.layout.estimate.comparing_seconds
+    }
+
+    /// The cost of `tile` relative to the others, for sharing them out.
+    pub fn weight(&self, tile: &Tile) -> f64 {
+        let weight = |range| self.batches_in(&range).map(|batch| self.engine.weight(batch)).sum();
+        match self.layout.lifetime {
+            Lifetime::Job => tile.pairs(weight),
+            Lifetime::Slice => self.comparing_seconds(tile),
+            Lifetime::Tile => self.comparing_seconds(tile) + self.preparing_seconds(tile.columns.clone()),
         }
     }
-}
 
-/// What one thread computes at a time: groups against groups, over one slice.
-pub(super) struct Tile<'a, 'w> {
-    pub rows: &'a [&'a Group],
-    pub columns: &'a [&'a Group],
-    pub region: Region<'a>,
-    pub slice: usize,
-    pub cursor: &'a Cursor,
-    writer: &'a Writer<'w>,
-    task: &'a Task,
-    seconds: f64,
-}
-
-impl Tile<'_, '_> {
-    /// Counts a share of the tile's slice as done.
-    pub fn advance(&self, share: f64) -> Result<()> {
-        Ok(self.task.advance(share * self.seconds)?)
-    }
-
-    /// `read` fills in the overlaps of one row with as many columns as it is given room for.
-    pub fn write_overlaps(&self, read: &dyn Fn(usize, &mut [Complex64])) {
-        self.writer.write_overlaps(self.region, read);
-    }
-
-    /// Sets the entries from those of each pair of groups, which have at most eight samples.
-    pub fn fill_by_groups(
-        &self,
-        mut entries: impl FnMut(usize, usize) -> Result<[Reals; LANES]>,
-    ) -> Result<()> {
-        let width = self.region.columns.len();
-        let mut values = vec![0.0; self.region.rows.len() * width];
-        let mut top = 0;
-        for (i, row) in self.rows.iter().enumerate() {
-            let mut left = 0;
-            for (j, column) in self.columns.iter().enumerate().take(if self.region.triangle {
-                i + 1
-            } else {
-                usize::MAX
-            }) {
-                let len = column.header.samples;
-                for (lane, entries) in entries(i, j)?[..row.header.samples].iter().enumerate() {
-                    values[(top + lane) * width + left..][..len].copy_from_slice(&entries[..len]);
-                }
-                left += len;
-            }
-            top += row.header.samples;
-            self.advance((self.rows.len() as f64).recip())?;
-        }
-        self.writer.set(self.region, &values);
+    /// Prepares those of `batches` that are not in memory, the last and heaviest first.
+    pub fn prepare(&mut self, batches: impl Iterator<Item = usize>, task: &Task) -> Result<()> {
+        let mut missing: Vec<_> = batches.filter(|&index| self.batch(index).is_none()).collect();
+        missing.sort_unstable_by_key(|&index| std::cmp::Reverse(index));
+        missing.dedup();
+        let seconds = |&index: &usize| self.preparing_seconds(index..index + 1);
+        let taken = AtomicU64::new(self.batches.iter().flatten().map(Batch::bytes).sum::<f64>() as u64);
+        let prepare = |index: &usize, threads| -> Result<Batch> {
+            let preparation = Preparation {
+                samples: self.partition.members(*index),
+                slice: self.slice,
+                layout: &self.layout,
+                resources: self.resources,
+                rival_seconds: self.rival_seconds,
+                threads,
+                control: task.control(),
+            };
+            let batch = self.engine.prepare(&preparation, self.spares.take())?;
+            let before = taken.fetch_add(batch.bytes() as u64, Ordering::Relaxed);
+            self.engine.ensure_room(before as f64 + batch.bytes(), self.resources)?;
+            task.advance(seconds(index))?;
+            Ok(batch)
+        };
+        let prepared = with_threads(operations_in(missing.iter().map(seconds).sum()), |threads| {
+            let shared = self.engine.shares_batches(&self.layout, missing.len(), threads);
+            let (across, within) = if shared { (Threads::ONE, threads) } else { (threads, Threads::ONE) };
+            across.try_map(&missing, |index| prepare(index, within))
+        })?;
+        missing.into_iter().zip(prepared).for_each(|(i, batch)| self.batches[i] = Some(batch));
         Ok(())
+    }
+
+    /// Adds the results of `tile` to `entries`.
+    pub fn compute(&mut self, tile: &Tile, entries: &mut Entries, task: &Task) -> Result<()> {
+        self.release_all_but(tile);
+        self.prepare(tile.rows.clone().chain(tile.columns.clone()), task)?;
+        let used = self.batches_in(&tile.rows).chain(self.batches_in(&tile.columns));
+        entries.state_error = used.fold(entries.state_error, |most, it| most.max(it.header.error));
+
+        let output = Output::new(self.problem, &mut entries.planes);
+        let parts = tile.cut(self.layout.thread_tile, self.layout.thread_tile);
+        let parts: Vec<_> = parts.map(|part| (part, Cursor::default())).collect();
+        let compare = |(part, cursor): &(Tile, Cursor)| {
+            let [rows, columns] = [&part.rows, &part.columns].map(|it| self.partition.samples(it.clone()));
+            self.engine.compare(&Comparison {
+                rows: &self.batches_in(&part.rows).collect::<Vec<_>>(),
+                columns: &self.batches_in(&part.columns).collect::<Vec<_>>(),
+                samples: Samples { rows, columns, triangle: part.is_triangle() },
+                slice: part.slice,
+                cursor,
+                layout: &self.layout,
+                output: &output,
+                task,
+                seconds: self.comparing_seconds(part),
+            })
+        };
+        with_threads(operations_in(self.comparing_seconds(tile)), |threads| {
+            // Threads that find no fresh part join those still under way, if the engine allows it.
+            let sharers = self.engine.threads_per_tile(&self.layout).clamp(1, threads.count());
+            let queue = (0..sharers).flat_map(|_| parts.iter().rev());
+            threads.try_for_each_with(queue, || (), |(), part| compare(part))
+        })
+    }
+
+    /// Frees the batches whose lifetime ends where `tile` begins.
+    fn release_all_but(&mut self, tile: &Tile) {
+        let slice = if self.layout.sliced_states { tile.slice } else { 0 };
+        for (index, batch) in self.batches.iter_mut().enumerate() {
+            let needed = tile.rows.contains(&index) || tile.columns.contains(&index);
+            let ends = slice != self.slice || (self.layout.lifetime == Lifetime::Tile && !needed);
+            if let Some(batch) = batch.take_if(|_| ends) {
+                self.spares.give(batch.values);
+            }
+        }
+        self.slice = slice;
     }
 }

@@ -1,4 +1,4 @@
-//! The circuit of each family, for a scaled row u.
+//! The circuit of each family, in formulas of the scaled row u.
 
 use std::f64::consts::PI;
 use std::panic::{AssertUnwindSafe, catch_unwind};
@@ -6,7 +6,7 @@ use std::panic::{AssertUnwindSafe, catch_unwind};
 use num_complex::Complex64;
 
 use super::{Entanglement, Family, FeatureMap};
-use crate::circuit::{Circuit, Kind, Pauli};
+use crate::circuit::{Angle, Circuit, Compiled, Kind, Pauli};
 use crate::error::{Result, SimError};
 
 impl FeatureMap {
@@ -20,7 +20,8 @@ impl FeatureMap {
         }
     }
 
-    /// How many gates a row's circuit has, roughly for Pauli strings, and 0 if that is unknown.
+    /// How many gates on one or two qubits a row's circuit stands for: roughly for Pauli strings,
+    /// and 0 if that is unknown.
     pub(crate) fn gate_count(&self) -> f64 {
         let (n, repeats) = (self.features as f64, self.repeats() as f64);
         match &self.family {
@@ -39,7 +40,7 @@ impl FeatureMap {
                 };
                 repeats * (n + strings.iter().map(gates).sum::<f64>())
             }
-            Family::Circuit(circuit) => circuit.gates().len() as f64,
+            Family::Circuit(circuit) => circuit.gate_count() as f64,
             Family::Haar | Family::Closure(_) => 0.0,
         }
     }
@@ -49,58 +50,75 @@ impl FeatureMap {
         self.layers.or(self.steps).unwrap_or(usual)
     }
 
-    pub(crate) fn checked_circuit(&self, u: &[f64]) -> Result<Circuit> {
-        let circuit = self.build(u)?;
+    /// The circuit for every row, with formulas of u for angles, to print, plot or build on.
+    ///
+    /// The Haar embedding has none, and a closure has one for each row only.
+    ///
+    /// ```
+    /// # use qkernel_sim::FeatureMap;
+    /// let text = FeatureMap::iqp(2).layers(1).symbolic_circuit()?.to_string();
+    /// assert!(text.ends_with("rz(2.0*u[1]) q[1]\nrzz_all_pairs(2.0, u[0], u[1]) q[0], q[1]"));
+    /// # Ok::<(), qkernel_sim::SimError>(())
+    /// ```
+    pub fn symbolic_circuit(&self) -> Result<Circuit> {
+        self.validate()?;
+        self.build()
+    }
+
+    /// The map must be valid.
+    pub(crate) fn compile(&self) -> Result<Compiled> {
+        Compiled::new(self.build()?, self.features, &self.parameters)
+    }
+
+    /// The valid circuit for one scaled row. For many rows, [`compile`](Self::compile) it once.
+    pub(crate) fn bound_circuit(&self, u: &[f64]) -> Result<Circuit> {
+        if !matches!(self.family, Family::Closure(_)) {
+            return self.compile()?.bind(u);
+        }
+        let circuit = self.call_closure(u)?;
         circuit.validate()?;
         Ok(circuit)
     }
 
-    pub(super) fn build(&self, u: &[f64]) -> Result<Circuit> {
-        let mut circuit =
-            Circuit::with_room(self.fixed_qubits().unwrap_or(0), self.gate_count() as usize);
-        let features = || u.iter().copied().enumerate();
-        let repeats = 0..self.repeats();
+    pub(super) fn call_closure(&self, u: &[f64]) -> Result<Circuit> {
+        let Family::Closure(closure) = &self.family else { unreachable!("the map is a closure") };
+        // Unwinding out of one rank would leave the others of an MPI job waiting.
+        catch_unwind(AssertUnwindSafe(|| closure(u))).map_err(|payload| {
+            let text = payload.downcast_ref::<String>().map(String::as_str);
+            let text = text.or(payload.downcast_ref::<&str>().copied());
+            SimError::Panicked(text.unwrap_or_default().into())
+        })
+    }
+
+    fn build(&self) -> Result<Circuit> {
+        let mut circuit = Circuit::new(self.fixed_qubits().unwrap_or(0));
+        let (n, u) = (self.features, Angle::feature);
+        let mut first_repeated = 0;
         match &self.family {
-            Family::Rx => features().for_each(|(j, u)| _ = circuit.rx(j, u)),
-            Family::Ry => features().for_each(|(j, u)| _ = circuit.ry(j, u)),
-            Family::Iqp => repeats
-                .for_each(|_| iqp_layer(&mut circuit, u, 2.0, 2.0 * self.coupling.unwrap_or(1.0))),
-            Family::PennylaneIqp => repeats.for_each(|_| iqp_layer(&mut circuit, u, 1.0, 1.0)),
+            Family::Rx => (0..n).for_each(|j| _ = circuit.rx(j, u(j))),
+            Family::Ry => (0..n).for_each(|j| _ = circuit.ry(j, u(j))),
+            Family::Iqp => iqp_layer(&mut circuit, 2.0, 2.0 * self.coupling.unwrap_or(1.0)),
+            Family::PennylaneIqp => iqp_layer(&mut circuit, 1.0, 1.0),
             Family::Evo => {
                 for (qubit, [a, b]) in self.start_state().into_iter().enumerate() {
-                    circuit.push(
-                        Kind::Unitary1(Box::new([[a, -b.conj()], [b, a.conj()]])),
-                        &[qubit],
-                        None,
-                    );
+                    let from_zero = Box::new([[a, -b.conj()], [b, a.conj()]]);
+                    circuit.push(Kind::Unitary1(from_zero), &[qubit], None);
                 }
-                let steps = repeats.len() as f64;
-                for (j, u) in repeats.flat_map(|_| features()) {
-                    circuit.heisenberg(j, j + 1, 2.0 * u / steps);
-                }
+                first_repeated = circuit.gates().len();
+                let steps = self.repeats() as f64;
+                (0..n).for_each(|j| _ = circuit.heisenberg(j, j + 1, u(j) * 2.0 / steps));
             }
             Family::QiskitPauli(strings) => {
-                repeats.for_each(|_| {
-                    pauli_layer(&mut circuit, u, strings, self.entanglement.unwrap_or_default())
-                });
+                pauli_layer(&mut circuit, strings, self.entanglement.unwrap_or_default());
             }
-            Family::Circuit(template) => return template.bind(u),
-            Family::Closure(build) => {
-                // Unwinding out of one rank would leave the others of an MPI job waiting.
-                return catch_unwind(AssertUnwindSafe(|| build(u))).map_err(|payload| {
-                    let text = payload.downcast_ref::<String>().map(String::as_str);
-                    SimError::Panicked(
-                        text.or(payload.downcast_ref::<&str>().copied()).unwrap_or_default().into(),
-                    )
-                });
-            }
-            Family::Haar => {
-                return Err(SimError::Unsupported(
-                    "the Haar embedding has no circuit, and runs only on the statevector engine"
-                        .into(),
-                ));
+            Family::Circuit(own) => return Ok(Circuit::clone(own)),
+            Family::Closure(_) | Family::Haar => {
+                let name = self.name();
+                let refusal = format!("the {name} map has no one circuit for all its rows");
+                return Err(SimError::Unsupported(refusal));
             }
         }
+        circuit.repeat_from(first_repeated, self.repeats());
         Ok(circuit)
     }
 
@@ -118,25 +136,30 @@ impl FeatureMap {
     }
 }
 
-fn iqp_layer(circuit: &mut Circuit, u: &[f64], single: f64, pair: f64) {
-    (0..u.len()).for_each(|j| _ = circuit.h(j));
-    (0..u.len()).for_each(|j| _ = circuit.rz(j, single * u[j]));
-    for j in 0..u.len() {
-        (j + 1..u.len()).for_each(|k| _ = circuit.rzz(j, k, pair * u[j] * u[k]));
-    }
+fn iqp_layer(circuit: &mut Circuit, single: f64, pair: f64) {
+    let qubits: Vec<_> = (0..circuit.qubits()).collect();
+    qubits.iter().for_each(|&j| _ = circuit.h(j));
+    qubits.iter().for_each(|&j| _ = circuit.rz(j, single * Angle::feature(j)));
+    circuit.rzz_all_pairs(&qubits, (0..qubits.len()).map(Angle::feature), pair);
 }
 
-fn pauli_layer(circuit: &mut Circuit, u: &[f64], strings: &[String], entanglement: Entanglement) {
-    (0..u.len()).for_each(|j| _ = circuit.h(j));
+fn pauli_layer(circuit: &mut Circuit, strings: &[String], entanglement: Entanglement) {
+    let qubits: Vec<_> = (0..circuit.qubits()).collect();
+    let factor = |&j: &usize| PI - Angle::feature(j);
+    qubits.iter().for_each(|&j| _ = circuit.h(j));
     for string in strings {
         let letters: Vec<_> = string.chars().rev().filter_map(Pauli::from_letter).collect();
-        let mut factors = Vec::new();
-        for_each_tuple(u.len(), letters.len(), entanglement, |tuple| {
-            let angle =
-                if let [j] = *tuple { u[j] } else { tuple.iter().map(|&j| PI - u[j]).product() };
-            factors.clear();
-            factors.extend(letters.iter().copied().zip(tuple.iter().copied()));
-            circuit.rotate_about(&factors, (2.0 * angle).into());
+        if letters == [Pauli::Z; 2] && entanglement == Entanglement::Full {
+            circuit.rzz_all_pairs(&qubits, qubits.iter().map(factor), 2.0);
+            continue;
+        }
+        for_each_tuple(qubits.len(), letters.len(), entanglement, |tuple| {
+            let angle = match *tuple {
+                [j] => 2.0 * Angle::feature(j),
+                _ => tuple.iter().fold(Angle::from(2.0), |product, j| product * factor(j)),
+            };
+            let paulis: Vec<_> = letters.iter().copied().zip(tuple.iter().copied()).collect();
+            circuit.rotate_about(&paulis, angle);
         });
     }
 }

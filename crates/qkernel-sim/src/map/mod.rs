@@ -1,25 +1,26 @@
-//! Feature maps: from a row of data to a quantum state.
+//! Feature maps: from a row of data to a quantum state. Nothing here simulates one.
 
+mod builder;
 mod circuits;
-mod local;
+mod kernel;
 mod presets;
 mod random;
-mod settings;
 mod validate;
 
 use std::fmt;
 use std::sync::Arc;
 
-use ndarray::{ArrayRef1, ArrayRef2, Axis};
+use ndarray::{ArrayRef1, Axis};
 use num_complex::Complex64;
 use serde::{Deserialize, Serialize};
 
-pub use local::{BiasedKernel, ProjectedKernel};
-pub(crate) use local::{Kernel, Measure};
-pub use settings::Entanglement;
+pub use builder::Entanglement;
+pub use kernel::{BiasedKernel, ProjectedKernel};
+pub(crate) use kernel::{Kernel, Measure};
 
+use crate::circuit::Circuit;
 use crate::error::Result;
-use crate::{Circuit, Engine, Gram, InstructionSet, Job, State};
+use crate::settings::Settings;
 
 /// Sends a row x to a state ψ(x). Its kernel is the fidelity k(x, x′) = |⟨ψ(x)|ψ(x′)⟩|².
 ///
@@ -53,13 +54,10 @@ pub struct FeatureMap {
     seed: Option<u64>,
     #[serde(default, skip_serializing_if = "Option::is_none")]
     initial_state: Option<Vec<Vec<Complex64>>>,
-    pub(crate) engine: Engine,
-    pub(crate) tolerance: f64,
-    /// This and the instructions belong to a machine, so they are not saved.
-    #[serde(skip)]
-    pub(crate) memory_gib: Option<f64>,
-    #[serde(skip)]
-    pub(crate) instruction_set: Option<InstructionSet>,
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    parameters: Vec<f64>,
+    #[serde(flatten)]
+    pub(crate) settings: Settings,
 }
 
 type Closure = Arc<dyn Fn(&[f64]) -> Circuit + Send + Sync>;
@@ -99,44 +97,15 @@ impl FeatureMap {
     /// The number of qubits. A custom map's closure is called on a row of zeros to find it.
     pub fn qubits(&self) -> Result<usize> {
         self.validate()?;
-        self.fixed_qubits().map_or_else(|| Ok(self.build(&vec![0.0; self.features])?.qubits()), Ok)
+        self.fixed_qubits().map_or_else(|| Ok(self.call_closure(&vec![0.0; self.features])?.qubits()), Ok)
     }
 
-    /// The circuit that prepares ψ(`row`). The Haar embedding has none.
+    /// The circuit that prepares ψ(`row`), in gates on one or two qubits. The Haar embedding has none.
     pub fn circuit(&self, row: &ArrayRef1<f64>) -> Result<Circuit> {
-        self.checked_circuit(&self.scaled_row(row)?)
+        Ok(self.bound_circuit(&self.scaled_row(row)?)?.spelt_out())
     }
 
-    /// ψ(`row`) as a statevector. Fails if that would take more than 60% of free memory.
-    pub fn state(&self, row: &ArrayRef1<f64>) -> Result<State> {
-        let u = self.scaled_row(row)?;
-        match self.family {
-            Family::Haar => State::filled(self.features, |state| {
-                self.write_haar_state(&u, state, &<_>::default())
-            }),
-            _ => self.build(&u)?.simulate(InstructionSet::arch(self.instruction_set)?),
-        }
-    }
-
-    /// The kernel between all pairs of rows of `x`, by the cheapest engine that meets the tolerance.
-    ///
-    /// Fails on a value that is not finite, data of another width, a bad setting, or a job that
-    /// cannot fit in the memory budget. All of these are found before any long work.
-    pub fn gram(&self, x: &ArrayRef2<f64>) -> Result<Gram> {
-        self.job(x).run()
-    }
-
-    /// The kernel between each row of `test` and each row of `train`: test by train.
-    pub fn block(&self, test: &ArrayRef2<f64>, train: &ArrayRef2<f64>) -> Result<Gram> {
-        self.job(test).against(train).run()
-    }
-
-    /// The Gram matrix of `x` as a job, to plan, watch, checkpoint or share before it runs.
-    pub fn job(&self, x: &ArrayRef2<f64>) -> Job {
-        Job::new(Kernel { map: self.clone(), measure: Measure::Fidelity }, x)
-    }
-
-    fn scaled_row(&self, row: &ArrayRef1<f64>) -> Result<Vec<f64>> {
+    pub(crate) fn scaled_row(&self, row: &ArrayRef1<f64>) -> Result<Vec<f64>> {
         self.validate()?;
         let mut u = Vec::new();
         self.append_scaled("x", &row.view().insert_axis(Axis(0)), &mut u)?;

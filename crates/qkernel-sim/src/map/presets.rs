@@ -3,7 +3,8 @@
 use std::sync::Arc;
 
 use super::{Family, FeatureMap};
-use crate::{Circuit, Engine};
+use crate::circuit::Circuit;
+use crate::settings::Settings;
 
 impl FeatureMap {
     /// Rx(uⱼ) on qubit j, so k = ∏ⱼ cos²((uⱼ − u′ⱼ)/2). Its matrices use that formula, at any width.
@@ -86,8 +87,8 @@ impl FeatureMap {
         Self::new(Family::Closure(Arc::new(build)), features)
     }
 
-    /// A circuit whose angles are formulas of u, written with [`Angle`](crate::Angle).
-    /// It is plain data, so it is saved with a model.
+    /// A circuit whose angles are formulas of u and of its [`parameters`](Self::parameters),
+    /// written with [`Angle`](crate::Angle). It is plain data, so it is saved with a model.
     pub fn from_circuit(features: usize, circuit: Circuit) -> Self {
         Self::new(Family::Circuit(Arc::new(circuit)), features)
     }
@@ -104,10 +105,8 @@ impl FeatureMap {
             entanglement: None,
             seed: None,
             initial_state: None,
-            engine: Engine::Auto,
-            tolerance: 1e-9,
-            memory_gib: None,
-            instruction_set: None,
+            parameters: Vec::new(),
+            settings: Settings::DEFAULT,
         }
     }
 }

@@ -27,13 +27,14 @@ impl FeatureMap {
         (0..count).map(|_| [gaussian(), gaussian()]).collect()
     }
 
-    /// Overwrites `state`, in the statevector engine's layout.
+    /// Overwrites `state`: its first half with the real parts, and its second with the imaginary.
     pub(crate) fn write_haar_state(
         &self,
         u: &[f64],
         state: &mut [f64],
         control: &Control,
     ) -> Result<()> {
+        /// The amplitudes between two checks for a request to stop.
         const RUN: usize = 1 << 12;
         state.fill(0.0);
         let (re, im) = state.split_at_mut(state.len() / 2);

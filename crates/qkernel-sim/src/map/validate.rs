@@ -1,10 +1,11 @@
 //! The checks on a map's settings and on data.
 
 use ndarray::ArrayRef2;
+use qkernel_runtime::check::{at_least, invalid, non_negative, require};
 
 use super::{Family, FeatureMap};
-use crate::circuit::{MAX_GATES, MAX_QUBITS};
-use crate::error::{Result, SimError, require};
+use crate::circuit::{MAX_QUBITS, check_gate_count};
+use crate::error::{Result, SimError};
 
 /// Products of three such angles are still finite.
 const MAX_ANGLE: f64 = 1e100;
@@ -14,43 +15,26 @@ const NORMALISED_WITHIN: f64 = 1e-6;
 
 impl FeatureMap {
     pub(crate) fn validate(&self) -> Result<()> {
-        let rule = format_args!("a map takes 1 to {}", MAX_QUBITS - 1);
-        require(
-            (1..MAX_QUBITS).contains(&self.features),
-            "the number of features",
-            self.features,
-            rule,
-        )?;
+        let (features, most) = (self.features, MAX_QUBITS - 1);
+        let valid = (1..=most).contains(&features);
+        require(valid, "the number of features", features, format_args!("1 to {most}"))?;
         let factors = self.feature_bandwidths.as_deref();
         for &bandwidth in factors.unwrap_or_default().iter().chain([&self.bandwidth]) {
-            let valid = bandwidth.is_finite() && bandwidth >= 0.0;
-            require(valid, "the bandwidth", bandwidth, "it must be finite and not negative")?;
+            non_negative("the bandwidth", bandwidth)?;
         }
-        let (count, rule) = (
-            factors.map_or(self.features, <[_]>::len),
-            format_args!("the map has {} features", self.features),
-        );
-        require(count == self.features, "the number of feature bandwidths", count, rule)?;
-        let rule = "it must be at least 0 and below 1";
-        require((0.0..1.0).contains(&self.tolerance), "the tolerance", self.tolerance, rule)?;
-        let gib = self.memory_gib.unwrap_or(1.0);
-        require(gib > 0.0, "the memory budget in GiB", gib, "it must be positive")?;
+        let count = factors.map_or(features, <[_]>::len);
+        let rule = format_args!("{features}, as the map has {features} features");
+        require(count == features, "the number of feature bandwidths", count, rule)?;
         let coupling = self.coupling.unwrap_or_default();
-        require(coupling.is_finite(), "the coupling", coupling, "it must be finite")?;
-        for (name, count) in
-            [("the number of layers", self.layers), ("the number of steps", self.steps)]
-        {
-            require(count != Some(0), name, 0, "it must be at least 1")?;
+        require(coupling.is_finite(), "the coupling", coupling, "finite")?;
+        for value in &self.parameters {
+            require(value.is_finite(), "a parameter", value, "finite")?;
         }
+        at_least("the number of layers", self.layers.unwrap_or(1), 1)?;
+        at_least("the number of steps", self.steps.unwrap_or(1), 1)?;
+        self.settings.validate()?;
         self.validate_family()?;
-        let rule = format_args!("a circuit has at most {MAX_GATES}");
-        let gates = self.gate_count();
-        require(
-            gates <= MAX_GATES as f64,
-            "the number of gates in the map",
-            format_args!("{gates:e}"),
-            rule,
-        )
+        check_gate_count(self.gate_count())
     }
 
     fn validate_family(&self) -> Result<()> {
@@ -67,6 +51,7 @@ impl FeatureMap {
             ("entanglement", self.entanglement.is_some(), matches!(family, QiskitPauli(_))),
             ("seed", self.seed.is_some(), matches!(family, Evo | Haar)),
             ("initial state", self.initial_state.is_some(), matches!(family, Evo)),
+            ("parameters", !self.parameters.is_empty(), matches!(family, Circuit(_))),
         ];
         if let Some((name, ..)) = settings.into_iter().find(|&(_, set, applies)| set && !applies) {
             return Err(SimError::Unsupported(format!(
@@ -75,30 +60,26 @@ impl FeatureMap {
             )));
         }
         if let QiskitPauli(strings) = family {
-            require(!strings.is_empty(), "the list of Pauli strings", strings, "it needs one")?;
+            at_least("the number of Pauli strings", strings.len(), 1)?;
             for string in strings {
                 let valid =
                     !string.is_empty() && string.chars().all(|letter| "XYZxyz".contains(letter));
-                require(valid, "a Pauli string", string, "it must consist of X, Y and Z")?;
+                require(valid, "a Pauli string", string, "made of X, Y and Z")?;
             }
         }
         let Some(state) = &self.initial_state else { return Ok(()) };
-        let rule =
-            format_args!("EVO on {} features has {} qubits", self.features, self.features + 1);
-        require(
-            state.len() == self.features + 1,
-            "the initial state's number of rows",
-            state.len(),
-            rule,
-        )?;
-        state.iter().enumerate().try_for_each(|(qubit, amplitudes)| {
+        let (rows, qubits) = (state.len(), self.features + 1);
+        let rule = format_args!("{qubits}, as the map has {qubits} qubits");
+        require(rows == qubits, "the initial state's number of rows", rows, rule)?;
+        for (qubit, amplitudes) in state.iter().enumerate() {
             let norm = amplitudes.iter().map(|z| z.norm_sqr()).sum::<f64>().sqrt();
-            let valid = amplitudes.len() == 2 && (norm - 1.0).abs() <= NORMALISED_WITHIN;
-            let shown: Vec<_> =
-                if valid { Vec::new() } else { amplitudes.iter().map(|z| z.to_string()).collect() };
-            let value = format_args!("[{}] for qubit {qubit}", shown.join(", "));
-            require(valid, "the initial state", value, "each qubit needs two amplitudes of norm 1")
-        })
+            if !(amplitudes.len() == 2 && (norm - 1.0).abs() <= NORMALISED_WITHIN) {
+                let shown: Vec<_> = amplitudes.iter().map(|z| z.to_string()).collect();
+                let value = format!("[{}] for qubit {qubit}", shown.join(", "));
+                return Err(invalid("the initial state", value, "two amplitudes of norm 1").into());
+            }
+        }
+        Ok(())
     }
 
     /// Appends u for each row of `x`, which messages call `data`.

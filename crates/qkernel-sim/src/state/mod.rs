@@ -1,21 +1,26 @@
 //! Statevectors, and what can be read off them.
 
-pub(crate) mod reduced;
 #[cfg(test)]
 mod tests;
 
 use std::fmt;
 use std::sync::Arc;
 
-use ndarray::{Array1, Array2};
+use ndarray::{Array1, Array2, ArrayRef1};
 use num_complex::Complex64;
-use pulp::Arch;
-use qkernel_runtime::{Buffer, Control, ensure_fits, with_threads, zeros};
+use qkernel_runtime::check::require;
+use qkernel_runtime::{Buffer, Control, InstructionSet, ensure_fits, simd, with_threads, zeros};
 
-use crate::circuit::{Circuit, Pauli, check_distinct};
-use crate::error::{Result, SimError, require};
-use crate::simd::InstructionSet;
-use crate::statevector::{MIN_QUBITS, Program, Simulator};
+use crate::circuit::{Circuit, Pauli, check_subset};
+use crate::engine::statevector::amplitudes::{MIN_QUBITS, Planes, planes, stored_bytes, stored_len};
+use crate::engine::statevector::reduced;
+use crate::engine::statevector::simulator::{Program, Simulator};
+use crate::error::{Result, SimError};
+use crate::map::{Family, FeatureMap};
+use crate::settings::instructions;
+
+/// A state of no more qubits gives a second thread too little to do.
+const ONE_THREAD_QUBITS: usize = 15;
 
 /// The 2ⁿ amplitudes of n qubits, in double precision. Clones share them.
 ///
@@ -33,60 +38,44 @@ pub struct State {
     values: Arc<Buffer>,
 }
 
-/// The real and the imaginary parts of some amplitudes.
-pub(crate) type Planes<'a> = [&'a [f64]; 2];
-
-/// The planes of `qubits` qubits in the engine's layout, without the padding.
-pub(crate) fn planes(values: &[f64], qubits: usize) -> Planes<'_> {
-    let (re, im) = values.split_at(values.len() / 2);
-    [&re[..1 << qubits], &im[..1 << qubits]]
-}
-
-/// How many doubles the engine's layout has for a state, as a float that cannot overflow.
-pub(crate) fn stored_len(qubits: usize) -> f64 {
-    (qubits.max(MIN_QUBITS) as f64 + 1.0).exp2()
-}
-
-pub(crate) fn check_subset(subset: &[usize], qubits: usize) -> Result<()> {
-    let rule = format_args!("the state has {qubits} qubits");
-    subset.iter().try_for_each(|&qubit| require(qubit < qubits, "a qubit", qubit, rule))?;
-    check_distinct(subset).map_err(SimError::Unsupported)
-}
-
 impl Circuit {
     /// The state that the circuit prepares, from the tuned engine on all cores.
     ///
     /// Fails if a gate is invalid, or the state would take more than 60% of free memory.
     pub fn state(&self) -> Result<State> {
-        self.simulate(Arch::new())
+        self.validate()?;
+        State::filled(self.qubits(), |values| {
+            let program = Program::of(self);
+            let operations = if self.qubits() > ONE_THREAD_QUBITS { program.work() } else { 0.0 };
+            with_threads(operations, |threads| {
+                Simulator::new(threads).run(&program, values, &Control::new())
+            })
+        })
     }
 
     /// As [`state`](Self::state), on the instructions of `set`.
     pub fn state_on(&self, set: InstructionSet) -> Result<State> {
-        self.simulate(InstructionSet::arch(Some(set))?)
+        simd::using(instructions(Some(set))?, || self.state())
     }
+}
 
-    pub(crate) fn simulate(&self, arch: Arch) -> Result<State> {
-        self.validate()?;
-        State::filled(self.qubits(), |values| {
-            let program = Program::compile(self);
-            // A state of one block gives a second thread nothing to do.
-            let operations = if self.qubits() > 15 { program.cost() } else { 0.0 };
-            with_threads(operations, |threads| {
-                Simulator::new(arch, threads).run(&program, values, &Control::new())
-            })
-        })
+impl FeatureMap {
+    /// ψ(`row`) as a statevector. Fails if that would take more than 60% of free memory.
+    pub fn state(&self, row: &ArrayRef1<f64>) -> Result<State> {
+        let u = self.scaled_row(row)?;
+        if let Family::Haar = self.family {
+            let fill = |state: &mut [f64]| self.write_haar_state(&u, state, &Control::new());
+            return State::filled(self.features(), fill);
+        }
+        let circuit = self.bound_circuit(&u)?;
+        simd::using(instructions(self.settings.instruction_set)?, || circuit.state())
     }
 }
 
 impl State {
-    pub(crate) fn filled(
-        qubits: usize,
-        fill: impl FnOnce(&mut [f64]) -> Result<()>,
-    ) -> Result<Self> {
-        let len = stored_len(qubits);
-        ensure_fits(8.0 * len, format_args!("a statevector of {qubits} qubits"))?;
-        let mut values = Buffer::zeros(len as usize)?;
+    fn filled(qubits: usize, fill: impl FnOnce(&mut [f64]) -> Result<()>) -> Result<Self> {
+        ensure_fits(stored_bytes(qubits), format_args!("a statevector of {qubits} qubits"))?;
+        let mut values = Buffer::zeros(stored_len(qubits) as usize)?;
         fill(&mut values)?;
         Ok(Self { qubits, values: Arc::new(values) })
     }
@@ -110,14 +99,9 @@ impl State {
 
     /// ⟨self|other⟩. Fails if the widths differ.
     pub fn inner_product(&self, other: &Self) -> Result<Complex64> {
-        let rule = format_args!("this state has {}", self.qubits);
-        require(
-            other.qubits == self.qubits,
-            "the other state's number of qubits",
-            other.qubits,
-            rule,
-        )?;
-        Ok(reduced::pauli_overlap(Arch::new(), self.padded(), other.padded(), 0, 0))
+        let (width, rule) = (other.qubits, format_args!("this state's {}", self.qubits));
+        require(width == self.qubits, "the other state's number of qubits", width, rule)?;
+        Ok(reduced::pauli_overlap(self.padded(), other.padded(), 0, 0))
     }
 
     /// ⟨P⟩, where letter k of `paulis` (I, X, Y or Z) acts on `qubits[k]`.
@@ -128,14 +112,14 @@ impl State {
             |pauli| factors.iter().filter(|f| f.0 != pauli).map(|f| 1 << f.1).sum::<usize>();
         let (flips, signs) = (all_but(Pauli::Z), all_but(Pauli::X));
         let overlap =
-            reduced::pauli_overlap(Arch::new(), self.padded(), self.padded(), flips, signs);
+            reduced::pauli_overlap(self.padded(), self.padded(), flips, signs);
         // Y = iXZ.
         Ok((overlap * Complex64::I.powu((flips & signs).count_ones())).re)
     }
 
     /// ⟨X⟩, ⟨Y⟩ and ⟨Z⟩ of each qubit, one qubit a row.
     pub fn bloch_vectors(&self) -> Array2<f64> {
-        let vector = |qubit| reduced::bloch_vector(Arch::new(), self.padded(), qubit);
+        let vector = |qubit| reduced::bloch_vector(self.padded(), qubit);
         let operations = (4 * self.qubits * self.values.len()) as f64;
         with_threads(operations, |threads| threads.map(0..self.qubits, vector)).into()
     }
@@ -146,7 +130,7 @@ impl State {
         let bytes = reduced::bytes(self.qubits, qubits.len());
         ensure_fits(bytes, format_args!("the reduced state of {} qubits", qubits.len()))?;
         let planes = planes(&self.values, self.qubits);
-        reduced::density_matrix(Arch::new(), planes, qubits, &Control::new())
+        reduced::density_matrix(planes, qubits, &Control::new())
     }
 
     fn padded(&self) -> Planes<'_> {

@@ -3,12 +3,12 @@
 use serde::{Deserialize, Serialize};
 use sha2::{Digest, Sha256};
 
-use super::super::Engine;
-use super::super::problem::Problem;
+use crate::engine::interface::Problem;
+use crate::settings::{Engine, Settings};
 use crate::map::{Family, Measure};
 
 #[derive(Clone, PartialEq, Serialize, Deserialize)]
-pub(in super::super) struct Fingerprint {
+pub(crate) struct Fingerprint {
     /// Digests of the map and of the scaled data.
     map: String,
     data: String,
@@ -21,7 +21,7 @@ impl Fingerprint {
         let (mut map, mut data) = (Sha256::new(), Sha256::new());
         if let Family::Closure(_) = problem.map.family {
             // A closure is known by its circuits.
-            problem.circuits.iter().for_each(|circuit| map.update(json(circuit)));
+            problem.closure_circuits.iter().for_each(|circuit| map.update(json(circuit)));
         } else {
             map.update(json(&problem.map.clone().engine(Engine::Auto).tolerance(0.0)));
         }
@@ -33,7 +33,8 @@ impl Fingerprint {
         data.update(json(&(problem.first_row, problem.symmetric)));
         data.update(bytemuck::cast_slice(&problem.u));
         let [map, data] = [map, data].map(|hasher| format!("{:x}", hasher.finalize()));
-        Self { map, data, engine: problem.map.engine, tolerance: problem.map.tolerance }
+        let Settings { engine, tolerance, .. } = problem.map.settings;
+        Self { map, data, engine, tolerance }
     }
 
     /// How the job of a folder differs from this one.

@@ -1,7 +1,7 @@
 //! Saving finished work, and finding it again.
 //!
-//! Each rank keeps one file with the sum of its finished pieces, which it replaces atomically.
-//! A rerun adds up files whose checksums hold and whose pieces do not overlap. So a file that is
+//! Each rank keeps one file with the sum of its finished tiles, which it replaces atomically.
+//! A rerun adds up files whose checksums hold and whose tiles do not overlap. So a file that is
 //! missing, stale or damaged only costs time.
 
 mod fingerprint;
@@ -14,15 +14,13 @@ use std::path::{Path, PathBuf};
 use std::time::{Instant, SystemTime};
 
 pub(super) use fingerprint::Fingerprint;
-use qkernel_runtime::{Buffer, write_atomically};
+use qkernel_runtime::{Buffer, try_lock, write_atomically};
 use record::Reader;
 use serde::{Deserialize, Serialize};
 
 use super::entries::Entries;
-use super::groups::{Group, Header};
-use super::layout::Layout;
 use super::planner::Choice;
-use super::team::Team;
+use crate::engine::interface::{Batch, Header, Layout};
 use crate::error::{Result, SimError};
 
 const MANIFEST: &str = "job.qkc";
@@ -35,6 +33,11 @@ const SAVING_SHARE: f64 = 0.02;
 
 /// Assumed until a save has been timed.
 const BYTES_PER_SECOND: f64 = 1e9;
+const LEAST_SAVING_SECONDS: f64 = 1e-3;
+
+/// Where preparing states takes this share of the job, saving them may take the second share.
+const MUCH_PREPARING_SHARE: f64 = 0.25;
+const STATES_SAVING_SHARE: f64 = 0.2;
 
 #[derive(Serialize, Deserialize)]
 struct Manifest {
@@ -46,12 +49,13 @@ struct Manifest {
 #[derive(Serialize, Deserialize)]
 struct SavedEntries {
     job: String,
-    pieces: BTreeSet<usize>,
+    #[serde(rename = "pieces")]
+    tiles: BTreeSet<usize>,
     state_error: f64,
 }
 
 #[derive(Serialize, Deserialize)]
-struct SavedGroup {
+struct SavedBatch {
     job: String,
     index: usize,
     header: Header,
@@ -80,7 +84,7 @@ impl Checkpoint {
             fingerprint,
             lock: None,
             name: String::new(),
-            saved: SavedEntries { job: String::new(), pieces: BTreeSet::new(), state_error: 0.0 },
+            saved: SavedEntries { job: String::new(), tiles: BTreeSet::new(), state_error: 0.0 },
             merged: Vec::new(),
             unsaved: false,
             saves_states: false,
@@ -93,9 +97,10 @@ impl Checkpoint {
     pub fn open(&mut self, plan: impl FnOnce() -> Result<Choice>) -> Result<Choice> {
         let path = self.folder.join(MANIFEST);
         fs::create_dir_all(&self.folder).map_err(self.failed("cannot be created"))?;
-        let lock = File::options().create(true).append(true).open(self.folder.join(LOCK));
+        // Windows cannot lock a file that is open only to append.
+        let lock = File::options().create(true).truncate(false).write(true).open(self.folder.join(LOCK));
         let lock = lock.map_err(self.failed("cannot be written"))?;
-        lock.try_lock().map_err(|error| match error {
+        try_lock(&lock).map_err(|error| match error {
             TryLockError::WouldBlock => self.refusal("is in use by a running job".into()),
             TryLockError::Error(error) => self.failed("cannot be locked")(error),
         })?;
@@ -103,10 +108,7 @@ impl Checkpoint {
 
         if !path.exists() && self.files(ENTRIES)?.is_empty() {
             let choice = plan()?;
-            let manifest = self.manifest(&choice.layout);
-            write_atomically(&path, |file| record::write(file, &manifest, std::iter::empty()))
-                .map_err(self.failed("cannot be written"))?;
-            return Ok(choice);
+            return self.set_layout(&choice.layout).map(|()| choice);
         }
         let read = || -> io::Result<Manifest> {
             let (manifest, reader) = Reader::open(BufReader::new(File::open(&path)?))?;
@@ -120,20 +122,31 @@ impl Checkpoint {
         Ok(layout.into())
     }
 
+    /// Writes the manifest. Files that were saved under another layout no longer count.
+    pub fn set_layout(&self, layout: &Layout) -> Result<()> {
+        let write = |file: &mut dyn Write| record::write(file, &self.manifest(layout), std::iter::empty());
+        write_atomically(&self.folder.join(MANIFEST), write).map_err(self.failed("cannot be written"))
+    }
+
+    /// Whether this rank has restored or finished any tile.
+    pub fn has_results(&self) -> bool {
+        !self.saved.tiles.is_empty()
+    }
+
     /// Every rank must call this before it saves anything.
-    pub fn begin(&mut self, layout: &Layout, threads: usize, team: &dyn Team) {
+    pub fn begin(&mut self, layout: &Layout, threads: usize, rank: usize) {
         let now = SystemTime::UNIX_EPOCH.elapsed().unwrap_or_default().as_micros();
-        self.name = format!("{now:x}-{:x}-{}.qkc", std::process::id(), team.rank());
+        self.name = format!("{now:x}-{:x}-{rank}.qkc", std::process::id());
         self.saved.job = fingerprint::digest(&self.manifest(layout));
         // States are worth their writing if a rerun would otherwise repeat much of the job.
         let estimate = layout.estimate;
-        let writing = estimate.held_bytes / BYTES_PER_SECOND;
-        let much = estimate.preparing_seconds > estimate.total_seconds() / 4.0;
-        let share = if much { 0.2 } else { SAVING_SHARE / 2.0 };
+        let writing = estimate.batch_bytes / BYTES_PER_SECOND;
+        let much = estimate.preparing_seconds > MUCH_PREPARING_SHARE * estimate.total_seconds();
+        let share = if much { STATES_SAVING_SHARE } else { SAVING_SHARE / 2.0 };
         self.saves_states = writing < share * estimate.total_seconds() / threads as f64;
     }
 
-    /// Adds the saved results to `entries`, and returns their pieces, of `count`, in order.
+    /// Adds the saved results to `entries`, and returns their tiles, of `count`, in order.
     pub fn restore_entries(&mut self, entries: &mut Entries, count: usize) -> Result<Vec<usize>> {
         self.merged = self.files(ENTRIES)?;
         let mut sound: Vec<_> = self
@@ -142,27 +155,27 @@ impl Checkpoint {
             .filter_map(|path| Some((read_entries(path, entries, false).ok()?, path)))
             .collect();
         sound.retain(|(file, _)| {
-            file.job == self.saved.job && file.pieces.iter().all(|&piece| piece < count)
+            file.job == self.saved.job && file.tiles.iter().all(|&tile| tile < count)
         });
-        sound.sort_by_key(|(file, _)| std::cmp::Reverse(file.pieces.len()));
+        sound.sort_by_key(|(file, _)| std::cmp::Reverse(file.tiles.len()));
         for (file, path) in sound {
-            if file.pieces.is_disjoint(&self.saved.pieces) {
+            if file.tiles.is_disjoint(&self.saved.tiles) {
                 // It may have been replaced since it was checked, by a rank of a dying job.
                 let file = read_entries(path, entries, true)
                     .map_err(self.failed("changed while it was read"))?;
-                if !file.pieces.is_disjoint(&self.saved.pieces) {
+                if !file.tiles.is_disjoint(&self.saved.tiles) {
                     return Err(self.refusal("changed while it was read".into()));
                 }
-                self.saved.pieces.extend(file.pieces);
+                self.saved.tiles.extend(file.tiles);
                 entries.state_error = entries.state_error.max(file.state_error);
             }
         }
         self.unsaved = self.merged.len() > 1;
-        Ok(self.saved.pieces.iter().copied().collect())
+        Ok(self.saved.tiles.iter().copied().collect())
     }
 
-    /// Reads back each file's groups up to its first damaged one.
-    pub fn restore_groups(&self, held: &mut [Option<Group>]) -> Result<()> {
+    /// Reads back each file's batches up to its first damaged one.
+    pub fn restore_batches(&self, batches: &mut [Option<Batch>]) -> Result<()> {
         for path in self.files(STATES)? {
             let Ok((size, file)) =
                 File::open(&path).and_then(|file| Ok((file.metadata()?.len(), file)))
@@ -170,30 +183,30 @@ impl Checkpoint {
                 continue;
             };
             let mut file = BufReader::new(file);
-            while let Ok((SavedGroup { job, index, header }, mut reader)) = Reader::open(&mut file)
+            while let Ok((SavedBatch { job, index, header }, mut reader)) = Reader::open(&mut file)
             {
                 let Ok(mut values) = Buffer::zeros(reader.numbers.min(size / 8) as usize) else {
                     break;
                 };
                 let sound = reader.read(&mut values).and_then(|()| reader.verify()).is_ok();
-                let Some(slot) = held.get_mut(index).filter(|_| sound && job == self.saved.job)
+                let Some(slot) = batches.get_mut(index).filter(|_| sound && job == self.saved.job)
                 else {
                     break;
                 };
-                *slot = Some(Group { header, values });
+                *slot = Some(Batch { header, values });
             }
         }
         Ok(())
     }
 
-    /// Appends freshly prepared groups to this rank's file. A torn end fails its checksum.
-    pub fn prepared<'a>(&self, groups: impl Iterator<Item = (usize, &'a Group)>) -> Result<()> {
+    /// Appends freshly prepared batches to this rank's file. A torn end fails its checksum.
+    pub fn prepared<'a>(&self, batches: impl Iterator<Item = (usize, &'a Batch)>) -> Result<()> {
         let append = || {
             let path = self.folder.join(format!("{STATES}{}", self.name));
             let mut file = BufWriter::new(File::options().create(true).append(true).open(path)?);
-            for (index, Group { header, values }) in groups {
+            for (index, Batch { header, values }) in batches {
                 let saved =
-                    SavedGroup { job: self.saved.job.clone(), index, header: header.clone() };
+                    SavedBatch { job: self.saved.job.clone(), index, header: header.clone() };
                 record::write(&mut file, &saved, std::iter::once(&values[..]))?;
             }
             file.flush()
@@ -201,22 +214,20 @@ impl Checkpoint {
         if self.saves_states { append().map_err(self.failed("cannot be written")) } else { Ok(()) }
     }
 
-    /// Notes that `entries` now include `piece`, and saves them if the time allows.
-    pub fn finished(&mut self, piece: usize, entries: &Entries) -> Result<()> {
-        self.saved.pieces.insert(piece);
+    /// Notes that `entries` now include `tile`, and saves them if the time allows.
+    pub fn finished(&mut self, tile: usize, entries: &Entries) -> Result<()> {
+        self.saved.tiles.insert(tile);
         self.unsaved = true;
-        let guess = || {
-            1e-3 + 8.0 * essential(entries).map(<[f64]>::len).sum::<usize>() as f64
-                / BYTES_PER_SECOND
-        };
+        let bytes = || essential(entries).map(size_of_val).sum::<usize>() as f64;
+        let guess = || LEAST_SAVING_SECONDS + bytes() / BYTES_PER_SECOND;
         let due = *self.saving_seconds.get_or_insert_with(guess) / SAVING_SHARE;
         if self.last_save.elapsed().as_secs_f64() >= due { self.save(entries) } else { Ok(()) }
     }
 
-    /// Leaves the whole result, of `count` pieces, as the folder's only data.
+    /// Leaves the whole result, of `count` tiles, as the folder's only data.
     pub fn complete(&mut self, entries: &Entries, count: usize) -> Result<()> {
-        if self.unsaved || self.saved.pieces.len() < count {
-            self.saved.pieces = (0..count).collect();
+        if self.unsaved || self.saved.tiles.len() < count {
+            self.saved.tiles = (0..count).collect();
             self.merged = self.files(ENTRIES)?;
             self.save(entries)?;
         }

@@ -1,0 +1,178 @@
+//! Formulas of a row's features and a map's parameters.
+
+use std::collections::BTreeSet;
+use std::fmt;
+
+use qkernel_runtime::Short;
+use serde::{Deserialize, Serialize, Serializer};
+
+/// A message names at most this many features.
+const MOST_BLAMED: usize = 3;
+
+/// In postfix order, so that neither evaluating, printing nor reading one recurses.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[serde(try_from = "Vec<Token>")]
+pub(super) struct Formula(pub Vec<Token>);
+
+#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub(super) enum Token {
+    #[serde(serialize_with = "finite")]
+    Number(f64),
+    Feature(usize),
+    Parameter(usize),
+    Add,
+    Sub,
+    Mul,
+    Div,
+    Sin,
+    Cos,
+    Asin,
+    Acos,
+    Atan,
+}
+
+/// JSON would store an infinity as `null`, which cannot be read back.
+pub(super) fn finite<S: Serializer>(value: &f64, serializer: S) -> Result<S::Ok, S::Error> {
+    if !value.is_finite() {
+        return Err(serde::ser::Error::custom(format!("an angle has the constant {value}")));
+    }
+    serializer.serialize_f64(*value)
+}
+
+impl Token {
+    /// By how much it changes the number of values on the stack.
+    fn growth(self) -> isize {
+        match self {
+            Self::Number(_) | Self::Feature(_) | Self::Parameter(_) => 1,
+            Self::Add | Self::Sub | Self::Mul | Self::Div => -1,
+            _ => 0,
+        }
+    }
+
+    fn function_name(self) -> String {
+        format!("{self:?}").to_lowercase()
+    }
+}
+
+impl TryFrom<Vec<Token>> for Formula {
+    type Error = &'static str;
+
+    fn try_from(tokens: Vec<Token>) -> Result<Self, Self::Error> {
+        let grow = |depth: isize, token: &Token| Some(depth + token.growth()).filter(|&d| d > 0);
+        let well_formed = tokens.iter().try_fold(0, grow) == Some(1);
+        well_formed.then_some(Self(tokens)).ok_or("a formula is malformed")
+    }
+}
+
+impl Formula {
+    /// The angle, or what is wrong with it. The formula must use only the inputs that are given.
+    /// `stack` is scratch space.
+    pub fn evaluate(
+        &self,
+        features: &[f64],
+        parameters: &[f64],
+        stack: &mut Vec<f64>,
+    ) -> Result<f64, String> {
+        // The top of the stack is kept apart, where the processor has it at hand.
+        let (mut top, mut first_fault) = (0.0, None);
+        stack.clear();
+        for (place, &token) in self.0.iter().enumerate() {
+            let operand = top;
+            if token.growth() > 0 {
+                stack.push(top);
+            }
+            let mut left = || stack.pop().expect("a formula is well formed");
+            top = match token {
+                Token::Number(value) => value,
+                Token::Feature(index) => features[index],
+                Token::Parameter(index) => parameters[index],
+                Token::Add => left() + operand,
+                Token::Sub => left() - operand,
+                Token::Mul => left() * operand,
+                Token::Div => left() / operand,
+                Token::Sin => operand.sin(),
+                Token::Cos => operand.cos(),
+                Token::Asin => operand.asin(),
+                Token::Acos => operand.acos(),
+                Token::Atan => operand.atan(),
+            };
+            if !top.is_finite() {
+                first_fault.get_or_insert((place, operand));
+            }
+        }
+        match first_fault {
+            Some((place, operand)) if !top.is_finite() => {
+                let cause = blame(&self.0[..=place], operand, features);
+                Err(format!("has the angle {top} after {cause}"))
+            }
+            _ => Ok(top),
+        }
+    }
+}
+
+/// Names the last of `tokens` with its last `operand`, and the features that led to that.
+fn blame(tokens: &[Token], operand: f64, features: &[f64]) -> String {
+    let operation = match tokens[tokens.len() - 1] {
+        Token::Add => "adding".into(),
+        Token::Sub => "subtracting".into(),
+        Token::Mul => "multiplying by".into(),
+        Token::Div => "dividing by".into(),
+        function => function.function_name() + " of",
+    };
+    let (mut used, mut values) = (BTreeSet::new(), 0);
+    for &token in tokens.iter().rev() {
+        if let Token::Feature(index) = token {
+            used.insert(index);
+        }
+        values += token.growth();
+        if values == 1 {
+            break;
+        }
+    }
+    let place = |i: usize| format!(", where feature {i} times its bandwidth is {}", features[i]);
+    let places: String = used.into_iter().take(MOST_BLAMED).map(place).collect();
+    format!("{operation} {operand}{places}")
+}
+
+/// Every digit, or as many significant ones as `digits` asks for.
+pub(super) fn number_text(value: f64, digits: Option<usize>) -> String {
+    digits.map_or_else(|| format!("{value:?}"), |digits| format!("{:.digits$}", Short(value)))
+}
+
+/// How tightly the outermost operation of an expression binds.
+#[derive(Clone, Copy, PartialEq, PartialOrd)]
+enum Binding {
+    Sum,
+    Product,
+    Atom,
+}
+
+/// In infix order, with the brackets that keep the order of the operations.
+impl fmt::Display for Formula {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        let bracketed = |text, needed| if needed { format!("({text})") } else { text };
+        let mut stack = Vec::<(String, Binding)>::new();
+        for &token in &self.0 {
+            let mut pop = || stack.pop().expect("a formula is well formed");
+            let mut infix = |sign: &str, binding: Binding| {
+                let [right, left] = [pop(), pop()];
+                let needed = right.1 <= binding || right.0.starts_with('-');
+                let text = bracketed(left.0, left.1 < binding) + sign;
+                (text + &bracketed(right.0, needed), binding)
+            };
+            let expression = match token {
+                Token::Number(value) => (number_text(value, f.precision()), Binding::Atom),
+                Token::Feature(index) => (format!("u[{index}]"), Binding::Atom),
+                Token::Parameter(index) => (format!("θ[{index}]"), Binding::Atom),
+                Token::Add => infix(" + ", Binding::Sum),
+                Token::Sub => infix(" - ", Binding::Sum),
+                Token::Mul => infix("*", Binding::Product),
+                Token::Div => infix("/", Binding::Product),
+                function => (format!("{}({})", function.function_name(), pop().0), Binding::Atom),
+            };
+            stack.push(expression);
+        }
+        f.write_str(&stack[0].0)
+    }
+}

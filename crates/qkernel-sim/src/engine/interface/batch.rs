@@ -1,0 +1,39 @@
+//! Samples are prepared, stored and sent in batches.
+
+use qkernel_runtime::Buffer;
+use serde::{Deserialize, Serialize};
+
+use crate::simd::Lanes;
+
+/// The prepared states of some samples, as plain data whose meaning the engine knows.
+pub(crate) struct Batch {
+    pub header: Header,
+    pub values: Buffer,
+}
+
+#[derive(Clone, Serialize, Deserialize)]
+pub(crate) struct Header {
+    pub samples: usize,
+    pub shape: Vec<u32>,
+    /// The largest angle between a state and its exact one.
+    pub error: f64,
+}
+
+impl Batch {
+    pub fn exact(samples: usize, values: Buffer) -> Self {
+        Self { header: Header { samples, shape: Vec::new(), error: 0.0 }, values }
+    }
+
+    pub fn bytes(&self) -> f64 {
+        size_of_val(&*self.values) as f64
+    }
+
+    pub fn lanes(&self) -> &[Lanes] {
+        bytemuck::cast_slice(&self.values)
+    }
+}
+
+/// `samples` in batches of `size`, of which the first may be smaller.
+pub(crate) fn consecutive(samples: &[usize], size: usize) -> impl Iterator<Item = Vec<usize>> {
+    samples.rchunks(size).rev().map(<[usize]>::to_vec)
+}

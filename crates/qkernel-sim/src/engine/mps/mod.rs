@@ -1,0 +1,105 @@
+//! The matrix-product engine. A batch is eight samples, one in each vector lane.
+
+mod all_pairs;
+mod batching;
+mod chain;
+mod chebyshev;
+mod costs;
+mod estimate;
+mod evolve;
+mod multiply;
+mod overlap;
+mod prepare;
+mod reduced;
+mod split;
+
+use std::array::from_fn;
+use std::cell::OnceCell;
+use std::ops::Range;
+
+use chain::Limits;
+use overlap::{Chains, Contraction};
+use qkernel_runtime::{Buffer, Control};
+
+use super::interface::{
+    Backend, Batch, Comparison, Preparation, Problem, Proposal, Resources, Support,
+};
+use super::vectors;
+use crate::error::Result;
+use crate::map::{Family, Measure};
+use crate::settings::Engine;
+
+pub(super) struct MatrixProduct<'a> {
+    problem: &'a Problem<'a>,
+}
+
+impl<'a> MatrixProduct<'a> {
+    pub fn new(problem: &'a Problem) -> Self {
+        Self { problem }
+    }
+}
+
+impl Backend for MatrixProduct<'_> {
+    fn name(&self) -> Engine {
+        Engine::Mps
+    }
+
+    fn support(&self) -> Support {
+        match self.problem.map.family {
+            Family::Haar => Support::No("the Haar embedding has no circuit, and runs only on the statevector engine"),
+            _ => Support::Yes,
+        }
+    }
+
+    fn state_bytes(&self) -> Option<f64> {
+        None
+    }
+
+    fn estimate(&self, resources: &Resources, to_beat: f64, control: &Control) -> Result<Proposal> {
+        estimate::propose(self.problem, resources, to_beat, control)
+    }
+
+    fn prepare(&self, preparation: &Preparation, _: Buffer) -> Result<Batch> {
+        let watch = |work, _| {
+            if self.problem.seconds_for(work) > preparation.rival_seconds {
+                return Err(estimate::too_slow());
+            }
+            Ok(preparation.control.check()?)
+        };
+        let bytes = prepare::workspace_limit(self.problem, preparation.resources);
+        let limits = Limits { bytes, work: costs::MOST_WORK, watch: &watch };
+        Ok(prepare::batch(self.problem, preparation.samples, limits)?.0)
+    }
+
+    fn compare(&self, tile: &Comparison) -> Result<()> {
+        if *self.problem.measure != Measure::Fidelity {
+            return vectors::compare_reduced_states(self.problem.measure, tile);
+        }
+        let sides = [tile.rows, tile.columns];
+        let bras = sides.map(|side| side.iter().map(|_| OnceCell::new()).collect::<Vec<_>>());
+        let mut contraction = Contraction::default();
+        tile.fill_by_batches(|i, j| {
+            let [row, column] = [tile.rows[i], tile.columns[j]].map(Chains::of);
+            let flipped = column.goes_left_of(row);
+            let (left, slot, kets) =
+                if flipped { (column, &bras[1][j], row) } else { (row, &bras[0][i], column) };
+            let bras = slot.get_or_init(|| left.bras());
+            let overlaps = contraction.overlaps((left, bras), kets, &|| tile.advance(0.0))?;
+            let entry = |bra: usize, ket: usize| overlaps[bra].lane(ket).norm_sqr();
+            Ok(from_fn(|i| from_fn(|j| if flipped { entry(j, i) } else { entry(i, j) })))
+        })
+    }
+
+    fn batches(&self, samples: Range<usize>, _: usize) -> Vec<Vec<usize>> {
+        batching::alike(self.problem, samples)
+    }
+
+    fn ensure_room(&self, bytes: f64, resources: &Resources) -> Result<()> {
+        estimate::ensure_fits(self.problem.base_bytes(1) + bytes, resources)
+    }
+
+    /// An overlap grows with the cube of the bond, and a state with its square.
+    fn weight(&self, batch: &Batch) -> f64 {
+        batch.bytes().powf(3.0 / 4.0)
+    }
+}

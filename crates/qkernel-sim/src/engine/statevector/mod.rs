@@ -1,0 +1,166 @@
+//! The statevector engine. A batch holds its states, or one slice of each, end to end.
+
+pub(crate) mod amplitudes;
+mod costs;
+mod estimate;
+mod overlaps;
+pub(crate) mod reduced;
+pub(crate) mod simulator;
+
+use std::sync::OnceLock;
+
+use amplitudes::{MIN_QUBITS, planes, stored_bytes, stored_len};
+use overlaps::Overlaps;
+use qkernel_runtime::{Buffer, Control, Pool, Threads, with_threads};
+use reduced::{bloch_vector, density_matrix};
+use simulator::{Program, Simulator};
+
+use super::interface::{
+    Backend, Batch, Comparison, Layout, Preparation, Problem, Proposal, Resources, Support,
+    operations_in,
+};
+use super::vectors::{self, Vectors};
+use crate::error::Result;
+use crate::map::{Family, Measure};
+use crate::settings::Engine;
+
+/// A thread joins in a tile for at least this many amplitudes.
+const AMPLITUDES_PER_THREAD: usize = 512;
+
+pub(super) struct Statevector<'a> {
+    problem: &'a Problem<'a>,
+    /// Each sample's program, which all its slices share, or nothing if it cannot be sliced.
+    sliceable_programs: OnceLock<Vec<OnceLock<Option<Program>>>>,
+    overlaps: Pool<Overlaps>,
+    /// For the kernels that keep only a reduced state.
+    states: Pool<Buffer>,
+}
+
+impl<'a> Statevector<'a> {
+    pub fn new(problem: &'a Problem) -> Self {
+        let sliceable_programs = OnceLock::new();
+        Self { problem, sliceable_programs, overlaps: Pool::default(), states: Pool::default() }
+    }
+
+    fn sliceable_program(&self, sample: usize) -> Option<&Program> {
+        let empty = || (0..self.problem.samples()).map(|_| OnceLock::new()).collect();
+        let program = || Some(Program::of(&*self.problem.circuit(sample).ok()?));
+        let slot = &self.sliceable_programs.get_or_init(empty)[sample];
+        slot.get_or_init(|| program().filter(Program::can_be_sliced)).as_ref()
+    }
+
+    /// The qubits of what a batch holds for one sample.
+    fn stored_qubits(&self, layout: &Layout) -> usize {
+        self.problem.qubits - layout.slices_per_state().ilog2() as usize
+    }
+
+    /// The amplitudes in one slice.
+    fn slice_len(&self, layout: &Layout) -> usize {
+        (1 << self.problem.qubits) / layout.slices
+    }
+}
+
+impl Backend for Statevector<'_> {
+    fn name(&self) -> Engine {
+        Engine::Statevector
+    }
+
+    fn support(&self) -> Support {
+        Support::Yes
+    }
+
+    fn state_bytes(&self) -> Option<f64> {
+        Some(stored_bytes(self.problem.qubits))
+    }
+
+    fn estimate(&self, resources: &Resources, _: f64, _: &Control) -> Result<Proposal> {
+        let layout = estimate::layout(self.problem, resources, !resources.caching)?;
+        let mut proposal = Proposal::new(layout, resources);
+        if resources.caching && *self.problem.measure == Measure::Fidelity {
+            proposal.seconds *= costs::CACHING_HANDICAP;
+        }
+        Ok(proposal)
+    }
+
+    /// One sample's circuit stood for all in the estimate, but another's may not allow slices.
+    fn confirm(&self, layout: Layout, resources: &Resources) -> Result<Layout> {
+        let samples = 0..self.problem.samples();
+        let seconds = costs::GATE_SECONDS * self.problem.gates() * samples.len() as f64;
+        let sliceable = |sample| self.sliceable_program(sample).ok_or(());
+        let all = |threads: Threads| threads.try_map(samples, sliceable).is_ok();
+        if !layout.sliced_states || with_threads(operations_in(seconds), all) {
+            return Ok(layout);
+        }
+        estimate::layout(self.problem, resources, false)
+    }
+
+    fn prepare(&self, preparation: &Preparation, mut spare: Buffer) -> Result<Batch> {
+        let &Preparation { samples, slice, layout, threads, control, .. } = preparation;
+        let (problem, qubits) = (self.problem, self.stored_qubits(layout));
+        let (mut simulator, len) = (Simulator::new(threads), stored_len(qubits) as usize);
+        let mut simulate = |sample: usize, state: &mut [f64]| {
+            let program = if let Family::Haar = problem.map.family {
+                return problem.map.write_haar_state(problem.sample(sample), state, control);
+            } else if layout.sliced_states {
+                self.sliceable_program(sample).expect("it was confirmed").slice(qubits, slice)
+            } else {
+                Program::of(&*problem.circuit(sample)?)
+            };
+            simulator.run(&program, state, control)
+        };
+        let Some(vectors) = Vectors::of_reduced_states(problem) else {
+            let states = spare.reuse(samples.len() * len)?.chunks_exact_mut(len);
+            samples.iter().zip(states).try_for_each(|(&sample, state)| simulate(sample, state))?;
+            return Ok(Batch::exact(samples.len(), spare));
+        };
+        self.states.lend(|state| {
+            vectors.batch(samples.len(), |lane| {
+                simulate(samples[lane], state.reuse(len)?)?;
+                if let Measure::Biased { qubits: kept } = problem.measure {
+                    let matrix = density_matrix(planes(state, qubits), kept, control)?;
+                    return Ok(vectors::flattened(matrix));
+                }
+                let padded = planes(state, qubits.max(MIN_QUBITS));
+                let vector = |qubit| control.check().map(|()| bloch_vector(padded, qubit));
+                Ok(threads.try_map(0..qubits, vector)?.into_flattened())
+            })
+        })
+    }
+
+    fn compare(&self, tile: &Comparison) -> Result<()> {
+        if *self.problem.measure != Measure::Fidelity {
+            return vectors::compare_reduced_states(self.problem.measure, tile);
+        }
+        let (qubits, len) = (self.stored_qubits(tile.layout), self.slice_len(tile.layout));
+        if tile.cursor.has_passed(len) {
+            return Ok(());
+        }
+        let first = if tile.layout.sliced_states { 0 } else { tile.slice * len };
+        let [rows, columns] = [tile.rows, tile.columns].map(|batches| -> Vec<_> {
+            let stored = stored_len(qubits) as usize;
+            let states = batches.iter().flat_map(|batch| batch.values.chunks_exact(stored));
+            states.map(|state| planes(state, qubits).map(|plane| &plane[first..][..len])).collect()
+        });
+        self.overlaps.lend(|overlaps| {
+            let columns = (!tile.samples.triangle).then_some(&columns[..]);
+            let advance = |done| tile.advance(done as f64 / len as f64);
+            overlaps.compute(&rows, columns, tile.layout.precision, tile.cursor, &advance)?;
+            tile.output.write_overlaps(tile.samples, &|i, row| overlaps.read_row(i, row));
+            Ok(())
+        })
+    }
+
+    /// There are too few batches to go round, or the layout has no room for a state on every thread.
+    fn shares_batches(&self, layout: &Layout, batches: usize, threads: Threads) -> bool {
+        let one_each = estimate::reducing_bytes(self.problem) * threads.count() as f64;
+        batches < threads.count() || one_each > layout.estimate.bytes
+    }
+
+    fn threads_per_tile(&self, layout: &Layout) -> usize {
+        if layout.summed { self.slice_len(layout) / AMPLITUDES_PER_THREAD } else { 1 }
+    }
+
+    fn comparing_error(&self, layout: &Layout) -> f64 {
+        overlaps::error_bound(layout.precision)
+    }
+}
