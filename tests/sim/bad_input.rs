@@ -78,6 +78,17 @@ fn what_cannot_fit_is_refused_with_the_sizes_and_advice() {
 }
 
 #[test]
+fn a_row_that_no_engine_can_reach_is_named() {
+    let (train, mut test) = (rows(40, 40, 0), rows(200, 40, 1));
+    let labels: Vec<_> = train.column(0).iter().map(|x| x.signum()).collect();
+    let model = Svm::new(FeatureMap::iqp(40).bandwidth(0.02)).fit(&train, &labels).unwrap();
+    test[[137, 5]] = 9999.0;
+    let message = model.predict(&test).unwrap_err().to_string();
+    assert!(message.contains("row 137 of x") && message.contains("feature 5"), "{message}");
+    assert!(!message.contains("smaller bandwidth"), "{message}");
+}
+
+#[test]
 fn bad_circuits_are_named() {
     assert_refused(Circuit::new(2).h(0).cx(0, 2).state(), &["gate 1 (cx)", "qubit 2", "2 qubits"]);
     assert_refused(Circuit::new(2).swap(1, 1).to_qasm(), &["qubit 1 twice"]);
@@ -125,7 +136,7 @@ fn nonsense_gives_an_error_or_a_finite_answer() {
         [0.0, -1.0, 1e-320, 1e-170, 1e-9, 0.5, 1e90, f64::MAX, f64::INFINITY, f64::NAN];
     const COUNTS: [usize; 7] = [0, 1, 2, 5, 1 << 23, 1 << 40, usize::MAX];
     let random = &mut ChaCha8Rng::seed_from_u64(0);
-    let mut answers = 0;
+    let (mut answers, mut states) = (0, 0);
     for _ in 0..6000 {
         let [a, b] = [(); 2].map(|()| *NUMBERS.choose(random).unwrap());
         let (count, n) = (*COUNTS.choose(random).unwrap(), random.random_range(0..7));
@@ -177,7 +188,8 @@ fn nonsense_gives_an_error_or_a_finite_answer() {
         if let Ok(state) = map.state(&Array1::from_elem(n, b)) {
             assert!((state.probabilities().unwrap().sum() - 1.0).abs() < ROUNDING, "{map} at {b}");
             assert_eq!(state.reduced(&[count]).is_ok(), state.expectation("Y", &[count]).is_ok());
+            states += 1;
         }
     }
-    assert!(answers > 500, "only {answers} cases were computed");
+    assert!(answers > 500 && states > 500, "only {answers} matrices and {states} states");
 }

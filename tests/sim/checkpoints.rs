@@ -106,6 +106,7 @@ fn damage_never_gives_a_wrong_matrix() {
     interrupt(&job, folder.path());
     let mut sound = contents(folder.path());
     sound.retain(|_, bytes| !bytes.is_empty());
+    let mut finished = 0;
     for _ in 0..150 {
         contents(folder.path()).keys().for_each(|path| fs::remove_file(path).unwrap());
         sound.iter().for_each(|(path, bytes)| fs::write(path, bytes).unwrap());
@@ -126,13 +127,17 @@ fn damage_never_gives_a_wrong_matrix() {
         }
         fs::write(path, bytes).unwrap();
         match job.clone().checkpoint(&folder).run() {
-            Ok(gram) => assert_within(&gram, &expected, 0.0, path.display()),
+            Ok(gram) => {
+                assert_within(&gram, &expected, 0.0, path.display());
+                finished += 1;
+            }
             refused => {
                 assert!(path.ends_with("job.qkc"));
                 assert_refused(refused, &["unreadable job.qkc"]);
             }
         }
     }
+    assert!(finished > 75, "only {finished} damaged folders were finished");
 }
 
 #[test]

@@ -163,3 +163,83 @@ fn the_planner_takes_the_engine_that_is_far_cheaper() {
     assert_eq!(engine(FeatureMap::iqp(22).bandwidth(0.01)), Engine::Mps);
     assert_eq!(engine(FeatureMap::evo(22)), Engine::Mps);
 }
+
+#[test]
+fn a_large_feature_alone_does_not_hide_the_rows_that_entangle() {
+    let mut x = Array2::zeros((120, 18));
+    (0..118).for_each(|i| x[[i, i % 18]] = 20.0 + i as f64 / 6.0);
+    x.slice_mut(s![118.., ..]).assign(&(1.0 + rows(2, 18, 6) / 4.0));
+    let map = FeatureMap::iqp(18).bandwidth(0.5);
+    assert_eq!(map.job(&x).plan().unwrap().engine, Engine::Statevector);
+    let last = x.slice(s![116.., ..]);
+    let gram = map.gram(&x).unwrap();
+    assert_within(&gram.slice(s![116.., 116..]), &plain_block(&map, &last, &last), 0.0, &map);
+
+    // The others are product states, at any width.
+    let wide = Array2::from_shape_fn((9, 200), |(i, j)| if i == j { 500.0 } else { 0.0 });
+    assert_eq!(FeatureMap::iqp(200).gram(&wide).unwrap().error_bound(), 0.0);
+}
+
+#[test]
+fn an_engine_that_fails_midway_hands_over_to_one_that_can_finish() {
+    let (map, x) = deceptive_job();
+    let exact = map.clone().engine(Engine::Statevector).gram(&x).unwrap();
+    let folder = tempfile::tempdir().unwrap();
+    let saved = map.job(&x).checkpoint(&folder);
+    assert_eq!(saved.plan().unwrap().engine, Engine::Mps);
+    let idle = Control::new().on_progress(|progress| assert_eq!(progress.fraction, 1.0));
+    for job in [map.job(&x), saved.clone(), saved.control(&idle)] {
+        let gram = job.run().unwrap();
+        assert_eq!(gram.engine(), Engine::Statevector);
+        assert_within(&gram, &exact, 0.0, &map);
+    }
+    let block = map.job(&x).prepare().unwrap().block(&x.slice(s![..1, ..])).unwrap();
+    assert_within(&block, &exact.slice(s![..1, ..]), block.error_bound(), "prepared");
+
+    // With no room for a statevector, the error is that of the engine that was tried.
+    assert_refused(map.memory_gib(0.004).gram(&x), &["matrix-product", "row 7 of x"]);
+}
+
+/// Only the first row entangles, and it is the smallest, so the planner does not look at it.
+fn deceptive_job() -> (FeatureMap, Array2<f64>) {
+    let mut circuit = Circuit::new(18);
+    for layer in 0..16 {
+        (0..18).for_each(|q| _ = circuit.ry(q, 0.3 * q as f64 + Angle::feature(0)));
+        for q in (layer % 2..17).step_by(2) {
+            circuit.rzz(q, q + 1, 1.0 - Angle::feature(1));
+        }
+    }
+    let mut x = Array2::from_shape_fn((96, 2), |(i, j)| if j == 0 { 0.01 * i as f64 } else { 1.0 });
+    x[[0, 1]] = 0.0;
+    (FeatureMap::from_circuit(2, circuit), x)
+}
+
+#[test]
+fn every_engine_and_kernel_agrees_on_every_instruction_set() {
+    let (x, iqp) = (rows(21, 9, 7), FeatureMap::iqp(9).bandwidth(0.2));
+    let dense = iqp.clone().engine(Engine::Statevector);
+    let maps = [
+        FeatureMap::rx(9),
+        FeatureMap::evo(9).engine(Engine::Mps),
+        iqp.engine(Engine::Mps),
+        dense.clone().tolerance(1e-4),
+        dense,
+    ];
+    for map in maps {
+        let plain = plain_block(&map, &x, &x);
+        let local = |map: &FeatureMap| {
+            let biased = BiasedKernel::new(map.clone(), &[5, 1]).gram(&x).unwrap();
+            [ProjectedKernel::new(map.clone()).gram(&x).unwrap(), biased]
+        };
+        let exact = local(&map.clone().engine(Engine::Statevector));
+        for set in InstructionSet::available() {
+            let (map, case) = (map.clone().instruction_set(set), format!("{map} on {set:?}"));
+            let (gram, few) = (map.gram(&x).unwrap(), map.block(&x.slice(s![..2, ..]), &x).unwrap());
+            assert_within(&gram, &plain, gram.error_bound(), &case);
+            assert_within(&few, &plain.slice(s![..2, ..]), few.error_bound(), &case);
+            for (found, exact) in local(&map).iter().zip(&exact) {
+                assert_within(found, exact, found.error_bound(), &case);
+            }
+        }
+    }
+}

@@ -54,7 +54,7 @@ fn large_tiles_strided_input_and_any_number_of_threads_agree() {
     let map = FeatureMap::iqp(12).bandwidth(0.2).engine(Engine::Statevector);
     let some = x.slice(s![..;50, ..]);
     let expected = plain_block(&map, &some, &some);
-    for threads in [1, 3] {
+    for threads in [1, 3, 8] {
         let pool = rayon::ThreadPoolBuilder::new().num_threads(threads).build().unwrap();
         assert_within(
             &pool.install(|| map.gram(&x)).unwrap().slice(s![..;50, ..;50]),

@@ -2,6 +2,7 @@
 
 mod bad_input;
 mod checkpoints;
+mod circuits;
 mod engines;
 mod jobs;
 mod maps;
@@ -59,7 +60,7 @@ fn random_map(features: usize, qubits: usize, gates: usize, seed: u64) -> Featur
         let a = random.random_range(0..qubits);
         let b = (a + random.random_range(1..qubits)) % qubits;
         let angle = Angle::feature(random.random_range(0..features));
-        match random.random_range(0..11) {
+        match random.random_range(0..12) {
             0 => circuit.h(a),
             1 => circuit.rx(a, angle),
             2 => circuit.ry(a, angle),
@@ -70,6 +71,11 @@ fn random_map(features: usize, qubits: usize, gates: usize, seed: u64) -> Featur
             7 => circuit.swap(a, b),
             8 => circuit.heisenberg(a, b, angle),
             9 => circuit.pauli_rotation("YX", &[a, b], angle),
+            10 => {
+                let some: Vec<_> = (0..qubits).rev().filter(|&q| q != a).collect();
+                let weights = some.iter().map(|q| 0.3 * Angle::feature(q % features));
+                circuit.rzz_all_pairs(&some, weights, angle)
+            }
             _ => circuit.ryy(a, b, angle).t(b),
         };
     }

@@ -118,7 +118,9 @@ impl Kernel for Entangling {
         _: &Control,
     ) -> Result<Array2<f64>> {
         match a.iter().any(|value| value.abs() > 1.0) {
-            true => Err(SimError::Entangled { cause: "a bond is too wide", advice: "" }.into()),
+            true => {
+                Err(SimError::Entangled { cause: "a bond is too wide".into(), advice: "" }.into())
+            }
             false => Rbf::new().block(a, b),
         }
     }

@@ -165,7 +165,9 @@ mod tests {
     fn a_malformed_formula_is_not_read() {
         let read = |text| serde_json::from_str::<Angle>(text).ok();
         assert_eq!(read(r#"[{"feature":1},"sin"]"#), Some(Angle::feature(1).sin()));
-        for text in ["[]", r#"["sin"]"#, r#"[{"feature":1},"add"]"#, r#"[{"number":1},{"number":1}]"#] {
+        for text in
+            ["[]", r#"["sin"]"#, r#"[{"feature":1},"add"]"#, r#"[{"number":1},{"number":1}]"#]
+        {
             assert_eq!(read(text), None, "{text}");
         }
     }

@@ -57,6 +57,7 @@ impl Compiled {
         }
         let rule = format_args!("{needed} for this circuit; FeatureMap::parameters sets them");
         require(parameters.len() == needed, "the number of parameters", parameters.len(), rule)?;
+        circuit.validate_angles()?;
         Ok(Self { template: circuit, slots, parameters: parameters.to_vec() })
     }
 

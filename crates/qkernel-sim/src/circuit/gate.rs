@@ -232,7 +232,8 @@ impl Gate {
     pub(super) fn largest_angle(&self) -> Option<f64> {
         let mut largest_weight = 1.0_f64;
         for weight in self.weights() {
-            largest_weight = std::cmp::max_by(largest_weight, weight.as_number()?.abs(), f64::total_cmp);
+            largest_weight =
+                std::cmp::max_by(largest_weight, weight.as_number()?.abs(), f64::total_cmp);
         }
         Some(self.angle.as_number()? * largest_weight * largest_weight)
     }

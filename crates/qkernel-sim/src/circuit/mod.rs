@@ -208,7 +208,7 @@ impl Circuit {
             match &gate.kind {
                 Kind::RzzAllPairs(all) => {
                     let rzz = |pair| Gate::rzz(all.rzz(gate.angle.number(), pair));
- gates.extend(pairs(all.qubits.len()).map(rzz));
+                    gates.extend(pairs(all.qubits.len()).map(rzz));
                 }
                 _ => gates.push(gate.clone()),
             }

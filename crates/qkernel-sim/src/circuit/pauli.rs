@@ -45,7 +45,8 @@ pub(crate) fn check_subset(subset: &[usize], width: usize) -> Result<(), SimErro
 }
 
 fn check_distinct(qubits: &[usize]) -> Result<(), String> {
-    repeated(qubits).map_or(Ok(()), |qubit| Err(format!("qubit {qubit} is named twice in {qubits:?}")))
+    repeated(qubits)
+        .map_or(Ok(()), |qubit| Err(format!("qubit {qubit} is named twice in {qubits:?}")))
 }
 
 impl Circuit {

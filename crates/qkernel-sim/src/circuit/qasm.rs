@@ -31,8 +31,7 @@ impl Circuit {
         self.validate()?;
         let gates = self.spelt_out().gates;
         let mut lines = vec!["OPENQASM 3.0;".into(), "include \"stdgates.inc\";".into()];
-        let used =
-            DEFINITIONS.iter().filter(|(kind, _)| gates.iter().any(|g| g.kind == *kind));
+        let used = DEFINITIONS.iter().filter(|(kind, _)| gates.iter().any(|g| g.kind == *kind));
         lines.extend(used.map(|(_, definition)| definition.to_string()));
         lines.push(format!("qubit[{}] q;", self.qubits));
         for gate in &gates {

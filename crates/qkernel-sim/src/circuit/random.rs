@@ -1,5 +1,6 @@
 //! Seeded circuits for the tests of every engine.
 
+use rand::seq::SliceRandom;
 use rand::{RngExt, SeedableRng};
 use rand_chacha::ChaCha8Rng;
 
@@ -14,7 +15,8 @@ pub(crate) fn circuit(qubits: usize, gates: usize, seed: u64) -> Circuit {
     let mut pair = [0, 1 % qubits];
     for _ in 0..gates {
         let (one, other) = (one_qubit_unitary(random), one_qubit_unitary(random));
-        let entangler = Gate { kind: Heisenberg, qubits: [0, 1], angle: random.random::<f64>().into() };
+        let entangler =
+            Gate { kind: Heisenberg, qubits: [0, 1], angle: random.random::<f64>().into() };
         let two = product(&side_by_side(&one, &other), &entangler.action().on_pair().unwrap());
         let kinds = [H, X, Y, Z, S, Sdg, T, Sx, Rx, Ry, Rz, P, Unitary1(Box::new(one))]
             .into_iter()
@@ -33,7 +35,7 @@ pub(crate) fn circuit(qubits: usize, gates: usize, seed: u64) -> Circuit {
         };
         if random.random_range(0..25) == 0 {
             let mut some: Vec<_> = (0..qubits).filter(|_| random.random_bool(0.8)).collect();
-            some.rotate_right(usize::from(some.len() > 1));
+            some.shuffle(random);
             let weights: Vec<f64> = some.iter().map(|_| random.random_range(-1.0..1.0)).collect();
             circuit.rzz_all_pairs(&some, weights, angle);
         }
@@ -45,7 +47,9 @@ pub(crate) fn circuit(qubits: usize, gates: usize, seed: u64) -> Circuit {
 
 fn one_qubit_unitary(random: &mut ChaCha8Rng) -> super::matrix::Square<2> {
     let turns = [Kind::P, Kind::Ry, Kind::Rz].map(|kind| {
-        match (Gate { kind, qubits: [0, 0], angle: random.random_range(-4.0..4.0_f64).into() }).action() {
+        match (Gate { kind, qubits: [0, 0], angle: random.random_range(-4.0..4.0_f64).into() })
+            .action()
+        {
             Action::One(matrix) => matrix,
             _ => unreachable!(),
         }

@@ -28,7 +28,9 @@ impl From<Circuit> for Stored {
 impl TryFrom<Stored> for Circuit {
     type Error = &'static str;
 
-    fn try_from(Stored { qubits, mut gates, formulas, fault }: Stored) -> Result<Self, Self::Error> {
+    fn try_from(
+        Stored { qubits, mut gates, formulas, fault }: Stored,
+    ) -> Result<Self, Self::Error> {
         for (index, formula) in formulas {
             let gate = gates.get_mut(index).ok_or("a formula is for a missing gate")?;
             gate.angle = Angle::of_formula(formula);

@@ -38,7 +38,11 @@ impl Vectors {
             Measure::Projected { .. } => 3 * problem.qubits,
             Measure::Biased { qubits } => 1 << (2 * qubits.len()),
         };
-        Some(Self { components, component_work: REDUCED_COMPONENT_WORK, entry_seconds: REDUCED_ENTRY_SECONDS })
+        Some(Self {
+            components,
+            component_work: REDUCED_COMPONENT_WORK,
+            entry_seconds: REDUCED_ENTRY_SECONDS,
+        })
     }
 
     /// The memory of one vector.
@@ -47,7 +51,13 @@ impl Vectors {
     }
 
     /// The layout, given the time to prepare every sample and the memory that all threads need for it.
-    pub fn layout(&self, problem: &Problem, engine: Engine, preparing_seconds: f64, workspace: f64) -> Layout {
+    pub fn layout(
+        &self,
+        problem: &Problem,
+        engine: Engine,
+        preparing_seconds: f64,
+        workspace: f64,
+    ) -> Layout {
         // The rows and the columns may each have a batch that is not full.
         let batch_bytes = self.bytes() * (problem.samples() + 2 * LANES) as f64;
         let comparing = problem.seconds_for(self.component_work * self.components as f64);
@@ -64,7 +74,11 @@ impl Vectors {
     }
 
     /// Packs the vectors of so many `samples`. `vector` is given the lane.
-    pub fn batch(&self, samples: usize, mut vector: impl FnMut(usize) -> Result<Vec<f64>>) -> Result<Batch> {
+    pub fn batch(
+        &self,
+        samples: usize,
+        mut vector: impl FnMut(usize) -> Result<Vec<f64>>,
+    ) -> Result<Batch> {
         let mut values = Buffer::zeros(self.components.next_multiple_of(2) * LANES)?;
         for lane in 0..samples {
             let components = values.chunks_exact_mut(LANES).zip(vector(lane)?);

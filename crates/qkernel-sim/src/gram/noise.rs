@@ -104,12 +104,7 @@ impl Noise {
         let valid = (0.0..=1.0).contains(&self.depolarising);
         require(valid, "the depolarising strength", self.depolarising, "from 0 to 1")?;
         let shots = self.shots.unwrap_or(1);
-        require(
-            (1..=MAX_SHOTS).contains(&shots),
-            "the number of shots",
-            shots,
-            "from 1 to 2⁵³",
-        )?;
+        require((1..=MAX_SHOTS).contains(&shots), "the number of shots", shots, "from 1 to 2⁵³")?;
         if gram.kernel.measure != Measure::Fidelity {
             return Err(SimError::Unsupported(format!(
                 "noise applies to fidelities, not to the {}",

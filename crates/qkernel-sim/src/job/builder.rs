@@ -97,7 +97,8 @@ impl Job {
     ) -> Result<T> {
         let clock = self.control.task("Plan", 1.0);
         let problem = team.agree(self.problem(clock.control()))?;
-        let cache = if let Ok(Against::Cache(cache)) = &self.against { Some(&**cache) } else { None };
+        let cache =
+            if let Ok(Against::Cache(cache)) = &self.against { Some(&**cache) } else { None };
         let planner = team.agree(Planner::new(&problem, cache))?;
         simd::using(problem.arch, || work(planner, clock.control()))
     }

@@ -6,8 +6,8 @@ use mpi::traits::{Communicator, CommunicatorCollectives, Destination, Root, Sour
 
 use super::builder::Job;
 use super::team::Team;
-use crate::gram::Gram;
 use crate::error::Result;
+use crate::gram::Gram;
 
 /// MPI counts in 32 bits, and a sum needs a second buffer, so long messages go in parts.
 const MESSAGE_LEN: usize = 1 << 20;

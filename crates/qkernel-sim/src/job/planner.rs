@@ -114,12 +114,19 @@ impl<'a> Planner<'a> {
     }
 
     /// The cheapest layout of any engine. Engines may give up on beating `most_seconds`.
-    pub fn choose(&self, resources: &Resources, most_seconds: f64, control: &Control) -> Result<Choice> {
+    pub fn choose(
+        &self,
+        resources: &Resources,
+        most_seconds: f64,
+        control: &Control,
+    ) -> Result<Choice> {
         let (problem, (rows, columns)) = (self.problem, self.problem.shape());
         let what = format_args!("a matrix of {rows}×{columns} entries");
         resources.ensure(problem.base_bytes(1), what, FEWER_ROWS)?;
         if let Some(layout) = self.cache.map(|cache| cache.layout(problem)) {
-            return resources.ensure(layout.estimate.bytes, what, FEWER_ROWS).map(|()| layout.into());
+            return resources
+                .ensure(layout.estimate.bytes, what, FEWER_ROWS)
+                .map(|()| layout.into());
         }
         if problem.pairs() == 0.0 {
             return Ok(Layout::in_memory(self.candidates[0].name(), 1, 1, <_>::default()).into());
@@ -129,9 +136,9 @@ impl<'a> Planner<'a> {
             let to_beat = proposals.iter().fold(most_seconds, |least, it| it.seconds.min(least));
             match engine.estimate(resources, to_beat, control) {
                 Ok(proposal) => proposals.push(proposal),
-                Err(stopped @ SimError::Stopped(_)) => return Err(stopped),
                 // The later engines are those for what the earlier cannot reach, so they know best.
-                Err(error) => refusal = Some(error),
+                Err(error) if error.is_out_of_reach() => refusal = Some(error),
+                Err(error) => return Err(error),
             }
         }
         proposals.sort_by(|a, b| a.seconds.total_cmp(&b.seconds));

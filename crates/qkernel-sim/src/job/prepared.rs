@@ -89,7 +89,11 @@ impl Job {
             }
             task.finish();
             Ok(Some(Cache {
-                columns: Cached { samples, qubits: planner.problem.qubits, compiled: <_>::default() },
+                columns: Cached {
+                    samples,
+                    qubits: planner.problem.qubits,
+                    compiled: <_>::default(),
+                },
                 partition: worker.partition.columns(),
                 batches: worker.batches.into_iter().take(batches).flatten().collect(),
                 one_row: worker.layout,
@@ -103,7 +107,9 @@ impl Prepared {
     /// The kernel between each row of `test` and each training row: test by train.
     pub fn block(&self, test: &ArrayRef2<f64>) -> Result<Gram> {
         let mut job = Job::new(self.kernel.clone(), test).control(&self.control);
-        if let Some(cache) = &self.cache && job.x.as_ref().is_ok_and(|x| cache.suits(x)) {
+        if let Some(cache) = &self.cache
+            && job.x.as_ref().is_ok_and(|x| cache.suits(x))
+        {
             job.against = Ok(Against::Cache(Arc::clone(cache)));
             match job.run() {
                 Err(error) if error.is_out_of_reach() => {}

@@ -30,10 +30,12 @@ impl Job {
             })?;
             loop {
                 let engine = choice.layout.engine;
-                let failure = match self.attempt(team, &planner, resources, choice, &mut checkpoint, control) {
-                    Ok(gram) => return Ok(gram),
-                    Err(failure) => failure,
-                };
+                let failure =
+                    match self.attempt(team, &planner, resources, choice, &mut checkpoint, control)
+                    {
+                        Ok(gram) => return Ok(gram),
+                        Err(failure) => failure,
+                    };
                 // Another engine could not use the results that are saved, and would replace them.
                 let saved = checkpoint.as_ref().is_some_and(Checkpoint::has_results);
                 if !(team.all(!saved && is_out_of_reach(&failure)) && planner.rule_out(engine)) {
@@ -45,20 +47,30 @@ impl Job {
                     Ok(choice)
                 });
                 // If no other engine can do it either, the first failure says most.
-                choice = next.map_err(|error| if is_out_of_reach(&error) { failure } else { error })?;
+                choice =
+                    next.map_err(|error| if is_out_of_reach(&error) { failure } else { error })?;
             }
         })
     }
 
     /// Also checks that all ranks have the same job.
-    fn checkpoint_for(&self, planner: &Planner, resources: &Resources, team: &dyn Team) -> Result<Option<Checkpoint>> {
+    fn checkpoint_for(
+        &self,
+        planner: &Planner,
+        resources: &Resources,
+        team: &dyn Team,
+    ) -> Result<Option<Checkpoint>> {
         let fingerprint = resources.many_tiles.then(|| Fingerprint::of(planner.problem));
         let all = team.gather((fingerprint.clone(), self.checkpoint.is_some()));
         if all.iter().any(|own| *own != all[0]) {
             let refusal = "the ranks were given different data, maps or settings";
             return Err(SimError::Unsupported(refusal.into()));
         }
-        Ok(self.checkpoint.as_deref().zip(fingerprint).map(|(folder, id)| Checkpoint::new(folder, id)))
+        Ok(self
+            .checkpoint
+            .as_deref()
+            .zip(fingerprint)
+            .map(|(folder, id)| Checkpoint::new(folder, id)))
     }
 
     fn attempt(

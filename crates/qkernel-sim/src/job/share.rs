@@ -68,7 +68,10 @@ impl Share<'_> {
     }
 
     /// Has the leader alone do something with the checkpoint, if there is one.
-    fn on_the_leader<T>(&mut self, work: impl FnOnce(&mut Checkpoint) -> Result<T>) -> Result<Option<T>> {
+    fn on_the_leader<T>(
+        &mut self,
+        work: impl FnOnce(&mut Checkpoint) -> Result<T>,
+    ) -> Result<Option<T>> {
         let checkpoint = self.checkpoint.as_deref_mut().filter(|_| self.team.leads());
         self.team.agree(checkpoint.map(work).transpose())
     }
@@ -90,7 +93,8 @@ impl Share<'_> {
         if ranks == 1 {
             return to_do;
         }
-        let weights: Vec<_> = to_do.iter().map(|&index| self.worker.weight(&tiles[index])).collect();
+        let weights: Vec<_> =
+            to_do.iter().map(|&index| self.worker.weight(&tiles[index])).collect();
         let per_rank = weights.iter().sum::<f64>() / ranks as f64;
         let owners = weights.iter().scan(0.0, |passed, weight| {
             *passed += weight;

@@ -65,7 +65,8 @@ impl<'a> Worker<'a> {
     /// The estimated time to prepare `batches` for one slice, which is also their progress.
     fn preparing_seconds(&self, batches: Range<usize>) -> f64 {
         let estimate = self.layout.estimate;
-        let states = self.partition.samples(batches).len() as f64 / self.layout.slices_per_state() as f64;
+        let states =
+            self.partition.samples(batches).len() as f64 / self.layout.slices_per_state() as f64;
         states * estimate.preparing_seconds / estimate.preparations
     }
 
@@ -82,7 +83,9 @@ impl<'a> Worker<'a> {
         match self.layout.lifetime {
             Lifetime::Job => tile.pairs(weight),
             Lifetime::Slice => self.comparing_seconds(tile),
-            Lifetime::Tile => self.comparing_seconds(tile) + self.preparing_seconds(tile.columns.clone()),
+            Lifetime::Tile => {
+                self.comparing_seconds(tile) + self.preparing_seconds(tile.columns.clone())
+            }
         }
     }
 
@@ -92,7 +95,8 @@ impl<'a> Worker<'a> {
         missing.sort_unstable_by_key(|&index| std::cmp::Reverse(index));
         missing.dedup();
         let seconds = |&index: &usize| self.preparing_seconds(index..index + 1);
-        let taken = AtomicU64::new(self.batches.iter().flatten().map(Batch::bytes).sum::<f64>() as u64);
+        let taken =
+            AtomicU64::new(self.batches.iter().flatten().map(Batch::bytes).sum::<f64>() as u64);
         let prepare = |index: &usize, threads| -> Result<Batch> {
             let preparation = Preparation {
                 samples: self.partition.members(*index),
@@ -111,7 +115,8 @@ impl<'a> Worker<'a> {
         };
         let prepared = with_threads(operations_in(missing.iter().map(seconds).sum()), |threads| {
             let shared = self.engine.shares_batches(&self.layout, missing.len(), threads);
-            let (across, within) = if shared { (Threads::ONE, threads) } else { (threads, Threads::ONE) };
+            let (across, within) =
+                if shared { (Threads::ONE, threads) } else { (threads, Threads::ONE) };
             across.try_map(&missing, |index| prepare(index, within))
         })?;
         missing.into_iter().zip(prepared).for_each(|(i, batch)| self.batches[i] = Some(batch));
@@ -129,7 +134,8 @@ impl<'a> Worker<'a> {
         let parts = tile.cut(self.layout.thread_tile, self.layout.thread_tile);
         let parts: Vec<_> = parts.map(|part| (part, Cursor::default())).collect();
         let compare = |(part, cursor): &(Tile, Cursor)| {
-            let [rows, columns] = [&part.rows, &part.columns].map(|it| self.partition.samples(it.clone()));
+            let [rows, columns] =
+                [&part.rows, &part.columns].map(|it| self.partition.samples(it.clone()));
             self.engine.compare(&Comparison {
                 rows: &self.batches_in(&part.rows).collect::<Vec<_>>(),
                 columns: &self.batches_in(&part.columns).collect::<Vec<_>>(),

@@ -97,7 +97,8 @@ impl FeatureMap {
     /// The number of qubits. A custom map's closure is called on a row of zeros to find it.
     pub fn qubits(&self) -> Result<usize> {
         self.validate()?;
-        self.fixed_qubits().map_or_else(|| Ok(self.call_closure(&vec![0.0; self.features])?.qubits()), Ok)
+        self.fixed_qubits()
+            .map_or_else(|| Ok(self.call_closure(&vec![0.0; self.features])?.qubits()), Ok)
     }
 
     /// The circuit that prepares ψ(`row`), in gates on one or two qubits. The Haar embedding has none.

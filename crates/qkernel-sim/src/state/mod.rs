@@ -12,7 +12,9 @@ use qkernel_runtime::check::require;
 use qkernel_runtime::{Buffer, Control, InstructionSet, ensure_fits, simd, with_threads, zeros};
 
 use crate::circuit::{Circuit, Pauli, check_subset};
-use crate::engine::statevector::amplitudes::{MIN_QUBITS, Planes, planes, stored_bytes, stored_len};
+use crate::engine::statevector::amplitudes::{
+    MIN_QUBITS, Planes, planes, stored_bytes, stored_len,
+};
 use crate::engine::statevector::reduced;
 use crate::engine::statevector::simulator::{Program, Simulator};
 use crate::error::{Result, SimError};
@@ -111,8 +113,7 @@ impl State {
         let all_but =
             |pauli| factors.iter().filter(|f| f.0 != pauli).map(|f| 1 << f.1).sum::<usize>();
         let (flips, signs) = (all_but(Pauli::Z), all_but(Pauli::X));
-        let overlap =
-            reduced::pauli_overlap(self.padded(), self.padded(), flips, signs);
+        let overlap = reduced::pauli_overlap(self.padded(), self.padded(), flips, signs);
         // Y = iXZ.
         Ok((overlap * Complex64::I.powu((flips & signs).count_ones())).re)
     }

@@ -1,5 +1,6 @@
 use ndarray::Array1;
 use num_complex::Complex64;
+use qkernel_runtime::simd::for_each_set;
 
 use crate::Circuit;
 use crate::circuit::random;
@@ -30,6 +31,7 @@ const STRINGS: [(&str, &[usize]); 7] = [
 
 #[test]
 fn expectations_and_rotations_follow_from_applying_the_paulis() {
+for_each_set(|_| {
     let circuit = random::circuit(7, 80, 1);
     let (state, plain) = (circuit.state().unwrap(), circuit.reference_amplitudes().unwrap());
     for (paulis, qubits) in STRINGS {
@@ -43,10 +45,12 @@ fn expectations_and_rotations_follow_from_applying_the_paulis() {
         let overlap = plain.mapv(|z| z.conj()).dot(&turned);
         assert!((state.inner_product(&rotated).unwrap() - overlap).norm() < 1e-13);
     }
+});
 }
 
 #[test]
 fn bloch_vectors_are_pauli_expectations() {
+for_each_set(|_| {
     for qubits in [1, 2, 5, 9] {
         let state = random::circuit(qubits, 60, 2).state().unwrap();
         for ((qubit, axis), found) in state.bloch_vectors().indexed_iter() {
@@ -54,10 +58,12 @@ fn bloch_vectors_are_pauli_expectations() {
             assert!((found - expected).abs() < 1e-13);
         }
     }
+});
 }
 
 #[test]
 fn reduced_states_are_partial_traces() {
+for_each_set(|_| {
     let state = random::circuit(6, 70, 3).state().unwrap();
     let amplitudes = state.amplitudes().unwrap();
     for kept in [&[][..], &[4], &[5, 0, 2], &[0, 1, 2, 3, 4, 5]] {
@@ -71,4 +77,5 @@ fn reduced_states_are_partial_traces() {
         }
         assert!(difference.iter().all(|z| z.norm() < 1e-13), "{kept:?}");
     }
+});
 }

@@ -31,7 +31,8 @@ impl<'a> Output<'a> {
     pub fn new(problem: &Problem, planes: &'a mut [Vec<f64>]) -> Self {
         let (width, symmetric) = (problem.shape().1, problem.symmetric);
         let address = planes[0].as_ptr().addr();
-        let rows = |plane: &'a mut Vec<f64>| plane.chunks_exact_mut(width).map(Mutex::new).collect();
+        let rows =
+            |plane: &'a mut Vec<f64>| plane.chunks_exact_mut(width).map(Mutex::new).collect();
         let first_row = if symmetric { 0 } else { problem.first_row };
         Self { planes: planes.iter_mut().map(rows).collect(), address, width, symmetric, first_row }
     }

@@ -179,7 +179,9 @@ impl<'a> Problem<'a> {
 
     /// About how many gates on one or two qubits a circuit stands for.
     pub fn gates(&self) -> f64 {
-        self.closure_circuits.first().map_or_else(|| self.map.gate_count(), |first| first.gate_count() as f64)
+        self.closure_circuits
+            .first()
+            .map_or_else(|| self.map.gate_count(), |first| first.gate_count() as f64)
     }
 
     /// About how much memory a sample's circuit takes.
@@ -191,7 +193,8 @@ impl<'a> Problem<'a> {
     /// The memory that the job takes whatever its engine, with so many `doubles` for each entry.
     pub fn base_bytes(&self, doubles: usize) -> f64 {
         let (rows, columns) = self.shape();
-        let circuits = self.closure_circuits.first().map_or(0.0, Circuit::bytes) * self.closure_circuits.len() as f64;
+        let circuits = self.closure_circuits.first().map_or(0.0, Circuit::bytes)
+            * self.closure_circuits.len() as f64;
         // The job has a copy of the data as well as `u`.
         let data = 2 * size_of_val(&*self.u);
         (doubles * size_of::<f64>()) as f64 * rows as f64 * columns as f64 + data as f64 + circuits

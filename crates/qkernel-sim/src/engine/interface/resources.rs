@@ -35,7 +35,8 @@ impl Resources {
             return 1;
         }
         let (seconds, ranks) = (total_seconds / self.threads as f64, self.ranks as f64);
-        let usual = (seconds / SHORTEST_TILE_SECONDS).clamp(2.0 * ranks, TILES_PER_RANK * ranks.max(2.0));
+        let usual =
+            (seconds / SHORTEST_TILE_SECONDS).clamp(2.0 * ranks, TILES_PER_RANK * ranks.max(2.0));
         usual.max((seconds / LONGEST_TILE_SECONDS).min(MOST_TILES)) as usize
     }
 

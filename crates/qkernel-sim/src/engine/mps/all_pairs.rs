@@ -17,7 +17,7 @@ use super::multiply::Product;
 use super::split::Split;
 use crate::circuit::{Gate, Kind};
 use crate::error::Result;
-use crate::simd::{LANES, Lanes, Reals, transposed, norms_squared};
+use crate::simd::{LANES, Lanes, Reals, norms_squared, transposed};
 
 /// At a cut, the series has about as many terms as the product of Σ|w| on either side. Past this
 /// many, gate after gate is no worse.
@@ -71,7 +71,10 @@ impl Coupling {
         })
     }
 
-    fn of_lanes(width: usize, mut of: impl FnMut(usize) -> Option<(f64, Vec<f64>)>) -> Option<Self> {
+    fn of_lanes(
+        width: usize,
+        mut of: impl FnMut(usize) -> Option<(f64, Vec<f64>)>,
+    ) -> Option<Self> {
         let mut all = Self { weights: vec![[0.0; LANES]; width], signs: [1.0; LANES] };
         for lane in 0..LANES {
             let (sign, weights) = of(lane).filter(|(_, weights)| has_short_series(weights))?;
@@ -109,8 +112,9 @@ fn factorise(couplings: &[f64], n: usize) -> Option<(f64, Vec<f64>)> {
     let square = if at(p, r) * at(q, r) == 0.0 { at(p, q) } else { at(p, q) * at(p, r) / at(q, r) };
     let (sign, pivot) = (square.signum(), square.abs().sqrt());
     let w: Vec<_> = (0..n).map(|j| if j == p { pivot } else { sign * at(p, j) / pivot }).collect();
-    let matches =
-        |j, k: usize| (sign * w[j] * w[k] - at(j, k)).abs() <= ROUNDING * at(j, k).abs() + UNDERFLOW;
+    let matches = |j, k: usize| {
+        (sign * w[j] * w[k] - at(j, k)).abs() <= ROUNDING * at(j, k).abs() + UNDERFLOW
+    };
     (0..n).all(|j| (0..j).all(|k| matches(j, k))).then_some((sign, w))
 }
 
@@ -153,15 +157,15 @@ impl Chain<'_> {
             self.ensure_feasible(step.work(terms, slab))?;
             self.spend(SMALL_STEP_WORK + step.work(terms, slab))?;
 
-            let sizes: Vec<_> = carried.chunks_exact(slab).map(|term| norms(term)).collect();
+            let sizes: Vec<_> = carried.chunks_exact(slab).map(norms).collect();
             let mut matrix = vectorised!(|_| step.matrix(terms, longer));
             let (kept, dropped) = trim(&matrix, &sizes, share.map(|share| share / 8.0));
 
             let mut next = vec![Lanes::ZERO; kept * right * 2 * bond];
             let by_value = transposed(&self.sites[at].values, [left, 2, right]);
             for value in 0..2 {
-                let moved = Product { left: &matrix, right: &carried, mkn: [kept, terms, slab] }
-                    .to_vec();
+                let moved =
+                    Product { left: &matrix, right: &carried, mkn: [kept, terms, slab] }.to_vec();
                 let site: Vec<_> =
                     by_value.chunks_exact(left).skip(value).step_by(2).flatten().copied().collect();
                 for (out, term) in

@@ -11,7 +11,7 @@ use super::costs::*;
 use super::multiply::Product;
 use super::split::{Split, split};
 use crate::error::{Result, SimError};
-use crate::simd::{LANES, Lanes, Reals, transposed, normalise};
+use crate::simd::{LANES, Lanes, Reals, normalise, transposed};
 
 /// Beyond this a single gate takes seconds, and failing early is kinder than filling the memory.
 const MAX_BOND: usize = 512;
@@ -113,7 +113,10 @@ impl<'a> Chain<'a> {
         self.add_errors(from_fn(|lane| split.missed[lane] / split.norm[lane]));
         let Split { rank, weights, basis, .. } = split;
         let (before, after) = if rightwards { (basis, weights) } else { (weights, basis) };
-        self.replace(first, Site { left, right: rank, values: transposed(&before, [rank, 1, rows]) });
+        self.replace(
+            first,
+            Site { left, right: rank, values: transposed(&before, [rank, 1, rows]) },
+        );
         self.replace(first + 1, Site { left: rank, right, values: after });
         self.centre = first + usize::from(rightwards);
         Ok(())
@@ -153,10 +156,7 @@ impl<'a> Chain<'a> {
             let next = &self.sites[at + 1];
             let product =
                 Product { left: &weights, right: &next.values, mkn: [rank, right, 2 * next.right] };
-            self.replace(
-                at + 1,
-                Site { left: rank, right: next.right, values: product.to_vec() },
-            );
+            self.replace(at + 1, Site { left: rank, right: next.right, values: product.to_vec() });
             self.centre += 1;
         }
         Ok(())
@@ -174,10 +174,7 @@ impl<'a> Chain<'a> {
             right: &weights,
             mkn: [2 * previous.left, left, rank],
         };
-        self.replace(
-            at - 1,
-            Site { left: previous.left, right: rank, values: product.to_vec() },
-        );
+        self.replace(at - 1, Site { left: previous.left, right: rank, values: product.to_vec() });
         self.centre -= 1;
         Ok(missed)
     }
@@ -199,7 +196,8 @@ impl<'a> Chain<'a> {
         len: usize,
         allowed: Reals,
     ) -> Result<Split> {
-        let per_entry = if vectors.len() > CACHED_ENTRIES { UNCACHED_SPLIT_WORK } else { SPLIT_WORK };
+        let per_entry =
+            if vectors.len() > CACHED_ENTRIES { UNCACHED_SPLIT_WORK } else { SPLIT_WORK };
         let per_rank = per_entry * vectors.len() as f64 + SMALL_STEP_WORK / 2.0;
         self.spend(SPLIT_SETUP_RANKS * per_rank + SMALL_STEP_WORK)?;
         split(vectors, len, allowed, &mut |rank| {

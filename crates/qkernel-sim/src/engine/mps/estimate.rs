@@ -87,7 +87,9 @@ pub(super) fn propose(
     for stage in [first, rest].into_iter().filter(|stage| !stage.is_empty()) {
         let each = probes.first().map_or(least, |probe| probe.seconds);
         let operations = operations_in((stage.len() - 1) as f64 * each);
-        probes.extend(with_threads(operations, |threads| threads.try_map(stage.iter().rev(), probe))?);
+        probes.extend(with_threads(operations, |threads| {
+            threads.try_map(stage.iter().rev(), probe)
+        })?);
         let layout = extrapolate(problem, resources, &probes, batches.len());
         ensure_fits(layout.estimate.bytes, resources)?;
         // The probes are paid for either way.
@@ -136,7 +138,12 @@ fn picks(problem: &Problem, batches: &[Vec<usize>]) -> Vec<Pick> {
 }
 
 /// The layout, as if the probes stood for all `batches`.
-fn extrapolate(problem: &Problem, resources: &Resources, probes: &[Probe], batches: usize) -> Layout {
+fn extrapolate(
+    problem: &Problem,
+    resources: &Resources,
+    probes: &[Probe],
+    batches: usize,
+) -> Layout {
     let covered: f64 = probes.iter().map(|probe| probe.stands_for).sum();
     let mean = |of: &dyn Fn(&Probe) -> f64| {
         probes.iter().map(|probe| probe.stands_for * of(probe)).sum::<f64>() / covered

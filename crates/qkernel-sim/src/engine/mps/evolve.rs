@@ -41,11 +41,7 @@ impl Allowance {
 impl<'a> Chain<'a> {
     /// The states of up to eight valid circuits with the same gates on the same qubits, each within
     /// the angle `allowed` of exact. The centre ends on the first site.
-    pub fn prepare(
-        circuits: &[&Circuit],
-        allowed: f64,
-        limits: Limits<'a>,
-    ) -> Result<Self> {
+    pub fn prepare(circuits: &[&Circuit], allowed: f64, limits: Limits<'a>) -> Result<Self> {
         let qubits = circuits[0].qubits();
         let gate =
             |lane: usize, index: usize| &circuits[lane.min(circuits.len() - 1)].gates()[index];
@@ -68,13 +64,14 @@ impl<'a> Chain<'a> {
         let swap = Gate { kind: Kind::Swap, qubits: [0, 1], angle: 0.0.into() };
         let swap = in_lanes(|_| pair_matrix(&swap));
         // A distant qubit is swapped up to its partner and back.
-        let apply = |chain: &mut Chain, allowance: &mut Allowance, [a, b]: [usize; 2], gate| {
-            let (way, meeting) = (a.min(b)..a.max(b) - 1, a.max(b) - 1);
-            way.clone().chain([meeting]).chain(way.rev()).try_for_each(|first| {
-                let allowed = allowance.next(chain);
-                chain.apply_pair(first, if first == meeting { &gate } else { &swap }, allowed)
-            })
-        };
+        let apply =
+            |chain: &mut Chain, allowance: &mut Allowance, [a, b]: [usize; 2], gate: &[Lanes]| {
+                let (way, meeting) = (a.min(b)..a.max(b) - 1, a.max(b) - 1);
+                way.clone().chain([meeting]).chain(way.rev()).try_for_each(|first| {
+                    let allowed = allowance.next(chain);
+                    chain.apply_pair(first, if first == meeting { gate } else { &swap }, allowed)
+                })
+            };
 
         let mut chain = Self::zero_state(qubits, limits);
         for step in &steps {
@@ -92,12 +89,12 @@ impl<'a> Chain<'a> {
                         let whole = matrices.reduce(|before, after| product(&after, &before));
                         whole.expect("a run has a gate")
                     });
-                    apply(&mut chain, &mut allowance, gate(0, run.start).qubits, matrices)?;
+                    apply(&mut chain, &mut allowance, gate(0, run.start).qubits, &matrices)?;
                 }
                 Step::PairByPair(index) => {
                     for pair in pairs_of(index) {
                         let matrices = in_lanes(|lane| pair_matrix(&rzz(lane, index, pair)));
-                        apply(&mut chain, &mut allowance, rzz(0, index, pair).qubits, matrices)?;
+                        apply(&mut chain, &mut allowance, rzz(0, index, pair).qubits, &matrices)?;
                     }
                 }
                 Step::Sweep(ref coupling) => {

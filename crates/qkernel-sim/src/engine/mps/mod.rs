@@ -46,7 +46,9 @@ impl Backend for MatrixProduct<'_> {
 
     fn support(&self) -> Support {
         match self.problem.map.family {
-            Family::Haar => Support::No("the Haar embedding has no circuit, and runs only on the statevector engine"),
+            Family::Haar => Support::No(
+                "the Haar embedding has no circuit, and runs only on the statevector engine",
+            ),
             _ => Support::Yes,
         }
     }

@@ -3,7 +3,7 @@
 use pulp::Simd;
 use qkernel_runtime::vectorised;
 
-use crate::simd::{Lanes, Operand, parts, Wide, unrolled};
+use crate::simd::{Lanes, Operand, Wide, parts, unrolled};
 
 /// Row-major factors: `left` is m×k and `right` is k×n.
 pub(super) struct Product<'a, T> {

@@ -9,7 +9,7 @@ use super::costs::{OVERLAP_PRODUCT_WORK, SHORT_SITE_WORK, SITE_WORK};
 use super::multiply::Product;
 use crate::engine::interface::{Batch, Header};
 use crate::error::Result;
-use crate::simd::{LANES, Lanes, Operand, parts, Wide, unrolled};
+use crate::simd::{LANES, Lanes, Operand, Wide, parts, unrolled};
 
 /// Chains with no larger bond are padded to one shape, and contracted in registers.
 const SHORT_BOND: usize = 2;
@@ -151,9 +151,8 @@ impl Contraction {
             {
                 let (a, a2) = (bra.bonds[site] as usize, bra.bonds[site + 1] as usize);
                 let half_way = grown(&mut self.half_way, a * 2 * b2);
-                Product { left: environment, right: rest, mkn: [a, b, 2 * b2] }.write(half_way,
-                    2 * b2,
-                );
+                Product { left: environment, right: rest, mkn: [a, b, 2 * b2] }
+                    .write(half_way, 2 * b2);
                 let product =
                     Product { left: &bra.values[*offset..], right: half_way, mkn: [a2, 2 * a, b2] };
                 product.write(grown(environment, a2 * b2), b2);

@@ -30,7 +30,8 @@ pub(super) fn batch(problem: &Problem, samples: &[usize], limits: Limits) -> Res
 }
 
 fn simulate(problem: &Problem, samples: &[usize], limits: Limits) -> Result<(Batch, f64)> {
-    let mut circuits: Vec<_> = samples.iter().map(|&i| problem.circuit(i)).collect::<Result<_>>()?;
+    let mut circuits: Vec<_> =
+        samples.iter().map(|&i| problem.circuit(i)).collect::<Result<_>>()?;
     if let Measure::Biased { qubits } = problem.measure {
         circuits.iter_mut().map(Cow::to_mut).try_for_each(|circuit| gather(circuit, qubits))?;
     }

@@ -9,7 +9,7 @@ use pulp::Simd;
 use qkernel_runtime::vectorised;
 
 use crate::error::Result;
-use crate::simd::{LANES, Lanes, Operand, Reals, normalise, norms_squared, part_of, parts, Wide};
+use crate::simd::{LANES, Lanes, Operand, Reals, Wide, normalise, norms_squared, part_of, parts};
 
 /// A remainder below this share of the norm is rounding, not truncation.
 const ROUNDING: f64 = 2e-15;

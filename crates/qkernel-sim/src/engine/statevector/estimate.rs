@@ -46,11 +46,13 @@ const COLUMNS_PART: usize = 5;
 pub(super) fn layout(problem: &Problem, resources: &Resources, may_slice: bool) -> Result<Layout> {
     let (qubits, samples) = (problem.qubits, problem.samples());
     let what = format_args!("the statevector engine, at {qubits} qubits,");
-    let most_cuts = (samples.max(FREE_SLICES).ilog2() as usize).min(qubits.saturating_sub(MIN_QUBITS));
+    let most_cuts =
+        (samples.max(FREE_SLICES).ilog2() as usize).min(qubits.saturating_sub(MIN_QUBITS));
     if stored_bytes(qubits) / (most_cuts as f64).exp2() > resources.bytes {
         resources.ensure(stored_bytes(qubits) * samples.min(2) as f64, what, ADVICE)?;
     }
-    let by_norm = |a: &usize, b: &usize| problem.squared_norm(*a).total_cmp(&problem.squared_norm(*b));
+    let by_norm =
+        |a: &usize, b: &usize| problem.squared_norm(*a).total_cmp(&problem.squared_norm(*b));
     let program = match (&problem.map.family, (0..samples).max_by(by_norm)) {
         (Family::Haar, _) | (_, None) => None,
         (_, Some(heaviest)) => Some(Program::of(&*problem.circuit(heaviest)?)),
@@ -66,7 +68,8 @@ pub(super) fn layout(problem: &Problem, resources: &Resources, may_slice: bool) 
     let whole = options.overlaps(0);
     let roomy = whole.lifetime == Lifetime::Job && whole.estimate.batch_bytes < RECYCLED_BYTES;
     let cuts = if sliceable && !roomy { 1..most_cuts + 1 } else { 0..0 };
-    let layouts: Vec<_> = [whole].into_iter().chain(cuts.map(|cuts| options.overlaps(cuts))).collect();
+    let layouts: Vec<_> =
+        [whole].into_iter().chain(cuts.map(|cuts| options.overlaps(cuts))).collect();
     let least = layouts.iter().map(|layout| layout.estimate.bytes).fold(f64::INFINITY, f64::min);
     resources.ensure(least, what, ADVICE)?;
     // States in memory must be sent to every rank, and prepared again after a crash.
@@ -151,7 +154,8 @@ impl Options<'_> {
         let bytes = |side: usize| {
             let columns = if problem.symmetric && rows > side { side } else { problem.first_row };
             let [left, right] = [rows, columns].map(|count| count.min(side) as f64);
-            self.resources.threads as f64 * Overlaps::bytes(left, right).max(Overlaps::bytes(left, 0.0))
+            self.resources.threads as f64
+                * Overlaps::bytes(left, right).max(Overlaps::bytes(left, 0.0))
         };
         let mut side = match problem.qubits {
             _ if summed => SUMMED_SIDE,
@@ -170,14 +174,16 @@ impl Options<'_> {
         let (samples, state_bytes) = (problem.samples(), stored_bytes(problem.qubits - cuts));
         let summed = cuts > 0 || problem.qubits >= LONG_STATE_QUBITS;
 
-        let programs = if cuts > 0 { GATE_PROGRAM_BYTES * self.gates * samples as f64 } else { 0.0 };
+        let programs =
+            if cuts > 0 { GATE_PROGRAM_BYTES * self.gates * samples as f64 } else { 0.0 };
         let simulators = resources.threads as f64 * self.simulator_bytes();
         let fixed = problem.base_bytes(1 + usize::from(summed)) + programs + simulators;
         let (side, sums) = self.thread_tile(summed, SUMS_SHARE * (resources.bytes - fixed));
         let capacity = (STATES_SHARE * (resources.bytes - fixed - sums) / state_bytes) as usize;
 
         let to_go_round = capacity.min(samples) / (BATCHES_PER_THREAD * resources.threads);
-        let size = ((BATCH_BYTES / state_bytes) as usize).min(to_go_round).clamp(1, MOST_BATCH_SIZE);
+        let size =
+            ((BATCH_BYTES / state_bytes) as usize).min(to_go_round).clamp(1, MOST_BATCH_SIZE);
         let single = problem.map.settings.tolerance >= overlaps::error_bound(Precision::Single)
             && problem.qubits >= SINGLE_PRECISION_QUBITS;
         let mut layout = Layout {
@@ -203,7 +209,8 @@ impl Options<'_> {
             preparations: preparations as f64,
             preparing_seconds: preparations as f64 * self.state_seconds(cuts)
                 + first_touch_seconds(batch_bytes),
-            comparing_seconds: problem.pairs() * self.pair_seconds(&layout, tile.map(|it| it.min(side))),
+            comparing_seconds: problem.pairs()
+                * self.pair_seconds(&layout, tile.map(|it| it.min(side))),
             serial_seconds: 0.0,
             batch_bytes,
             bytes: fixed + sums + batch_bytes + TILE_BYTES * tiles,
@@ -235,7 +242,8 @@ impl Options<'_> {
 /// which stream past them. Returns how many states are then prepared.
 fn stream(problem: &Problem, batches: usize, layout: &mut Layout) -> usize {
     let (columns, rows) = (problem.first_row, problem.samples() - problem.first_row);
-    let [column_batches, row_batches] = [columns, rows].map(|side| side.div_ceil(layout.batch_size));
+    let [column_batches, row_batches] =
+        [columns, rows].map(|side| side.div_ceil(layout.batch_size));
     let columns_stay = !problem.symmetric && column_batches < batches;
     let beside_the_rows = (batches / COLUMNS_PART).max(batches.saturating_sub(row_batches)).max(1);
     layout.tile_columns = if columns_stay { column_batches } else { beside_the_rows };
@@ -244,6 +252,7 @@ fn stream(problem: &Problem, batches: usize, layout: &mut Layout) -> usize {
     if columns_stay {
         return problem.samples();
     }
-    let passing = |stay: std::ops::Range<usize>| columns + if problem.symmetric { stay.start } else { 0 };
+    let passing =
+        |stay: std::ops::Range<usize>| columns + if problem.symmetric { stay.start } else { 0 };
     rows + evenly(0..rows, layout.tile_rows * layout.batch_size).map(passing).sum::<usize>()
 }

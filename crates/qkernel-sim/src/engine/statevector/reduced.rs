@@ -12,12 +12,7 @@ use crate::error::Result;
 use crate::simd::{Wide, from_lanes};
 
 /// ⟨bra|X^flips Z^signs|ket⟩, for masks of qubits and padded states.
-pub(crate) fn pauli_overlap(
-    bra: Planes,
-    ket: Planes,
-    flips: usize,
-    signs: usize,
-) -> Complex64 {
+pub(crate) fn pauli_overlap(bra: Planes, ket: Planes, flips: usize, signs: usize) -> Complex64 {
     vectorised!(|simd| signed_sum(simd, bra, ket, flips, signs))
 }
 
@@ -101,7 +96,8 @@ pub(crate) fn density_matrix(
     let rows = regrouped.chunks_exact(2 * len / size);
     let rows: Vec<_> = rows.map(|row| [&row[..len / size], &row[len / size..]]).collect();
     let mut overlaps = Overlaps::default();
-    overlaps.compute(&rows, None, Precision::Double, &Cursor::default(), &|_| Ok(control.check()?))?;
+    overlaps
+        .compute(&rows, None, Precision::Double, &Cursor::default(), &|_| Ok(control.check()?))?;
     let mut matrix = zeros(size * size)?;
     for i in 0..size {
         overlaps.read_row(i, &mut matrix[i * size..][..=i]);

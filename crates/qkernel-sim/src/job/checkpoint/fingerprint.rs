@@ -4,8 +4,8 @@ use serde::{Deserialize, Serialize};
 use sha2::{Digest, Sha256};
 
 use crate::engine::interface::Problem;
-use crate::settings::{Engine, Settings};
 use crate::map::{Family, Measure};
+use crate::settings::{Engine, Settings};
 
 #[derive(Clone, PartialEq, Serialize, Deserialize)]
 pub(crate) struct Fingerprint {

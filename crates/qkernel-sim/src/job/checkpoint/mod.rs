@@ -98,7 +98,8 @@ impl Checkpoint {
         let path = self.folder.join(MANIFEST);
         fs::create_dir_all(&self.folder).map_err(self.failed("cannot be created"))?;
         // Windows cannot lock a file that is open only to append.
-        let lock = File::options().create(true).truncate(false).write(true).open(self.folder.join(LOCK));
+        let lock =
+            File::options().create(true).truncate(false).write(true).open(self.folder.join(LOCK));
         let lock = lock.map_err(self.failed("cannot be written"))?;
         try_lock(&lock).map_err(|error| match error {
             TryLockError::WouldBlock => self.refusal("is in use by a running job".into()),
@@ -124,8 +125,10 @@ impl Checkpoint {
 
     /// Writes the manifest. Files that were saved under another layout no longer count.
     pub fn set_layout(&self, layout: &Layout) -> Result<()> {
-        let write = |file: &mut dyn Write| record::write(file, &self.manifest(layout), std::iter::empty());
-        write_atomically(&self.folder.join(MANIFEST), write).map_err(self.failed("cannot be written"))
+        let write =
+            |file: &mut dyn Write| record::write(file, &self.manifest(layout), std::iter::empty());
+        write_atomically(&self.folder.join(MANIFEST), write)
+            .map_err(self.failed("cannot be written"))
     }
 
     /// Whether this rank has restored or finished any tile.

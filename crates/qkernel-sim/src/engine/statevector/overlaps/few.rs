@@ -25,30 +25,30 @@ pub(super) fn overlaps<'a>(
     advance: &dyn Fn(usize) -> Result<()>,
 ) -> Result<()> {
     sums.fill(Complex64::ZERO);
-        let len = rows[0][0].len();
-        // The few states stay in cache while the many pass once.
-        let few_rows = rows.len() <= columns.len();
-        let (few, many) = if few_rows { (rows, columns) } else { (columns, rows) };
-        while let Some(run) = cursor.take((len / RUNS).clamp(RUN_LENGTHS.0, RUN_LENGTHS.1), len) {
-            let cut = |states: &[Planes<'a>], index: usize| {
-                states[index.min(states.len() - 1)].map(|plane| &plane[run.clone()])
-            };
-            for first in (0..many.len()).step_by(KETS) {
-                let kets = std::array::from_fn(|k| cut(many, first + k));
-                for i in 0..few.len() {
-                    let products = inner_products(cut(few, i), kets);
-                    for (j, product) in (first..many.len()).zip(products) {
-                        match few_rows {
-                            true => sums[i * columns.len() + j] += product,
-                            false => sums[j * columns.len() + i] += product.conj(),
-                        }
+    let len = rows[0][0].len();
+    // The few states stay in cache while the many pass once.
+    let few_rows = rows.len() <= columns.len();
+    let (few, many) = if few_rows { (rows, columns) } else { (columns, rows) };
+    while let Some(run) = cursor.take((len / RUNS).clamp(RUN_LENGTHS.0, RUN_LENGTHS.1), len) {
+        let cut = |states: &[Planes<'a>], index: usize| {
+            states[index.min(states.len() - 1)].map(|plane| &plane[run.clone()])
+        };
+        for first in (0..many.len()).step_by(KETS) {
+            let kets = std::array::from_fn(|k| cut(many, first + k));
+            for i in 0..few.len() {
+                let products = inner_products(cut(few, i), kets);
+                for (j, product) in (first..many.len()).zip(products) {
+                    match few_rows {
+                        true => sums[i * columns.len() + j] += product,
+                        false => sums[j * columns.len() + i] += product.conj(),
                     }
                 }
             }
-            advance(run.len())?;
         }
-        Ok(())
+        advance(run.len())?;
     }
+    Ok(())
+}
 
 /// ⟨bra|ket⟩ for each of `kets`, over fewer than 32 amplitudes or a multiple of that.
 fn inner_products(bra: Planes, kets: [Planes; KETS]) -> [Complex64; KETS] {
@@ -70,4 +70,3 @@ fn inner_products(bra: Planes, kets: [Planes; KETS]) -> [Complex64; KETS] {
     }
     vectorised!(|simd| sweep(simd, bra, kets))
 }
-

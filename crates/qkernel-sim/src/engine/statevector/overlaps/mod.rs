@@ -40,7 +40,9 @@ const PADDING: f64 = 32.0;
 pub(super) fn error_bound(precision: Precision) -> f64 {
     match precision {
         Precision::Double => 0.0,
-        Precision::Single => 2.01 * 10_f64.sqrt() * (DEPTH + 6) as f64 * f64::from(f32::EPSILON) / 2.0,
+        Precision::Single => {
+            2.01 * 10_f64.sqrt() * (DEPTH + 6) as f64 * f64::from(f32::EPSILON) / 2.0
+        }
     }
 }
 
@@ -103,12 +105,10 @@ impl Overlaps {
         }
         match precision {
             Precision::Double => {
-                vectorised!(|simd| self
-                    .sum::<_, f64>(simd, left, right, cursor, advance))
+                vectorised!(|simd| self.sum::<_, f64>(simd, left, right, cursor, advance))
             }
             Precision::Single => {
-                vectorised!(|simd| self
-                    .sum::<_, f32>(simd, left, right, cursor, advance))
+                vectorised!(|simd| self.sum::<_, f32>(simd, left, right, cursor, advance))
             }
         }
     }

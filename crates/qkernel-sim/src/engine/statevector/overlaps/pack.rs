@@ -5,8 +5,8 @@ use pulp::Simd;
 use super::panel::{DEPTH, Multiplier, TURN};
 use super::product::Panels;
 use super::real::Real;
-use crate::simd::prefetch;
 use crate::engine::statevector::amplitudes::Planes;
+use crate::simd::prefetch;
 
 impl<S: Simd, R: Real> Multiplier<S, R> {
     /// Packs `depth` amplitudes from `start` on: real parts, imaginary parts, and re + `sign`·im.

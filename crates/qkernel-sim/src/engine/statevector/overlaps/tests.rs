@@ -23,7 +23,9 @@ fn overlaps_are_plain_sums_at_awkward_sizes() {
             {
                 let mut overlaps = Overlaps { spare_adders, ..Overlaps::default() };
                 for other in [Some(right), None] {
-                    overlaps.compute(left, other, precision, &Cursor::default(), &|_| Ok(())).unwrap();
+                    overlaps
+                        .compute(left, other, precision, &Cursor::default(), &|_| Ok(()))
+                        .unwrap();
                     for i in (0..rows).rev().step_by(5) {
                         let partners = other.unwrap_or(&left[..=i]);
                         let mut row = vec![Complex64::ZERO; partners.len()];

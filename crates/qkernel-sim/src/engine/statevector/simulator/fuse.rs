@@ -50,7 +50,9 @@ fn merge_runs(circuit: &Circuit) -> Vec<Fused<'_>> {
             continue;
         }
         let previous = last[a].filter(|_| last[a] == last[b]).map(|index| &mut fused[index]);
-        if let Some(Fused::Two(order, merged)) = previous && let Some(matrix) = action.on_pair() {
+        if let Some(Fused::Two(order, merged)) = previous
+            && let Some(matrix) = action.on_pair()
+        {
             let matrix = if *order == qubits { matrix } else { reversed(&matrix) };
             **merged = product(&matrix, &after(take_pair(&mut waiting, *order), merged));
             if let Some(phases) = diagonal_of(merged) {

@@ -110,8 +110,7 @@ impl<'a> BlockPass<'a> {
                     vectorised!(|simd| Block::new(simd, planes).rotate(rotations));
                 }
                 Step::Pair(qubits, matrix) => {
-                    vectorised!(|simd| Block::new(simd, planes)
-                        .apply_pair(*qubits, matrix));
+                    vectorised!(|simd| Block::new(simd, planes).apply_pair(*qubits, matrix));
                 }
             }
         }

@@ -6,8 +6,8 @@ use num_complex::Complex64;
 
 use super::diagonal::Diagonal;
 use super::fuse::{Fused, Fusion, fuse, negligible};
-use crate::circuit::{AllPairs, Circuit, pairs};
 use crate::circuit::matrix::{Euler, Square};
+use crate::circuit::{AllPairs, Circuit, pairs};
 use crate::engine::statevector::amplitudes::MIN_QUBITS;
 use crate::engine::statevector::costs::*;
 

@@ -40,8 +40,7 @@ fn slices_make_up_the_state() {
     for map in maps.into_iter().chain([FeatureMap::iqp(16)]) {
         let row = Array1::from_shape_fn(map.features(), |j| (j as f64).sin());
         let circuit = map.bound_circuit(row.as_slice().unwrap()).unwrap();
-        let (program, expected) =
-            (Program::of(&circuit), circuit.reference_amplitudes().unwrap());
+        let (program, expected) = (Program::of(&circuit), circuit.reference_amplitudes().unwrap());
         for cut in [1, 4] {
             let slices = (0..1 << cut).map(|index| program.slice(circuit.qubits() - cut, index));
             let found = slices.flat_map(|slice| amplitudes(&slice, InstructionSet::available()[0]));
