@@ -79,9 +79,9 @@ fn what_cannot_fit_is_refused_with_the_sizes_and_advice() {
 
 #[test]
 fn a_row_that_no_engine_can_reach_is_named() {
-    let (train, mut test) = (rows(40, 40, 0), rows(200, 40, 1));
+    let (train, mut test) = (rows(16, 40, 0), rows(200, 40, 1));
     let labels: Vec<_> = train.column(0).iter().map(|x| x.signum()).collect();
-    let model = Svm::new(FeatureMap::iqp(40).bandwidth(0.02)).fit(&train, &labels).unwrap();
+    let model = Svm::new().fit(&FeatureMap::iqp(40).bandwidth(0.03), &train, &labels).unwrap();
     test[[137, 5]] = 9999.0;
     let message = model.predict(&test).unwrap_err().to_string();
     assert!(message.contains("row 137 of x") && message.contains("feature 5"), "{message}");

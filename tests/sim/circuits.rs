@@ -52,7 +52,9 @@ fn all_pairs_as_one_gate_are_all_pairs_one_by_one() {
             assert_within(&gram, &plain_block(&apart, &x, &x), gram.error_bound(), scale);
         }
     }
-    let state = |qubits, weights: &[f64]| Circuit::new(3).rzz_all_pairs(qubits, weights.to_vec(), 1.0).state();
+    let state = |qubits, weights: &[f64]| {
+        Circuit::new(3).rzz_all_pairs(qubits, weights.to_vec(), 1.0).state()
+    };
     assert_refused(state(&[0, 1, 2], &[1.0; 2]), &["2 weights", "3 qubits"]);
     assert_refused(state(&[0, 1, 0], &[1.0; 3]), &["qubit 0 twice"]);
     assert_refused(state(&[0, 3, 1], &[1.0; 3]), &["qubit 3"]);
@@ -69,7 +71,8 @@ fn parameters_are_constants_that_can_be_set_later() {
         FeatureMap::from_circuit(2, circuit).bandwidth(0.5)
     };
     let trainable = with([0, 1].map(Angle::parameter));
-    let (set, fixed) = (trainable.clone().parameters(&[0.7, -1.2]), with([0.7.into(), (-1.2).into()]));
+    let (set, fixed) =
+        (trainable.clone().parameters(&[0.7, -1.2]), with([0.7.into(), (-1.2).into()]));
     let stored: FeatureMap = serde_json::from_str(&serde_json::to_string(&set).unwrap()).unwrap();
     assert_eq!(stored.gram(&x).unwrap().view(), fixed.gram(&x).unwrap().view());
 
@@ -143,7 +146,10 @@ fn an_exported_unitary_survives_angles_taken_modulo_two_pi() {
         let mut direct = Circuit::new(2);
         direct.ry(0, 0.7).rx(1, 1.9);
         let mut read = direct.clone();
-        read_modulo_two_pi(&Circuit::new(2).unitary(&[1, 0], &matrix).to_qasm().unwrap(), &mut read);
+        read_modulo_two_pi(
+            &Circuit::new(2).unitary(&[1, 0], &matrix).to_qasm().unwrap(),
+            &mut read,
+        );
         let direct = direct.unitary(&[1, 0], &matrix).state().unwrap();
         let fidelity = direct.inner_product(&read.state().unwrap()).unwrap().norm_sqr();
         assert!((fidelity - 1.0).abs() < ROUNDING, "{fidelity}");

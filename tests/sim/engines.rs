@@ -171,11 +171,18 @@ fn a_large_feature_alone_does_not_hide_the_rows_that_entangle() {
     x.slice_mut(s![118.., ..]).assign(&(1.0 + rows(2, 18, 6) / 4.0));
     let map = FeatureMap::iqp(18).bandwidth(0.5);
     assert_eq!(map.job(&x).plan().unwrap().engine, Engine::Statevector);
-    let last = x.slice(s![116.., ..]);
+    let last = x.slice(s![118.., ..]);
     let gram = map.gram(&x).unwrap();
-    assert_within(&gram.slice(s![116.., 116..]), &plain_block(&map, &last, &last), 0.0, &map);
+    assert_within(&gram.slice(s![118.., 118..]), &plain_block(&map, &last, &last), 0.0, &map);
 
-    // The others are product states, at any width.
+    // A huge feature among small ones is within reach, and within the bound.
+    let mut x = rows(3, 10, 8) / 50.0;
+    (x[[0, 0]], x[[1, 4]], x[[2, 9]]) = (200.0, -900.0, 400.0);
+    let map = FeatureMap::iqp(10).engine(Engine::Mps).tolerance(1e-11);
+    let gram = map.block(&x, &(&x + 1e-4)).unwrap();
+    assert_within(&gram, &plain_block(&map, &x, &(&x + 1e-4)), gram.error_bound(), &map);
+
+    // With nothing beside it, the rows are product states, at any width.
     let wide = Array2::from_shape_fn((9, 200), |(i, j)| if i == j { 500.0 } else { 0.0 });
     assert_eq!(FeatureMap::iqp(200).gram(&wide).unwrap().error_bound(), 0.0);
 }
@@ -203,7 +210,7 @@ fn an_engine_that_fails_midway_hands_over_to_one_that_can_finish() {
 /// Only the first row entangles, and it is the smallest, so the planner does not look at it.
 fn deceptive_job() -> (FeatureMap, Array2<f64>) {
     let mut circuit = Circuit::new(18);
-    for layer in 0..16 {
+    for layer in 0..30 {
         (0..18).for_each(|q| _ = circuit.ry(q, 0.3 * q as f64 + Angle::feature(0)));
         for q in (layer % 2..17).step_by(2) {
             circuit.rzz(q, q + 1, 1.0 - Angle::feature(1));
@@ -234,7 +241,8 @@ fn every_engine_and_kernel_agrees_on_every_instruction_set() {
         let exact = local(&map.clone().engine(Engine::Statevector));
         for set in InstructionSet::available() {
             let (map, case) = (map.clone().instruction_set(set), format!("{map} on {set:?}"));
-            let (gram, few) = (map.gram(&x).unwrap(), map.block(&x.slice(s![..2, ..]), &x).unwrap());
+            let (gram, few) =
+                (map.gram(&x).unwrap(), map.block(&x.slice(s![..2, ..]), &x).unwrap());
             assert_within(&gram, &plain, gram.error_bound(), &case);
             assert_within(&few, &plain.slice(s![..2, ..]), few.error_bound(), &case);
             for (found, exact) in local(&map).iter().zip(&exact) {
