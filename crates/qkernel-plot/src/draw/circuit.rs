@@ -1,13 +1,14 @@
 //! A circuit as wires and gates.
 
 use kuva::render::render::TextAnchor;
-use qkernel_runtime::Short;
-use qkernel_sim::{Circuit, Gate};
+use qkernel_sim::{Angle, Circuit, Gate};
 
 use super::canvas::{Canvas, Drawing, INK, Pen, at, text_width};
 
 const MOST_WIRES: usize = 32;
 const MOST_COLUMNS: usize = 40;
+/// A longer formula is cut short.
+const MOST_CHARACTERS: usize = 32;
 const PITCH: f64 = 40.0;
 const GAP: f64 = 10.0;
 const WIRE: Pen = Pen::new(INK, 1.0);
@@ -69,32 +70,37 @@ fn level(wire: usize) -> f64 {
     26.0 + PITCH * wire as f64
 }
 
-/// The lower and the higher of the gate's qubits.
+/// The lowest and the highest of the gate's qubits.
 fn ends(gate: &Gate) -> (usize, usize) {
-    let (first, last) = (gate.qubits()[0], gate.qubits()[gate.qubits().len() - 1]);
-    (first.min(last), first.max(last))
+    let qubits = || gate.qubits().iter().copied();
+    (qubits().min().unwrap_or(0), qubits().max().unwrap_or(0))
 }
 
-/// What a gate's box says: its name and its angle.
-fn caption(gate: &Gate) -> (String, String) {
+fn angle_text(angle: &Angle) -> String {
+    let text = format!("{angle:.3}").replace('-', "−").replace('*', "·");
+    let cut = text.char_indices().nth(MOST_CHARACTERS);
+    cut.map_or(text.clone(), |(end, _)| format!("{}…", &text[..end]))
+}
+
+/// What the box on one of a gate's qubits says: a name, and the angle or that qubit's weight.
+fn caption(gate: &Gate, operand: usize) -> (String, String) {
+    let angle = gate.symbolic_angle().map(angle_text).unwrap_or_default();
     let name = match gate.name() {
         "cp" => "P".into(),
         "sdg" => "S†".into(),
         "sx" => "√X".into(),
         "unitary" => "U".into(),
         "heisenberg" => "Heis".into(),
+        "rzz_all_pairs" => format!("Rzz all ({angle})"),
         name => name[..1].to_uppercase() + &name[1..],
     };
-    (
-        name,
-        gate.angle()
-            .map_or(String::new(), |angle| format!("{:.3}", Short(angle)).replace('-', "−")),
-    )
+    (name, gate.weights().get(operand).map_or(angle, angle_text))
 }
 
 fn box_width(gate: &Gate) -> f64 {
-    let (name, angle) = caption(gate);
-    text_width(&name, 12).max(text_width(&angle, 10)).max(22.0) + 8.0
+    let captions = (0..gate.qubits().len()).map(|operand| caption(gate, operand));
+    let widths = captions.map(|(name, angle)| text_width(&name, 12).max(text_width(&angle, 10)));
+    widths.fold(22.0, f64::max) + 8.0
 }
 
 fn draw_gate(canvas: &mut Canvas, gate: &Gate, x: f64) {
@@ -109,7 +115,7 @@ fn draw_gate(canvas: &mut Canvas, gate: &Gate, x: f64) {
             ("cx", _) => ("m-9 0a9 9 0 1 0 18 0a9 9 0 1 0-18 0h18m-9-9v18", "white"),
             ("swap", _) => ("m-6-6l12 12m0-12l-12 12", "none"),
             _ => {
-                draw_box(canvas, gate, centre);
+                draw_box(canvas, gate, operand, centre);
                 continue;
             }
         };
@@ -117,8 +123,8 @@ fn draw_gate(canvas: &mut Canvas, gate: &Gate, x: f64) {
     }
 }
 
-fn draw_box(canvas: &mut Canvas, gate: &Gate, (x, y): (f64, f64)) {
-    let (width, (name, angle)) = (box_width(gate), caption(gate));
+fn draw_box(canvas: &mut Canvas, gate: &Gate, operand: usize, (x, y): (f64, f64)) {
+    let (width, (name, angle)) = (box_width(gate), caption(gate, operand));
     let fill = if gate.qubits().len() == 1 { "#d6ebf8" } else { "#fbe7c0" };
     let outline = format!("h{width}v30h-{width}z");
     canvas.path(at((x - width / 2.0, y - 15.0), &outline), WIRE.filled(fill));
