@@ -118,6 +118,6 @@ fn a_job_knows_no_engine() {
         let pairs = all.iter().flat_map(|path| path.windows(2));
         pairs.filter(|pair| pair[0] == name).map(|pair| pair[1].as_str()).collect()
     };
-    assert_eq!(after("engine"), ["all", "interface"].into());
+    assert_eq!(after("engine"), ["ALL", "interface"].into());
     assert_eq!(after("Engine"), ["Auto"].into());
 }

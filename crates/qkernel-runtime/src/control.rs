@@ -86,9 +86,9 @@ impl Control {
 
     /// Starts the clock, unless an enclosing call has, and a task of `total` units of work.
     #[doc(hidden)]
-    pub fn task(&self, name: impl Into<String>, total: f64) -> Task {
-        let started = self.started.or_else(|| Some(Instant::now()));
-        Task::new(Self { started, ..self.clone() }, name.into(), total)
+    pub fn task(&self, name: &'static str, total: f64) -> Task {
+        let now = Instant::now();
+        Task::new(Self { started: self.started.or(Some(now)), ..self.clone() }, name, total, now)
     }
 }
 

@@ -31,15 +31,15 @@ pub struct Progress {
 #[derive(Debug)]
 pub struct Task {
     control: Control,
-    name: String,
+    name: &'static str,
     total: f64,
     done: Mutex<f64>,
     began: Instant,
 }
 
 impl Task {
-    pub(crate) fn new(control: Control, name: String, total: f64) -> Self {
-        Self { control, name, total, done: Mutex::new(0.0), began: Instant::now() }
+    pub(crate) fn new(control: Control, name: &'static str, total: f64, began: Instant) -> Self {
+        Self { control, name, total, done: Mutex::new(0.0), began }
     }
 
     /// The control for calls made on behalf of this task: it shares the task's clock.
@@ -68,11 +68,7 @@ impl Task {
 
     fn report(&self, fraction: f64) {
         if let Some(listener) = &self.control.listener {
-            listener(&Progress {
-                task: self.name.clone(),
-                fraction,
-                elapsed: self.began.elapsed(),
-            });
+            listener(&Progress { task: self.name.into(), fraction, elapsed: self.began.elapsed() });
         }
     }
 }

@@ -71,6 +71,7 @@ impl Threads {
     /// The last two are cut to the number of threads that `ulimit -v` has room for.
     pub fn available() -> usize {
         static CORES: OnceLock<usize> = OnceLock::new();
+        static LIMITED: OnceLock<bool> = OnceLock::new();
         if rayon::current_thread_index().is_some() {
             return rayon::current_num_threads();
         }
@@ -79,7 +80,9 @@ impl Threads {
             *CORES.get_or_init(|| std::thread::available_parallelism().map_or(1, usize::from))
         });
         let reserved = LARGEST_POOL.load(Relaxed);
+        // Asking for the limit would slow the smallest jobs, and the shell set it before we began.
         if wanted > reserved
+            && *LIMITED.get_or_init(|| free_address_space().is_some())
             && let Some(free) = free_address_space()
         {
             let room = THREADS_SHARE_OF_ADDRESS_SPACE * free as f64 / RESERVED_BYTES_PER_THREAD;

@@ -38,13 +38,20 @@ enum Value {
 impl Angle {
     /// Feature `index` of the row, after the bandwidth has multiplied it.
     pub fn feature(index: usize) -> Self {
-        Self::of_formula(Arc::new(Formula(vec![Token::Feature(index)])))
+        Self::of_token(Token::Feature(index))
     }
 
     /// Entry `index` of the map's [`parameters`](crate::FeatureMap::parameters), which are the same
     /// for every row.
     pub fn parameter(index: usize) -> Self {
-        Self::of_formula(Arc::new(Formula(vec![Token::Parameter(index)])))
+        Self::of_token(Token::Parameter(index))
+    }
+
+    fn of_token(token: Token) -> Self {
+        // Most formulas are this and one operation.
+        let mut tokens = Vec::with_capacity(3);
+        tokens.push(token);
+        Self::of_formula(Arc::new(Formula(tokens)))
     }
 
     pub(super) fn of_formula(formula: Arc<Formula>) -> Self {
@@ -72,14 +79,15 @@ impl Angle {
         Some(formula)
     }
 
-    /// Makes it the first operand of `operation`, whose second operand, if any, is `tokens`.
-    fn then(self, tokens: &[Token], operation: Token) -> Self {
-        let mut formula = match self.0 {
-            Value::Number(value) => Arc::new(Formula(vec![Token::Number(value)])),
-            Value::Formula(formula) => formula,
-        };
-        Arc::make_mut(&mut formula).0.extend(tokens.iter().chain([&operation]));
-        Self::of_formula(formula)
+    /// The same angle with its tokens changed by `edit`.
+    fn edited(self, edit: impl FnOnce(&mut Vec<Token>)) -> Self {
+        match self.0 {
+            Value::Number(value) => Self::of_token(Token::Number(value)).edited(edit),
+            Value::Formula(mut formula) => {
+                edit(&mut Arc::make_mut(&mut formula).0);
+                Self::of_formula(formula)
+            }
+        }
     }
 }
 
@@ -112,7 +120,7 @@ macro_rules! functions {
         impl Angle {$(
             #[doc = concat!("As [`f64::", stringify!($method), "`].")]
             pub fn $method(self) -> Self {
-                self.then(&[], Token::$token)
+                self.edited(|tokens| tokens.push(Token::$token))
             }
         )*}
     };
@@ -125,10 +133,13 @@ macro_rules! operators {
             type Output = Angle;
 
             fn $method(self, other: T) -> Angle {
-                match other.into().0 {
-                    Value::Number(value) => self.then(&[Token::Number(value)], Token::$operator),
-                    Value::Formula(formula) => self.then(&formula.0, Token::$operator),
-                }
+                self.edited(|tokens| {
+                    match other.into().0 {
+                        Value::Number(value) => tokens.push(Token::Number(value)),
+                        Value::Formula(formula) => tokens.extend(&formula.0),
+                    }
+                    tokens.push(Token::$operator);
+                })
             }
         }
 
@@ -136,7 +147,10 @@ macro_rules! operators {
             type Output = Angle;
 
             fn $method(self, other: Angle) -> Angle {
-                Angle::from(self).$method(other)
+                other.edited(|tokens| {
+                    tokens.insert(0, Token::Number(self));
+                    tokens.push(Token::$operator);
+                })
             }
         }
     )*};

@@ -183,6 +183,7 @@ impl Circuit {
     /// Repeats the gates from `first` on, so that they act `times` times.
     pub(crate) fn repeat_from(&mut self, first: usize, times: usize) {
         let layer = first..self.gates.len();
+        self.gates.reserve(layer.len() * (times - 1));
         (1..times).for_each(|_| self.gates.extend_from_within(layer.clone()));
     }
 

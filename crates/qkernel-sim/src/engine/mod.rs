@@ -8,12 +8,12 @@ mod vectors;
 
 use interface::{Backend, Problem};
 
+type Constructor = for<'a> fn(&'a Problem) -> Box<dyn Backend + 'a>;
+
 /// Every engine, in the order in which the planner asks them. One whose estimate takes work comes
 /// after those that can tell it when to give up.
-pub(crate) fn all<'a>(problem: &'a Problem) -> Vec<Box<dyn Backend + 'a>> {
-    vec![
-        Box::new(closed_form::ClosedForm::new(problem)),
-        Box::new(statevector::Statevector::new(problem)),
-        Box::new(mps::MatrixProduct::new(problem)),
-    ]
-}
+pub(crate) const ALL: &[Constructor] = &[
+    |problem| Box::new(closed_form::ClosedForm::new(problem)),
+    |problem| Box::new(statevector::Statevector::new(problem)),
+    |problem| Box::new(mps::MatrixProduct { problem }),
+];

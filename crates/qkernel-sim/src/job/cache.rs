@@ -2,8 +2,7 @@
 
 use ndarray::ArrayRef2;
 
-use super::partition::Partition;
-use crate::engine::interface::{Batch, Cached, Estimate, Layout, Problem};
+use crate::engine::interface::{Batch, Cached, Estimate, Layout, Partition, Problem};
 use crate::simd::LANES;
 
 /// Rows with this many times the ‖x‖² of any cached one may suit another engine far better.

@@ -10,7 +10,6 @@ mod entries;
 mod methods;
 #[cfg(feature = "mpi")]
 mod mpi;
-mod partition;
 mod plan;
 mod planner;
 mod prepared;

@@ -29,7 +29,7 @@ pub(super) struct Choice {
     pub layout: Layout,
     /// The batches that the estimate prepared, by their index.
     pub prepared: Vec<(usize, Batch)>,
-    /// The time of the next best engine, if that is known.
+    /// The time of the engine that it beat, if any.
     pub rival_seconds: Option<f64>,
 }
 
@@ -50,7 +50,7 @@ impl<'a> Planner<'a> {
     /// Fails if the map forces an engine that cannot do the job.
     pub fn new(problem: &'a Problem, cache: Option<&'a Cache>) -> Result<Self> {
         let (forced, mut candidates) = (problem.map.settings.engine, Vec::new());
-        for engine in engine::all(problem) {
+        for engine in engine::ALL.iter().map(|new| new(problem)) {
             match engine.support() {
                 _ if forced != Engine::Auto && forced != engine.name() => {}
                 Support::No(reason) if forced != Engine::Auto => {
@@ -131,21 +131,23 @@ impl<'a> Planner<'a> {
         if problem.pairs() == 0.0 {
             return Ok(Layout::in_memory(self.candidates[0].name(), 1, 1, <_>::default()).into());
         }
-        let (mut proposals, mut refusal) = (Vec::<Proposal>::new(), None);
+        let (mut best, mut rival_seconds, mut refusal) = (None::<Proposal>, None, None);
         for engine in &self.candidates {
-            let to_beat = proposals.iter().fold(most_seconds, |least, it| it.seconds.min(least));
-            match engine.estimate(resources, to_beat, control) {
-                Ok(proposal) => proposals.push(proposal),
+            let seconds = best.as_ref().map(|best| best.seconds);
+            match engine.estimate(
+                resources,
+                seconds.unwrap_or(most_seconds).min(most_seconds),
+                control,
+            ) {
+                Ok(proposal) if seconds.is_some_and(|best| best < proposal.seconds) => {}
+                Ok(proposal) => (best, rival_seconds) = (Some(proposal), seconds),
                 // The later engines are those for what the earlier cannot reach, so they know best.
                 Err(error) if error.is_out_of_reach() => refusal = Some(error),
                 Err(error) => return Err(error),
             }
         }
-        proposals.sort_by(|a, b| a.seconds.total_cmp(&b.seconds));
-        let rival_seconds = proposals.get(1).map(|rival| rival.seconds);
-        let Some(Proposal { layout, prepared, .. }) = proposals.into_iter().next() else {
-            return Err(refusal.expect("there is a candidate"));
-        };
+        let Proposal { layout, prepared, .. } =
+            best.ok_or_else(|| refusal.expect("one refused"))?;
         let mut layout = self.engine(layout.engine)?.confirm(layout, resources)?;
         let wanted = resources.wanted_tiles(layout.estimate.total_seconds());
         tiles::refine(&mut layout, problem.pairs(), wanted);

@@ -2,8 +2,7 @@
 
 use std::ops::Range;
 
-use super::partition::Partition;
-use crate::engine::interface::{Layout, Lifetime, evenly};
+use crate::engine::interface::{Layout, Lifetime, Partition, evenly};
 
 /// Smaller tiles multiply more slowly, so a job with this many slices, and this share of the tiles
 /// that it wants, is not cut further.

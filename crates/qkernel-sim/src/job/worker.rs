@@ -6,12 +6,11 @@ use std::sync::atomic::{AtomicU64, Ordering};
 use qkernel_runtime::{Buffer, Pool, Task, Threads, with_threads};
 
 use super::entries::Entries;
-use super::partition::Partition;
 use super::planner::{Choice, Planner};
 use super::tiles::Tile;
 use crate::engine::interface::{
-    Backend, Batch, Comparison, Cursor, Layout, Lifetime, Output, Preparation, Problem, Resources,
-    Samples, operations_in,
+    Backend, Batch, Comparison, Cursor, Layout, Lifetime, Output, Partition, Preparation, Problem,
+    Resources, Samples, operations_in,
 };
 use crate::error::Result;
 
@@ -36,7 +35,8 @@ impl<'a> Worker<'a> {
         let Choice { layout, prepared, rival_seconds } = choice;
         let (problem, engine) = (planner.problem, planner.engine(layout.engine)?);
         let cached = planner.cache.map(|cache| cache.partition.clone()).unwrap_or_default();
-        let partition = cached.extended(problem, engine, layout.batch_size);
+        let partition =
+            cached.extended(problem, |side, into| engine.deal(side, layout.batch_size, into));
         let mut batches: Vec<_> = (0..partition.len()).map(|_| None).collect();
         prepared.into_iter().for_each(|(index, batch)| batches[index] = Some(batch));
         Ok(Self {

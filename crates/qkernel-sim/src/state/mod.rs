@@ -50,7 +50,7 @@ impl Circuit {
             let program = Program::of(self);
             let operations = if self.qubits() > ONE_THREAD_QUBITS { program.work() } else { 0.0 };
             with_threads(operations, |threads| {
-                Simulator::new(threads).run(&program, values, &Control::new())
+                Simulator::default().run(&program, values, threads, &Control::new())
             })
         })
     }

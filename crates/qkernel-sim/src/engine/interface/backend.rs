@@ -4,9 +4,10 @@ use std::ops::Range;
 
 use qkernel_runtime::{Buffer, Control, Threads};
 
-use super::batch::{Batch, consecutive};
+use super::batch::Batch;
 use super::comparison::Comparison;
 use super::layout::Layout;
+use super::partition::Partition;
 use super::resources::Resources;
 use crate::error::Result;
 use crate::settings::Engine;
@@ -43,9 +44,10 @@ pub(crate) trait Backend: Sync {
         Ok(layout)
     }
 
-    /// Deals `samples` into batches of at most `size`. Checkpoints rely on this never changing.
-    fn batches(&self, samples: Range<usize>, size: usize) -> Vec<Vec<usize>> {
-        consecutive(&samples.collect::<Vec<_>>(), size).collect()
+    /// Adds `samples` to `partition` in batches of at most `size`. Checkpoints rely on the result
+    /// never changing.
+    fn deal(&self, samples: Range<usize>, size: usize, partition: &mut Partition) {
+        partition.push(samples, size);
     }
 
     /// Whether so many `batches` are better prepared one after another, each by all of `threads`.

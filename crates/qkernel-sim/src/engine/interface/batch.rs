@@ -32,8 +32,3 @@ impl Batch {
         bytemuck::cast_slice(&self.values)
     }
 }
-
-/// `samples` in batches of `size`, of which the first may be smaller.
-pub(crate) fn consecutive(samples: &[usize], size: usize) -> impl Iterator<Item = Vec<usize>> {
-    samples.rchunks(size).rev().map(<[usize]>::to_vec)
-}

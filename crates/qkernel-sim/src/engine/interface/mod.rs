@@ -10,13 +10,15 @@ mod batch;
 mod comparison;
 mod layout;
 mod output;
+mod partition;
 mod problem;
 mod resources;
 
 pub(crate) use backend::{Backend, Preparation, Proposal, Support};
-pub(crate) use batch::{Batch, Header, consecutive};
+pub(crate) use batch::{Batch, Header};
 pub(crate) use comparison::{Comparison, Cursor};
 pub(crate) use layout::{Estimate, Layout, Lifetime, Precision, evenly};
 pub(crate) use output::{Output, Samples};
+pub(crate) use partition::Partition;
 pub(crate) use problem::{Cached, Columns, Problem};
 pub(crate) use resources::{FEWER_ROWS, Resources, operations_in};

@@ -132,11 +132,6 @@ impl<'a> Problem<'a> {
         cached..cached + self.u.len() / self.map.features()
     }
 
-    /// The fresh samples that are only columns, and those that are rows.
-    pub fn sides(&self) -> [Range<usize>; 2] {
-        [self.fresh().start..self.first_row, self.first_row..self.samples()]
-    }
-
     pub fn sample(&self, index: usize) -> &[f64] {
         &self.u[(index - self.fresh().start) * self.map.features()..][..self.map.features()]
     }

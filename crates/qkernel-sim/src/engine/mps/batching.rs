@@ -6,18 +6,18 @@ use std::mem::discriminant;
 use std::ops::Range;
 
 use crate::circuit::Circuit;
-use crate::engine::interface::{Problem, consecutive};
+use crate::engine::interface::{Partition, Problem};
 use crate::simd::LANES;
 
-/// Batches of samples with one shape and similar norms, the heaviest of each shape last.
-pub(super) fn alike(problem: &Problem, samples: Range<usize>) -> Vec<Vec<usize>> {
+/// Adds batches of samples with one shape and similar norms, the heaviest of each shape last.
+pub(super) fn deal(problem: &Problem, samples: Range<usize>, partition: &mut Partition) {
     let first = problem.fresh().start;
     let shapes = shapes(problem.closure_circuits.get(..samples.end - first).unwrap_or_default());
     let shape = |sample: usize| shapes.get(sample - first).copied().unwrap_or(0);
     let mut samples: Vec<_> = samples.collect();
     samples.sort_by_cached_key(|&sample| (shape(sample), problem.squared_norm(sample).to_bits()));
     let alike = samples.chunk_by(|&a, &b| shape(a) == shape(b));
-    alike.flat_map(|samples| consecutive(samples, LANES)).collect()
+    alike.for_each(|samples| partition.push(samples.iter().copied(), LANES));
 }
 
 /// For each circuit, the first that has the same gates on the same qubits.

@@ -9,7 +9,7 @@ use super::costs::*;
 use super::overlap::Chains;
 use super::{batching, prepare};
 use crate::engine::interface::{
-    Batch, Estimate, Layout, Problem, Proposal, Resources, operations_in,
+    Batch, Estimate, Layout, Partition, Problem, Proposal, Resources, operations_in,
 };
 use crate::engine::vectors::Vectors;
 use crate::error::{Result, SimError};
@@ -56,7 +56,8 @@ pub(super) fn propose(
     if resources.setup_seconds + least * rounds(problem.samples().div_ceil(LANES)) > to_beat {
         return Err(too_slow());
     }
-    let batches = problem.sides().map(|side| batching::alike(problem, side)).concat();
+    let batches =
+        Partition::default().extended(problem, |side, into| batching::deal(problem, side, into));
     let bytes = prepare::workspace_limit(problem, resources);
     let forced = problem.map.settings.engine == Engine::Mps;
     let work = if forced { MOST_WORK } else { MOST_UNFORCED_WORK };
@@ -73,7 +74,7 @@ pub(super) fn propose(
             Ok(control.check()?)
         };
         let limits = Limits { bytes, work, watch: &watch };
-        let (batch, work) = prepare::batch(problem, &batches[index], limits)
+        let (batch, work) = prepare::batch(problem, batches.members(index), limits)
             .map_err(|error| failure.get_or_init(|| error).clone())?;
         let seconds = problem.seconds_for(work);
         Ok::<_, SimError>(Probe { index, stands_for: stands_for as f64, seconds, batch })
@@ -119,13 +120,15 @@ struct Pick {
 }
 
 /// Lightest first, by the coupling between features: one large feature alone entangles little.
-fn picks(problem: &Problem, batches: &[Vec<usize>]) -> Vec<Pick> {
+fn picks(problem: &Problem, batches: &Partition) -> Vec<Pick> {
     let coupling = |&sample: &usize| {
         let sizes = problem.sample(sample).iter().map(|u| u.abs());
         sizes.fold((0.0, 0.0), |(pairs, sum), size| (pairs + sum * size, sum + size)).0
     };
     let mut order: Vec<_> = (0..batches.len()).collect();
-    order.sort_by_cached_key(|&index| batches[index].iter().map(coupling).map(f64::to_bits).max());
+    order.sort_by_cached_key(|&index| {
+        batches.members(index).iter().map(coupling).map(f64::to_bits).max()
+    });
     let count = order.len();
     let [light, heavy] = PERCENTILES.map(|percent| count * percent / 100);
     let cuts = [0, light, heavy, count - 1, count];

@@ -127,8 +127,10 @@ fn steps<'a>(circuit: &Circuit, gate: impl Fn(usize, usize) -> &'a Gate + Copy) 
         }
         for index in others {
             if let Kind::RzzAllPairs(all) = &gates[index].kind {
-                let coupling = Coupling::of_gate(width, |lane| gate(lane, index))
-                    .filter(|_| Coupling::is_worthwhile(all.pair_count(), width));
+                let worthwhile = Coupling::is_worthwhile(all.pair_count(), width);
+                let coupling = worthwhile
+                    .then(|| Coupling::of_gate(width, |lane| gate(lane, index)))
+                    .flatten();
                 steps.push(coupling.map(Box::new).map_or(Step::PairByPair(index), Step::Sweep));
                 continue;
             }

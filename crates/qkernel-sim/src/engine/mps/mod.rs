@@ -22,7 +22,7 @@ use overlap::{Chains, Contraction};
 use qkernel_runtime::{Buffer, Control};
 
 use super::interface::{
-    Backend, Batch, Comparison, Preparation, Problem, Proposal, Resources, Support,
+    Backend, Batch, Comparison, Partition, Preparation, Problem, Proposal, Resources, Support,
 };
 use super::vectors;
 use crate::error::Result;
@@ -30,13 +30,7 @@ use crate::map::{Family, Measure};
 use crate::settings::Engine;
 
 pub(super) struct MatrixProduct<'a> {
-    problem: &'a Problem<'a>,
-}
-
-impl<'a> MatrixProduct<'a> {
-    pub fn new(problem: &'a Problem) -> Self {
-        Self { problem }
-    }
+    pub problem: &'a Problem<'a>,
 }
 
 impl Backend for MatrixProduct<'_> {
@@ -92,8 +86,8 @@ impl Backend for MatrixProduct<'_> {
         })
     }
 
-    fn batches(&self, samples: Range<usize>, _: usize) -> Vec<Vec<usize>> {
-        batching::alike(self.problem, samples)
+    fn deal(&self, samples: Range<usize>, _: usize, partition: &mut Partition) {
+        batching::deal(self.problem, samples, partition);
     }
 
     fn ensure_room(&self, bytes: f64, resources: &Resources) -> Result<()> {

@@ -8,7 +8,7 @@ use super::simulator::{Program, workspace_bytes};
 use crate::engine::interface::{Estimate, Layout, Lifetime, Precision, Problem, Resources, evenly};
 use crate::engine::vectors::Vectors;
 use crate::error::Result;
-use crate::map::{Family, Measure};
+use crate::map::Measure;
 use crate::settings::Engine;
 use crate::simd::LANES;
 
@@ -42,36 +42,42 @@ const SUMS_SHARE: f64 = 0.25;
 /// Where states stream, the columns get one part in this many of the room.
 const COLUMNS_PART: usize = 5;
 
-/// The cheapest layout that fits. `may_slice` is false once some sample is known not to allow it.
-pub(super) fn layout(problem: &Problem, resources: &Resources, may_slice: bool) -> Result<Layout> {
+/// The most halvings of a state, once it is known that some slice of one fits.
+pub(super) fn most_cuts(problem: &Problem, resources: &Resources) -> Result<usize> {
     let (qubits, samples) = (problem.qubits, problem.samples());
-    let what = format_args!("the statevector engine, at {qubits} qubits,");
-    let most_cuts =
-        (samples.max(FREE_SLICES).ilog2() as usize).min(qubits.saturating_sub(MIN_QUBITS));
-    if stored_bytes(qubits) / (most_cuts as f64).exp2() > resources.bytes {
-        resources.ensure(stored_bytes(qubits) * samples.min(2) as f64, what, ADVICE)?;
+    let cuts = (samples.max(FREE_SLICES).ilog2() as usize).min(qubits.saturating_sub(MIN_QUBITS));
+    if stored_bytes(qubits) / (cuts as f64).exp2() > resources.bytes {
+        ensure_fits(stored_bytes(qubits) * samples.min(2) as f64, problem, resources)?;
     }
-    let by_norm =
-        |a: &usize, b: &usize| problem.squared_norm(*a).total_cmp(&problem.squared_norm(*b));
-    let program = match (&problem.map.family, (0..samples).max_by(by_norm)) {
-        (Family::Haar, _) | (_, None) => None,
-        (_, Some(heaviest)) => Some(Program::of(&*problem.circuit(heaviest)?)),
-    };
-    let options = Options { problem, resources, program, gates: problem.gates() };
+    Ok(cuts)
+}
 
+fn ensure_fits(bytes: f64, problem: &Problem, resources: &Resources) -> Result<()> {
+    let what = format_args!("the statevector engine, at {} qubits,", problem.qubits);
+    resources.ensure(bytes, what, ADVICE)
+}
+
+/// The cheapest layout that fits, if all circuits are like `program`. Haar states have none.
+pub(super) fn layout(
+    problem: &Problem,
+    resources: &Resources,
+    program: Option<&Program>,
+    most_cuts: usize,
+) -> Result<Layout> {
+    let options = Options { problem, resources, program, gates: problem.gates() };
     if let Some(vectors) = Vectors::of_reduced_states(problem) {
         let layout = options.reduced_states(&vectors);
-        resources.ensure(layout.estimate.bytes, what, ADVICE)?;
+        ensure_fits(layout.estimate.bytes, problem, resources)?;
         return Ok(layout);
     }
-    let sliceable = may_slice && options.program.as_ref().is_some_and(Program::can_be_sliced);
+    let sliceable = program.is_some_and(Program::can_be_sliced);
     let whole = options.overlaps(0);
     let roomy = whole.lifetime == Lifetime::Job && whole.estimate.batch_bytes < RECYCLED_BYTES;
     let cuts = if sliceable && !roomy { 1..most_cuts + 1 } else { 0..0 };
     let layouts: Vec<_> =
         [whole].into_iter().chain(cuts.map(|cuts| options.overlaps(cuts))).collect();
     let least = layouts.iter().map(|layout| layout.estimate.bytes).fold(f64::INFINITY, f64::min);
-    resources.ensure(least, what, ADVICE)?;
+    ensure_fits(least, problem, resources)?;
     // States in memory must be sent to every rank, and prepared again after a crash.
     let repeats = if resources.many_tiles { 2.0 } else { 0.0 };
     let cost = |layout: &Layout| {
@@ -99,8 +105,7 @@ fn first_touch_seconds(bytes: f64) -> f64 {
 struct Options<'a> {
     problem: &'a Problem<'a>,
     resources: &'a Resources,
-    /// One sample's circuit, which stands for all. Haar states have none.
-    program: Option<Program>,
+    program: Option<&'a Program>,
     gates: f64,
 }
 
@@ -108,7 +113,7 @@ impl Options<'_> {
     /// The time to prepare all of one state, in 2^`cuts` slices.
     fn state_seconds(&self, cuts: usize) -> f64 {
         let (problem, slices) = (self.problem, (cuts as f64).exp2());
-        let Some(program) = &self.program else {
+        let Some(program) = self.program else {
             return HAAR_AMPLITUDE_SECONDS * (problem.qubits as f64).exp2();
         };
         let fusing = PROGRAM_SECONDS + GATE_SECONDS * self.gates;

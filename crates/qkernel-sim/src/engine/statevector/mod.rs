@@ -29,8 +29,11 @@ const AMPLITUDES_PER_THREAD: usize = 512;
 
 pub(super) struct Statevector<'a> {
     problem: &'a Problem<'a>,
+    /// The sample that stands for all in the estimate, and its program.
+    example: OnceLock<(usize, Program)>,
     /// Each sample's program, which all its slices share, or nothing if it cannot be sliced.
     sliceable_programs: OnceLock<Vec<OnceLock<Option<Program>>>>,
+    simulators: Pool<Simulator>,
     overlaps: Pool<Overlaps>,
     /// For the kernels that keep only a reduced state.
     states: Pool<Buffer>,
@@ -38,8 +41,18 @@ pub(super) struct Statevector<'a> {
 
 impl<'a> Statevector<'a> {
     pub fn new(problem: &'a Problem) -> Self {
-        let sliceable_programs = OnceLock::new();
-        Self { problem, sliceable_programs, overlaps: Pool::default(), states: Pool::default() }
+        let (example, sliceable_programs, simulators, overlaps, states) = Default::default();
+        Self { problem, example, sliceable_programs, simulators, overlaps, states }
+    }
+
+    fn layout(&self, resources: &Resources, most_cuts: usize) -> Result<Layout> {
+        let problem = self.problem;
+        let heaviest = (0..problem.samples()).max_by_key(|&i| problem.squared_norm(i).to_bits());
+        if let Some(sample) = heaviest.filter(|_| !matches!(problem.map.family, Family::Haar)) {
+            let circuit = problem.circuit(sample)?;
+            self.example.get_or_init(|| (sample, Program::of(&circuit)));
+        }
+        estimate::layout(problem, resources, self.example.get().map(|it| &it.1), most_cuts)
     }
 
     fn sliceable_program(&self, sample: usize) -> Option<&Program> {
@@ -74,7 +87,8 @@ impl Backend for Statevector<'_> {
     }
 
     fn estimate(&self, resources: &Resources, _: f64, _: &Control) -> Result<Proposal> {
-        let layout = estimate::layout(self.problem, resources, !resources.caching)?;
+        let most_cuts = estimate::most_cuts(self.problem, resources)?;
+        let layout = self.layout(resources, if resources.caching { 0 } else { most_cuts })?;
         let mut proposal = Proposal::new(layout, resources);
         if resources.caching && *self.problem.measure == Measure::Fidelity {
             proposal.seconds *= costs::CACHING_HANDICAP;
@@ -91,22 +105,24 @@ impl Backend for Statevector<'_> {
         if !layout.sliced_states || with_threads(operations_in(seconds), all) {
             return Ok(layout);
         }
-        estimate::layout(self.problem, resources, false)
+        self.layout(resources, 0)
     }
 
     fn prepare(&self, preparation: &Preparation, mut spare: Buffer) -> Result<Batch> {
         let &Preparation { samples, slice, layout, threads, control, .. } = preparation;
         let (problem, qubits) = (self.problem, self.stored_qubits(layout));
-        let (mut simulator, len) = (Simulator::new(threads), stored_len(qubits) as usize);
-        let mut simulate = |sample: usize, state: &mut [f64]| {
+        let len = stored_len(qubits) as usize;
+        let simulate = |sample: usize, state: &mut [f64]| {
             let program = if let Family::Haar = problem.map.family {
                 return problem.map.write_haar_state(problem.sample(sample), state, control);
             } else if layout.sliced_states {
-                self.sliceable_program(sample).expect("it was confirmed").slice(qubits, slice)
+                &self.sliceable_program(sample).expect("it was confirmed").slice(qubits, slice)
+            } else if let Some((_, program)) = self.example.get().filter(|it| it.0 == sample) {
+                program
             } else {
-                Program::of(&*problem.circuit(sample)?)
+                &Program::of(&*problem.circuit(sample)?)
             };
-            simulator.run(&program, state, control)
+            self.simulators.lend(|simulator| simulator.run(program, state, threads, control))
         };
         let Some(vectors) = Vectors::of_reduced_states(problem) else {
             let states = spare.reuse(samples.len() * len)?.chunks_exact_mut(len);

@@ -32,21 +32,23 @@ pub(crate) fn workspace_bytes(qubits: usize) -> f64 {
 }
 
 /// Runs programs, and keeps its scratch memory from one to the next.
+#[derive(Default)]
 pub(crate) struct Simulator {
-    threads: Threads,
     tables: Buffer,
     gathered: Pool<Buffer>,
 }
 
 impl Simulator {
-    pub fn new(threads: Threads) -> Self {
-        Self { threads, tables: Buffer::default(), gathered: Pool::default() }
-    }
-
     /// Overwrites `state`, which has two numbers for each amplitude of `program`.
-    pub fn run(&mut self, program: &Program, state: &mut [f64], control: &Control) -> Result<()> {
+    pub fn run(
+        &mut self,
+        program: &Program,
+        state: &mut [f64],
+        threads: Threads,
+        control: &Control,
+    ) -> Result<()> {
         assert_eq!(state.len(), 2 << program.qubits);
-        let threads = if program.qubits > BLOCK_QUBITS { self.threads } else { Threads::ONE };
+        let threads = if program.qubits > BLOCK_QUBITS { threads } else { Threads::ONE };
         for (index, pass) in passes(program).iter().enumerate() {
             let block_len = 1 << pass.local.count_ones();
             let diagonals =

@@ -8,7 +8,7 @@ use crate::{Circuit, FeatureMap, InstructionSet};
 
 fn amplitudes(program: &Program, set: InstructionSet) -> Vec<Complex64> {
     let mut state = vec![f64::NAN; 2 << program.qubits];
-    let run = |threads| Simulator::new(threads).run(program, &mut state, &Control::new());
+    let run = |threads| Simulator::default().run(program, &mut state, threads, &Control::new());
     simd::using(simd::detect(set).unwrap(), || with_threads(f64::INFINITY, run)).unwrap();
     let (re, im) = state.split_at(state.len() / 2);
     re.iter().zip(im).map(|(&re, &im)| Complex64::new(re, im)).collect()

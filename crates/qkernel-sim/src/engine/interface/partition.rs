@@ -2,11 +2,11 @@
 
 use std::ops::Range;
 
-use crate::engine::interface::{Backend, Problem};
+use super::problem::Problem;
 
 /// The samples that are only columns have batches of their own, which come first.
 #[derive(Clone, Default)]
-pub(super) struct Partition {
+pub(crate) struct Partition {
     order: Vec<usize>,
     /// Where each batch ends in `order`.
     ends: Vec<usize>,
@@ -14,16 +14,20 @@ pub(super) struct Partition {
 }
 
 impl Partition {
-    /// Adds the samples of `problem` that are not cached, in the `engine`'s batches of `size`.
-    pub fn extended(mut self, problem: &Problem, engine: &dyn Backend, size: usize) -> Self {
-        for side in problem.sides() {
-            self.first_row_batch = self.len();
-            for batch in engine.batches(side, size) {
-                self.order.extend(batch);
-                self.ends.push(self.order.len());
-            }
-        }
+    /// Adds the samples of `problem` that are not cached, by having `deal` push each side's.
+    pub fn extended(mut self, problem: &Problem, deal: impl Fn(Range<usize>, &mut Self)) -> Self {
+        let fresh = problem.fresh();
+        deal(fresh.start..problem.first_row, &mut self);
+        self.first_row_batch = self.len();
+        deal(problem.first_row..fresh.end, &mut self);
         self
+    }
+
+    /// Adds `samples` in batches of `size`, of which the first may be smaller.
+    pub fn push(&mut self, samples: impl IntoIterator<Item = usize>, size: usize) {
+        let start = self.order.len();
+        self.order.extend(samples);
+        self.ends.extend((start + 1..self.order.len() + 1).rev().step_by(size).rev());
     }
 
     /// The batches of the samples that are only columns.
