@@ -188,40 +188,6 @@ fn a_large_feature_alone_does_not_hide_the_rows_that_entangle() {
 }
 
 #[test]
-fn an_engine_that_fails_midway_hands_over_to_one_that_can_finish() {
-    let (map, x) = deceptive_job();
-    let exact = map.clone().engine(Engine::Statevector).gram(&x).unwrap();
-    let folder = tempfile::tempdir().unwrap();
-    let saved = map.job(&x).checkpoint(&folder);
-    assert_eq!(saved.plan().unwrap().engine, Engine::Mps);
-    let idle = Control::new().on_progress(|progress| assert_eq!(progress.fraction, 1.0));
-    for job in [map.job(&x), saved.clone(), saved.control(&idle)] {
-        let gram = job.run().unwrap();
-        assert_eq!(gram.engine(), Engine::Statevector);
-        assert_within(&gram, &exact, 0.0, &map);
-    }
-    let block = map.job(&x).prepare().unwrap().block(&x.slice(s![..1, ..])).unwrap();
-    assert_within(&block, &exact.slice(s![..1, ..]), block.error_bound(), "prepared");
-
-    // With no room for a statevector, the error is that of the engine that was tried.
-    assert_refused(map.memory_gib(0.004).gram(&x), &["matrix-product", "row 7 of x"]);
-}
-
-/// Only the first row entangles, and it is the smallest, so the planner does not look at it.
-fn deceptive_job() -> (FeatureMap, Array2<f64>) {
-    let mut circuit = Circuit::new(18);
-    for layer in 0..30 {
-        (0..18).for_each(|q| _ = circuit.ry(q, 0.3 * q as f64 + Angle::feature(0)));
-        for q in (layer % 2..17).step_by(2) {
-            circuit.rzz(q, q + 1, 1.0 - Angle::feature(1));
-        }
-    }
-    let mut x = Array2::from_shape_fn((96, 2), |(i, j)| if j == 0 { 0.01 * i as f64 } else { 1.0 });
-    x[[0, 1]] = 0.0;
-    (FeatureMap::from_circuit(2, circuit), x)
-}
-
-#[test]
 fn every_engine_and_kernel_agrees_on_every_instruction_set() {
     let (x, iqp) = (rows(21, 9, 7), FeatureMap::iqp(9).bandwidth(0.2));
     let dense = iqp.clone().engine(Engine::Statevector);

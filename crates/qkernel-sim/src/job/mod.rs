@@ -16,6 +16,8 @@ mod prepared;
 mod run;
 mod share;
 mod team;
+#[cfg(test)]
+mod tests;
 mod tiles;
 mod worker;
 
