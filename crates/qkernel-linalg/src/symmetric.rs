@@ -2,13 +2,11 @@
 
 use std::borrow::Cow;
 
-use faer::MatRef;
-use ndarray::{Array2, ArrayRef2};
-use qkernel_runtime::{Control, check::all_finite, ensure_fits, vectorised, with_threads};
+use ndarray::{Array2, ArrayRef2, ArrayView2};
+use qkernel_runtime::{Threads, check::all_finite, ensure_fits, vectorised, with_threads};
 
 use crate::error::{LinalgError, Result};
-use crate::solver::{Selection, eigenpairs};
-use crate::{mirror_upper, zeros};
+use crate::{mirror_upper, multiply, zeros};
 
 /// A tile fits in the second-level cache, and its lines are long enough to be prefetched.
 const TILE: usize = 128;
@@ -47,7 +45,7 @@ impl<'a> Symmetric<'a> {
         Ok(Self { entries, size, unit, largest, asymmetry })
     }
 
-    /// The largest magnitude of an entry.
+    /// The largest magnitude of an entry, if the matrix is symmetric.
     pub fn largest(&self) -> f64 {
         self.largest
     }
@@ -65,11 +63,6 @@ impl<'a> Symmetric<'a> {
     /// One row, which is also that column.
     pub fn row(&self, index: usize) -> &[f64] {
         &self.entries[index * self.size..][..self.size]
-    }
-
-    #[doc(hidden)]
-    pub fn view(&self) -> MatRef<'_, f64> {
-        MatRef::from_column_major_slice(&self.entries, self.size, self.size)
     }
 
     /// The entries on the diagonal.
@@ -141,16 +134,12 @@ impl<'a> Symmetric<'a> {
         Ok(matrix)
     }
 
-    /// All eigenvalues, falling, and the eigenvectors of a `selection`.
-    pub fn eigenpairs(
-        &self,
-        selection: &Selection<'_>,
-        control: &Control,
-    ) -> Result<(Vec<f64>, Array2<f64>)> {
-        self.ensure_room(4.0, "the eigendecomposition")?;
-        with_threads((self.size as f64).powi(3) / 2.0, |threads| {
-            eigenpairs(self.view(), self.unit, selection, threads, control)
-        })
+    /// The product of `vectors`, one in each row, and this matrix divided by its [unit](Self::unit).
+    pub fn scaled_product(&self, vectors: &ArrayRef2<f64>, threads: Threads) -> Array2<f64> {
+        let matrix = ArrayView2::from_shape((self.size, self.size), &self.entries);
+        let mut images = Array2::zeros(vectors.dim());
+        multiply(&mut images, &(vectors / self.unit), &matrix.expect("it is square"), threads);
+        images
     }
 
     /// Refuses `what` unless `copies` matrices of this size fit in memory.
@@ -183,5 +172,26 @@ fn survey_strip(entries: &[f64], size: usize, first: usize) -> [u64; 2] {
             }
         }
         [largest, asymmetry]
-    },)
+    })
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::testing::{everywhere, square};
+
+    #[test]
+    fn the_survey_finds_a_lone_entry_in_any_tile() {
+        for place in [[0, 1], [127, 128], [130, 3], [5, 300], [300, 299]] {
+            let mut gram = square(301, |i, j| f64::from(i == j));
+            gram[place] = -4.0;
+            let not_finite = gram.mapv(|entry| if entry < 0.0 { f64::NAN } else { entry });
+            everywhere(|_| {
+                let matrix = Symmetric::new(&gram).unwrap();
+                assert_eq!((matrix.asymmetry(), matrix.row(300)[300]), (4.0, 1.0));
+                assert!(Symmetric::new(&not_finite).unwrap().asymmetry().is_nan());
+                assert_eq!(Symmetric::new(&(&gram + &gram.t())).unwrap().largest(), 4.0);
+            });
+        }
+    }
 }

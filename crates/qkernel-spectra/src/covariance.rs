@@ -2,13 +2,12 @@
 
 use ndarray::{Array1, Array2, ArrayRef2, ArrayView2, Axis, concatenate};
 use num_complex::Complex64;
+use qkernel_linalg::{add_outer_products, mirror_lower, product, zeros};
 use qkernel_runtime::{Task, Threads, ensure_fits, with_threads};
 
 use crate::error::Result;
 use crate::matrix::ROUNDING;
 use crate::{Solver, SpectraError};
-use qkernel_linalg::mirror_lower;
-use qkernel_linalg::{add_outer_products, product, zeros};
 
 /// This many samples are added to the covariance at a time.
 const BATCH: usize = 256;

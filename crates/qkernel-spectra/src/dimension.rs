@@ -1,10 +1,11 @@
 //! How many directions a spectrum really has.
 
 use ndarray::ArrayRef1;
+use qkernel_runtime::check::finite;
 use qkernel_runtime::ensure_fits;
 
 use crate::SpectraError;
-use crate::error::{Result, ensure_finite};
+use crate::error::Result;
 use crate::sample::round_to_semidefinite;
 
 /// The approximate dimension of Huang et al. (2021), from all M eigenvalues of a Gram matrix.
@@ -38,7 +39,7 @@ fn falling(eigenvalues: &ArrayRef1<f64>) -> Result<Vec<f64>> {
         return Err(SpectraError::Empty { what: "spectrum" });
     }
     ensure_fits(24.0 * eigenvalues.len() as f64, "sorting the eigenvalues")?;
-    ensure_finite("eigenvalues", &eigenvalues.view().insert_axis(ndarray::Axis(1)))?;
+    finite("the eigenvalues", &eigenvalues.view().insert_axis(ndarray::Axis(1)))?;
     let mut values = eigenvalues.to_vec();
     values.sort_by(|a, b| b.total_cmp(a));
     round_to_semidefinite(&mut values)?;

@@ -3,11 +3,12 @@
 use std::fmt;
 
 use ndarray::{Array1, Array2, ArrayRef1, ArrayRef2, Axis};
+use qkernel_linalg::Symmetric;
 
 use crate::error::Result;
-use crate::matrix::{Symmetric, check_targets, checked};
+use crate::matrix::{check_targets, checked};
 use crate::sample::Diagonalised;
-use crate::text::Leading;
+use crate::text::leading;
 use crate::{Solver, Target};
 
 /// K = U diag(t) Uᵀ for a symmetric matrix K, which need not be semidefinite.
@@ -57,8 +58,9 @@ impl Eigendecomposition {
 
         let gram = checked(gram)?;
         gram.ensure_room(4.0, "the eigendecomposition")?;
-        let (size, shape) = (gram.size(), gram.view().shape().f());
-        let (rising, vectors) = Array2::from_shape_fn(shape, |index| gram.view()[index])
+        let (size, shape) = (gram.size(), (gram.size(), gram.size()).f());
+        let (rising, vectors) = gram
+            .lower(1.0)?
             .eigh_into(UPLO::Lower)
             .map_err(|_| crate::SpectraError::NotConverged)?;
         crate::error::in_range("eigenvalues", rising[0].abs().max(rising[size - 1]))?;
@@ -109,7 +111,7 @@ impl Solver {
 impl fmt::Display for Eigendecomposition {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         let size = self.values.len();
-        write!(f, "{size}×{size} matrix with eigenvalues {}", Leading::of(&self.values))
+        write!(f, "{size}×{size} matrix with eigenvalues {}", leading(&self.values))
     }
 }
 

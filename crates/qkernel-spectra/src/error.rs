@@ -1,8 +1,7 @@
 //! What can go wrong.
 
-use ndarray::ArrayRef2;
 use qkernel_linalg::LinalgError;
-use qkernel_runtime::{OutOfMemory, Stopped, check::first_not_finite, debug_as_display};
+use qkernel_runtime::{InputError, OutOfMemory, Short, Stopped, debug_as_display};
 
 pub(crate) type Result<T> = std::result::Result<T, SpectraError>;
 
@@ -11,6 +10,9 @@ pub(crate) type Result<T> = std::result::Result<T, SpectraError>;
 #[non_exhaustive]
 #[allow(missing_docs, reason = "each message explains its fields")]
 pub enum SpectraError {
+    /// A number breaks its rule, an entry is not finite, or two sizes that must agree do not.
+    #[error(transparent)]
+    Invalid(#[from] InputError),
     /// There is nothing to work on.
     #[error("the {what} must not be empty")]
     Empty { what: &'static str },
@@ -24,14 +26,12 @@ pub enum SpectraError {
          `Repair::symmetrise()` takes their mean"
     )]
     NotSymmetric { row: usize, column: usize, value: f64, mirrored: f64 },
-    /// An entry is NaN or infinite.
-    #[error("the {what} must be finite, but row {row}, column {column} holds {value}")]
-    NotFinite { what: &'static str, row: usize, column: usize, value: f64 },
     /// An eigenvalue is negative by more than rounding, as shot noise or a loose tolerance can make it.
     #[error(
-        "the matrix is not positive semidefinite: it has the eigenvalue {eigenvalue:.3e}; \
+        "the matrix is not positive semidefinite: it has the eigenvalue {}; \
          if it is simulated, use a smaller tolerance, and if it is measured, pass it through \
-         `Repair::denoise()` and test blocks through the result's `block`"
+         `Repair::denoise()` and test blocks through the result's `block`",
+        Short(*.eigenvalue)
     )]
     NotSemidefinite { eigenvalue: f64 },
     /// A matrix that must be inverted is singular to working precision.
@@ -46,12 +46,6 @@ pub enum SpectraError {
     /// A target function gave NaN or an infinity.
     #[error("the target must be finite, but its factor for qubit {qubit} is {value} at x = {x:?}")]
     FactorNotFinite { qubit: usize, x: f64, value: f64 },
-    /// Two sizes that must agree do not.
-    #[error("expected {expected} {what}, but found {found}")]
-    Mismatch { what: &'static str, expected: usize, found: usize },
-    /// A number breaks its rule.
-    #[error("{name} must be {rule}, but is {value:?}")]
-    Invalid { name: &'static str, rule: String, value: f64 },
     /// A result lies beyond the range of `f64`.
     #[error("the {what} would overflow double precision; scale the input down")]
     Overflow { what: &'static str },
@@ -77,30 +71,6 @@ impl From<LinalgError> for SpectraError {
             LinalgError::Stopped(error) => error.into(),
         }
     }
-}
-
-/// Fails unless `holds`, which says whether `value` keeps `rule`.
-pub(crate) fn require(
-    holds: bool,
-    name: &'static str,
-    rule: impl std::fmt::Display,
-    value: f64,
-) -> Result<()> {
-    if holds { Ok(()) } else { Err(SpectraError::Invalid { name, rule: rule.to_string(), value }) }
-}
-
-pub(crate) fn non_negative(name: &'static str, value: f64) -> Result<()> {
-    require(value >= 0.0 && value.is_finite(), name, "finite and at least 0", value)
-}
-
-pub(crate) fn same_count(what: &'static str, expected: usize, found: usize) -> Result<()> {
-    if expected == found { Ok(()) } else { Err(SpectraError::Mismatch { what, expected, found }) }
-}
-
-pub(crate) fn ensure_finite(what: &'static str, matrix: &ArrayRef2<f64>) -> Result<()> {
-    first_not_finite(matrix).map_or(Ok(()), |(row, column, value)| {
-        Err(SpectraError::NotFinite { what, row, column, value })
-    })
 }
 
 /// Passes on a result of finite input, unless it has overflowed.

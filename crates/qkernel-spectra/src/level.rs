@@ -1,8 +1,12 @@
 //! An eigenvalue with its multiplicity.
 
+use std::f64::consts::LN_10;
 use std::fmt;
 
-use crate::error::{Result, non_negative, require};
+use qkernel_runtime::Short;
+use qkernel_runtime::check::{non_negative, require};
+
+use crate::error::Result;
 
 /// An eigenvalue η and the number m of modes that share it.
 ///
@@ -69,23 +73,25 @@ impl Level {
     pub(crate) fn check(&self) -> Result<()> {
         non_negative("an eigenvalue", self.eigenvalue)?;
         let counted = self.multiplicity > 0.0 && self.ln_multiplicity.is_finite();
-        require(counted, "a multiplicity", "positive and finite", self.multiplicity)
+        Ok(require(counted, "a multiplicity", self.multiplicity, "positive and finite")?)
     }
 }
 
 impl fmt::Display for Level {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        let decimal = |ln: f64| {
-            let exponent = (ln / std::f64::consts::LN_10 + 1e-5).floor();
-            format!("{:.3}e{exponent}", (ln - exponent * std::f64::consts::LN_10).exp())
+        // A number beyond the range of `f64` is written from its logarithm.
+        let decimal = |value: f64, ln: f64| {
+            if value.is_normal() || !ln.is_finite() {
+                return Short(value).to_string();
+            }
+            let exponent = (ln / LN_10 + 1e-5).floor();
+            format!("{}e{exponent}", Short((ln - exponent * LN_10).exp()))
         };
-        let finite = self.ln_eigenvalue.is_finite();
-        let eigenvalue =
-            if finite { decimal(self.ln_eigenvalue) } else { self.eigenvalue.to_string() };
+        let eigenvalue = decimal(self.eigenvalue, self.ln_eigenvalue);
         if self.multiplicity < 1e9 {
             write!(f, "{eigenvalue} × {}", self.multiplicity)
         } else {
-            write!(f, "{eigenvalue} × {}", decimal(self.ln_multiplicity))
+            write!(f, "{eigenvalue} × {}", decimal(self.multiplicity, self.ln_multiplicity))
         }
     }
 }

@@ -4,14 +4,14 @@ use std::fmt;
 use std::sync::Arc;
 
 use ndarray::{Array1, Array2, ArrayRef1, ArrayRef2, Axis};
+use qkernel_linalg::Reduction;
+use qkernel_runtime::check::require;
 
-use crate::error::{Result, require};
+use crate::error::Result;
 use crate::matrix::{check_targets, checked};
 use crate::sample::Diagonalised;
-use crate::text::Leading;
+use crate::text::leading;
 use crate::{Solver, Target, dimension};
-use qkernel_linalg::solver::Reduction;
-use qkernel_linalg::solver::krylov::{self, Wanted};
 
 /// The eigenvalues η of K/M, for the Gram matrix K of M samples.
 ///
@@ -96,7 +96,7 @@ impl Spectrum {
 
 impl fmt::Display for Spectrum {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        write!(f, "{} samples, eigenvalues {}", self.samples(), Leading::of(&self.eigenvalues))
+        write!(f, "{} samples, eigenvalues {}", self.samples(), leading(&self.eigenvalues))
     }
 }
 
@@ -139,13 +139,10 @@ impl Solver {
         let matrix = checked(gram)?;
         let size = matrix.size();
         let rule = format_args!("between 1 and the {size} rows of the matrix");
-        require((1..=size).contains(&count), "the number of eigenvalues", rule, count as f64)?;
+        require((1..=size).contains(&count), "the number of eigenvalues", count, rule)?;
         // The number of passes is not known, so this task only keeps the time.
         let task = self.control.task("Largest eigenvalues", 1.0);
-        let values = match krylov::largest(&matrix, count, Wanted::Values, task.control())? {
-            Some((values, _)) => values,
-            None => Reduction::of(&matrix, task.control())?.eigenvalues()?,
-        };
-        Ok(values[..count].iter().map(|value| value / size as f64).collect())
+        let values = matrix.largest_eigenvalues(count, task.control())?;
+        Ok(Array1::from(values) / size as f64)
     }
 }

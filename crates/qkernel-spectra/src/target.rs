@@ -4,10 +4,11 @@ use std::fmt;
 use std::sync::Arc;
 
 use ndarray::{Array1, ArrayRef1};
-use qkernel_runtime::ensure_fits;
+use qkernel_runtime::check::{non_negative, same_count};
+use qkernel_runtime::{Short, ensure_fits};
 
-use crate::error::{Result, in_range, non_negative, same_count};
-use crate::text::Leading;
+use crate::error::{Result, in_range};
+use crate::text::leading;
 use crate::{Level, Sample, SpectraError};
 
 /// A kernel's levels, by falling eigenvalue, with the power that a target has in each.
@@ -144,8 +145,8 @@ impl Target {
 impl fmt::Display for Target {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         let kind = if self.samples.is_some() { "sampled modes" } else { "exact levels" };
-        let (total, leading) = (self.total_power(), Leading::of(self.powers()));
-        write!(f, "power {total:.3e} on {} {kind}: {leading}", self.levels.len())
+        let total = Short(self.total_power());
+        write!(f, "power {total} on {} {kind}: {}", self.levels.len(), leading(self.powers()))
     }
 }
 

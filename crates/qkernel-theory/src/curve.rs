@@ -3,6 +3,7 @@
 use std::fmt;
 
 use ndarray::Array1;
+use qkernel_runtime::Short;
 
 /// The theory that made a prediction.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -52,8 +53,8 @@ pub struct Prediction {
 
 impl fmt::Display for Prediction {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        let Self { samples, ridge, test_error, .. } = self;
-        write!(f, "test error {test_error:.3e} with {samples} samples and ridge {ridge:.3e}")
+        let [test_error, ridge] = [self.test_error, self.ridge].map(Short);
+        write!(f, "test error {test_error} with {} samples and ridge {ridge}", self.samples)
     }
 }
 
@@ -85,22 +86,20 @@ impl Curve {
 
 impl fmt::Display for Curve {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        write!(f, "   samples  test error  training error           κ       γ")?;
-        for Prediction { samples, test_error, training_error, kappa, gamma, .. } in &self.0 {
-            let whole = samples.fract() == 0.0 && *samples < 1e10;
-            let samples = if whole { samples.to_string() } else { format!("{samples:.3e}") };
-            let training = training_error.map_or("–".into(), |error| format!("{error:.3e}"));
-            write!(
-                f,
-                "\n{samples:>10}{test_error:>12.3e}{training:>16}{kappa:>12.3e}{gamma:>8.4}"
-            )?;
+        write!(f, "   samples  test error  training error           κ           γ")?;
+        for &Prediction { samples, test_error, training_error, kappa, gamma, .. } in &self.0 {
+            let whole = samples.fract() == 0.0 && samples < 1e10;
+            let samples = if whole { samples.to_string() } else { Short(samples).to_string() };
+            let training = training_error.map_or("–".into(), |error| Short(error).to_string());
+            let [test, kappa, gamma] = [test_error, kappa, gamma].map(Short);
+            write!(f, "\n{samples:>10}{test:>12}{training:>16}{kappa:>12}{gamma:>12}")?;
         }
         let methods = [Method::RowWise, Method::Resampled, Method::Replica].into_iter();
         let used = methods.filter(|method| self.0.iter().any(|point| point.method == *method));
         let used = used.map(|method| method.to_string()).collect::<Vec<_>>().join(" and ");
         self.0
             .first()
-            .map_or(Ok(()), |first| write!(f, "\nat ridge {:.3e}, by {used}", first.ridge))
+            .map_or(Ok(()), |first| write!(f, "\nat ridge {}, by {used}", Short(first.ridge)))
     }
 }
 

@@ -1,6 +1,6 @@
 //! What can go wrong.
 
-use qkernel_runtime::{OutOfMemory, Stopped, debug_as_display};
+use qkernel_runtime::{InputError, OutOfMemory, Short, Stopped, debug_as_display};
 use qkernel_spectra::SpectraError;
 
 pub(crate) type Result<T> = std::result::Result<T, TheoryError>;
@@ -10,9 +10,9 @@ pub(crate) type Result<T> = std::result::Result<T, TheoryError>;
 #[non_exhaustive]
 #[allow(missing_docs, reason = "each message explains its fields")]
 pub enum TheoryError {
-    /// A number breaks its rule.
-    #[error("{name} must be {rule}, but is {value:?}")]
-    Invalid { name: &'static str, rule: &'static str, value: f64 },
+    /// A number breaks its rule, or two sizes that must agree do not.
+    #[error(transparent)]
+    Invalid(#[from] InputError),
     /// A sampled spectrum was asked about a training set as large as its own sample.
     #[error(
         "a spectrum estimated from {estimated_from} samples predicts only for fewer than \
@@ -20,7 +20,7 @@ pub enum TheoryError {
     )]
     BeyondSample { requested: f64, estimated_from: usize },
     /// The row-wise equations have no solution that double precision can find.
-    #[error("the row-wise curve cannot be resolved at a ridge of {ridge:.3e}; give a larger ridge")]
+    #[error("the row-wise curve cannot be resolved at a ridge of {}; give a larger ridge", Short(*.ridge))]
     Unresolved { ridge: f64 },
     /// Label noise was added to labels that already hold theirs.
     #[error(
@@ -28,9 +28,6 @@ pub enum TheoryError {
          must be 0, but is {variance:?}"
     )]
     NoiseCountedTwice { variance: f64 },
-    /// Two sizes that must agree do not.
-    #[error("expected {expected} {what}, but found {found}")]
-    Mismatch { what: &'static str, expected: usize, found: usize },
     /// A stage past the last was asked for.
     #[error("there is no stage {stage} among {stages} stages counted from 0")]
     NoSuchStage { stage: usize, stages: usize },
@@ -49,17 +46,3 @@ pub enum TheoryError {
 }
 
 debug_as_display!(TheoryError);
-
-pub(crate) fn positive(name: &'static str, value: f64) -> Result<()> {
-    if value > 0.0 && value.is_finite() {
-        return Ok(());
-    }
-    Err(TheoryError::Invalid { name, rule: "finite and above 0", value })
-}
-
-pub(crate) fn non_negative(name: &'static str, value: f64) -> Result<()> {
-    if value >= 0.0 && value.is_finite() {
-        return Ok(());
-    }
-    Err(TheoryError::Invalid { name, rule: "finite and at least 0", value })
-}

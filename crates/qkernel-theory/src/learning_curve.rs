@@ -4,10 +4,11 @@ use std::borrow::Cow;
 use std::fmt;
 
 use ndarray::Array1;
+use qkernel_runtime::check::non_negative;
 use qkernel_runtime::{Control, ensure_fits, with_threads};
 use qkernel_spectra::{Sample, Target};
 
-use crate::error::{Result, non_negative};
+use crate::error::Result;
 use crate::model::Model;
 use crate::row_wise::RowWise;
 use crate::{Curve, Prediction};

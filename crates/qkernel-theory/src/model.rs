@@ -1,9 +1,10 @@
 //! From the replica solution to errors, for exact and for sampled spectra.
 
 use ndarray::Array1;
+use qkernel_runtime::check::non_negative;
 use qkernel_spectra::{Level, Target};
 
-use crate::error::{Result, non_negative};
+use crate::error::Result;
 use crate::replica::{Replica, Solution};
 use crate::{Method, Prediction, TheoryError};
 

@@ -3,8 +3,8 @@
 //! With Dᵢ = Pηᵢ + κ and τᵢ = mᵢηᵢ, κ solves κ = λ + κ Στᵢ/Dᵢ. Every sum here has terms of one
 //! sign, so the results keep their digits at the interpolation peak and across spectral gaps.
 
-use pulp::{Arch, Simd, WithSimd};
-use qkernel_runtime::vectorised;
+use pulp::Simd;
+use qkernel_runtime::{simd, vectorised};
 use qkernel_spectra::Level;
 
 /// Newton's method converges quadratically, so the step after one this small would be rounding.
@@ -84,7 +84,7 @@ impl Replica {
             {
                 vectorised!(|_| {
                     scaled.iter_mut().zip(given).for_each(|(new, old)| *new = (old + shift) / unit)
-                },);
+                });
             }
         }
         (self.unit, self.ridge, self.shift) = (unit, ridge / unit, shift / unit);
@@ -181,29 +181,14 @@ fn weighted_sums<const N: usize>(
     samples: f64,
     kappa: f64,
 ) -> [Sums; N] {
-    Arch::new().dispatch(Pass { eigenvalues, weights, samples, kappa })
-}
-
-struct Pass<'a, const N: usize> {
-    eigenvalues: &'a [f64],
-    weights: [&'a [f64]; N],
-    samples: f64,
-    kappa: f64,
-}
-
-impl<const N: usize> WithSimd for Pass<'_, N> {
-    type Output = [Sums; N];
-
-    #[inline(always)]
-    fn with_simd<S: Simd>(self, simd: S) -> [Sums; N] {
-        let (samples, kappa) = (simd.splat_f64s(self.samples), simd.splat_f64s(self.kappa));
-        let (eigenvalues, weights) =
-            (S::as_simd_f64s(self.eigenvalues), self.weights.map(S::as_simd_f64s));
+    let lanes = simd::lanes();
+    vectorised!(|simd| {
+        let (samples, kappa) = (simd.splat_f64s(samples), simd.splat_f64s(kappa));
         let mut sums = [[simd.splat_f64s(0.0); 2]; N];
-        for index in 0..=eigenvalues.0.len() {
+        for index in 0..eigenvalues.len().div_ceil(lanes) {
             let signal = simd.mul_f64s(samples, load(simd, eigenvalues, index));
             let inverse = simd.div_f64s(simd.splat_f64s(1.0), simd.add_f64s(signal, kappa));
-            for ([learned, unlearned], &weights) in sums.iter_mut().zip(&weights) {
+            for ([learned, unlearned], weights) in sums.iter_mut().zip(weights) {
                 let term = simd.mul_f64s(load(simd, weights, index), inverse);
                 *learned = simd.mul_add_e_f64s(term, simd.mul_f64s(signal, inverse), *learned);
                 *unlearned = simd.mul_add_e_f64s(term, simd.mul_f64s(kappa, inverse), *unlearned);
@@ -216,11 +201,41 @@ impl<const N: usize> WithSimd for Pass<'_, N> {
             total.unlearned = simd.reduce_sum_f64s(unlearned);
         }
         totals
-    }
+    })
 }
 
-/// One of the `whole` vectors, or after them the `rest`, padded with zeros.
+/// The values that fill register `index`. The last register is padded with zeros.
 #[inline(always)]
-fn load<S: Simd>(simd: S, (whole, rest): (&[S::f64s], &[f64]), index: usize) -> S::f64s {
+fn load<S: Simd>(simd: S, values: &[f64], index: usize) -> S::f64s {
+    let (whole, rest) = S::as_simd_f64s(values);
     if index < whole.len() { whole[index] } else { simd.partial_load_f64s(rest) }
+}
+
+#[cfg(test)]
+mod tests {
+    use approx::assert_relative_eq;
+
+    use super::*;
+
+    #[test]
+    fn every_instruction_set_solves_the_equations() {
+        let (ridge, samples) = (0.01, 5.0);
+        for count in [1, 3, 8, 9, 37] {
+            let eigenvalues = || (1..=count).map(|k| f64::from(k).powi(-2));
+            simd::for_each_set(|_| {
+                let mut replica =
+                    Replica::new(eigenvalues().map(|eta| (Level::new(eta, 2.0), 3.0)));
+                replica.regularise(ridge, 0.0);
+                let Solution { kappa, gamma, bias, .. } = replica.solve(samples);
+                let sum = |term: &dyn Fn(f64, f64) -> f64| -> f64 {
+                    eigenvalues().map(|eta| term(eta, samples * eta + kappa)).sum()
+                };
+                let close =
+                    |found: f64, sum: f64| assert_relative_eq!(found, sum, max_relative = 1e-12);
+                close(kappa, ridge + kappa * sum(&|eta, d| 2.0 * eta / d));
+                close(gamma, sum(&|eta, d| 2.0 * samples * (eta / d).powi(2)));
+                close(bias, sum(&|_, d| 3.0 * (kappa / d).powi(2)));
+            });
+        }
+    }
 }

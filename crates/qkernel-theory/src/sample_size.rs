@@ -2,7 +2,10 @@
 
 use std::fmt;
 
-use crate::error::{Result, non_negative};
+use qkernel_runtime::Short;
+use qkernel_runtime::check::non_negative;
+
+use crate::error::Result;
 use crate::row_wise::RowWise;
 use crate::{LearningCurve, Prediction};
 
@@ -43,7 +46,9 @@ impl fmt::Display for SamplesNeeded {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         match self {
             Self::Reached(prediction) => write!(f, "reached: {prediction}"),
-            Self::Never { floor } => write!(f, "never reached: the error's floor is {floor:.3e}"),
+            Self::Never { floor } => {
+                write!(f, "never reached: the error's floor is {}", Short(*floor))
+            }
             Self::MoreThan(prediction) => write!(f, "not reached: still {prediction}"),
         }
     }

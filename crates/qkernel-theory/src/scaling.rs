@@ -3,9 +3,11 @@
 use std::fmt;
 
 use ndarray::{Array1, ArrayRef1, ArrayRef2};
+use qkernel_runtime::Short;
+use qkernel_runtime::check::{positive, require, same_count};
 
 use crate::TheoryError;
-use crate::error::{Result, positive};
+use crate::error::Result;
 
 /// The paper's procedure for the exponent α in c ∝ n^−α that holds the largest eigenvalue steady.
 ///
@@ -57,35 +59,23 @@ impl ScalingLaw {
         qubits: &[usize],
         largest: &ArrayRef2<f64>,
     ) -> Result<ScalingFit> {
-        if !(self.threshold > 0.0 && self.threshold < 1.0) {
-            let (name, rule) = ("the threshold", "above 0 and below 1");
-            return Err(TheoryError::Invalid { name, rule, value: self.threshold });
-        }
-        for (what, expected, found) in [
-            ("rows of eigenvalues, one for each bandwidth", bandwidths.len(), largest.nrows()),
-            (
-                "columns of eigenvalues, one for each number of qubits",
-                qubits.len(),
-                largest.ncols(),
-            ),
-        ] {
-            if expected != found {
-                return Err(TheoryError::Mismatch { what, expected, found });
-            }
-        }
+        let threshold = self.threshold;
+        require(
+            0.0 < threshold && threshold < 1.0,
+            "the threshold",
+            threshold,
+            "above 0 and below 1",
+        )?;
+        let (rows, columns) = largest.dim();
+        same_count("rows of eigenvalues, one for each bandwidth", bandwidths.len(), rows)?;
+        same_count("columns of eigenvalues, one for each number of qubits", qubits.len(), columns)?;
         let rows = bandwidths.iter().zip(largest.outer_iter());
         let decays = rows.map(|(&bandwidth, row)| self.decay(bandwidth, qubits, &row));
         let decays = decays.collect::<Result<Vec<_>>>()?;
         let crossings = decays.iter().filter_map(|d| Some((d.crossing?.ln(), d.bandwidth.ln())));
         let (intercept, slope) =
             line(crossings.collect(), "bandwidths whose largest eigenvalue falls")?;
-        Ok(ScalingFit {
-            exponent: -slope,
-            intercept,
-            threshold: self.threshold,
-            qubits: qubits.to_vec(),
-            decays,
-        })
+        Ok(ScalingFit { exponent: -slope, intercept, threshold, qubits: qubits.to_vec(), decays })
     }
 
     fn decay(&self, bandwidth: f64, qubits: &[usize], largest: &ArrayRef1<f64>) -> Result<Decay> {
@@ -175,14 +165,11 @@ impl ScalingFit {
 
 impl fmt::Display for ScalingFit {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        write!(
-            f,
-            "α = {:.3} at threshold {}\n bandwidth          n*",
-            self.exponent, self.threshold
-        )?;
+        write!(f, "α = {:.3} at threshold {}", Short(self.exponent), self.threshold)?;
+        write!(f, "\n bandwidth          n*")?;
         for Decay { bandwidth, crossing, .. } in &self.decays {
-            let crossing = crossing.map_or("left out".into(), |n| format!("{n:.1}"));
-            write!(f, "\n{bandwidth:>10.3e}{crossing:>12}")?;
+            let crossing = crossing.map_or("left out".into(), |n| Short(n).to_string());
+            write!(f, "\n{:>10}{crossing:>12}", Short(*bandwidth))?;
         }
         Ok(())
     }
@@ -190,6 +177,6 @@ impl fmt::Display for ScalingFit {
 
 impl fmt::Debug for ScalingFit {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        write!(f, "ScalingFit(α = {:.3}, {} bandwidths)", self.exponent, self.decays.len())
+        write!(f, "ScalingFit(α = {:.3}, {} bandwidths)", Short(self.exponent), self.decays.len())
     }
 }

@@ -3,9 +3,10 @@
 use std::fmt;
 
 use ndarray::{Array1, ArrayRef1};
+use qkernel_runtime::check::{non_negative, same_count};
 use qkernel_runtime::ensure_fits;
 
-use crate::error::{Result, non_negative};
+use crate::error::Result;
 use crate::model::{amplified, residual};
 use crate::{Curve, Method, Prediction, TheoryError};
 
@@ -126,14 +127,7 @@ impl StagedCurve {
 
     fn checked(&self) -> Result<(&Array1<f64>, &Array1<f64>)> {
         let (traces, powers) = self.stages.as_ref().map_err(Clone::clone)?;
-        if traces.len() != powers.len() {
-            let what = "powers, one for each stage";
-            return Err(TheoryError::Mismatch {
-                what,
-                expected: traces.len(),
-                found: powers.len(),
-            });
-        }
+        same_count("powers, one for each stage", traces.len(), powers.len())?;
         traces.iter().try_for_each(|&trace| non_negative("a stage's trace", trace))?;
         powers.iter().try_for_each(|&power| non_negative("a stage's power", power))?;
         non_negative("the out-of-RKHS power", self.out_of_rkhs_power)?;

@@ -13,12 +13,14 @@ pub use product::RxTarget;
 pub use qubit::RxQubit;
 pub use rx::RxSpectrum;
 
-use crate::error::{Result, require};
+use qkernel_runtime::check::require;
+
+use crate::error::Result;
 
 /// Exact integers take time that grows with the square of their length.
 const MOST_QUBITS_COUNTED: usize = 100_000;
 
 fn check_qubits(qubits: usize, most: usize) -> Result<()> {
     let rule = format_args!("between 1 and {most}");
-    require((1..=most).contains(&qubits), "the number of qubits", rule, qubits as f64)
+    Ok(require((1..=most).contains(&qubits), "the number of qubits", qubits, rule)?)
 }

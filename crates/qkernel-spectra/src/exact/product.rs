@@ -5,10 +5,11 @@ use std::fmt;
 use std::ops::Deref;
 
 use ndarray::Array1;
+use qkernel_runtime::check::require;
 
 use super::rx::{ln_factorials, ln_product};
 use super::{RxSpectrum, quadrature};
-use crate::error::{Result, in_range, require};
+use crate::error::{Result, in_range};
 use crate::{Level, SpectraError, Target};
 
 /// The quadrature's panels grow with the bandwidth.
@@ -60,7 +61,7 @@ impl RxSpectrum {
     fn project_dyn(&self, factor: &dyn Fn(usize, f64) -> f64) -> Result<RxTarget> {
         let bandwidth = self.qubit.bandwidth();
         let rule = format_args!("at most {WIDEST_BANDWIDTH} for exact target weights");
-        require(bandwidth <= WIDEST_BANDWIDTH, "the bandwidth", rule, bandwidth)?;
+        require(bandwidth <= WIDEST_BANDWIDTH, "the bandwidth", bandwidth, rule)?;
         let classes = self.classes()?;
         let mut rules = Vec::new();
         let factors = (0..self.qubits).map(|qubit| self.integrate(qubit, factor, &mut rules));

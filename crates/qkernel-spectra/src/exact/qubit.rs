@@ -3,7 +3,10 @@
 use std::f64::consts::PI;
 use std::fmt;
 
-use crate::error::{Result, non_negative};
+use qkernel_runtime::Short;
+use qkernel_runtime::check::non_negative;
+
+use crate::error::Result;
 
 /// The spectrum of k(x, x′) = cos²(c(x − x′)/2), for x uniform on \[−π, π\].
 ///
@@ -104,8 +107,8 @@ impl RxQubit {
 
 impl fmt::Display for RxQubit {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        let Self { bandwidth, eigenvalues: [a, b, c] } = self;
-        write!(f, "λ₁ = {a:.6}, λ₂ = {b:.3e}, λ₃ = {c:.3e} at bandwidth {bandwidth:?}")
+        let [a, b, c] = self.eigenvalues.map(Short);
+        write!(f, "λ₁ = {a:.6}, λ₂ = {b}, λ₃ = {c} at bandwidth {:?}", self.bandwidth)
     }
 }
 

@@ -4,12 +4,13 @@ use std::f64::consts::{LN_2, PI};
 use std::fmt;
 
 use ndarray::Array1;
+use qkernel_runtime::check::{non_negative, require, same_count};
 use qkernel_runtime::ensure_fits;
 
 use super::qubit::{logarithms, sin_pi};
 use super::{RxQubit, check_qubits};
 use crate::Level;
-use crate::error::{Result, non_negative, require, same_count};
+use crate::error::Result;
 
 /// Counts stay exact as floats, and sums of two stay in range on every platform.
 const MOST_QUBITS: usize = 1_000_000_000;
@@ -69,7 +70,7 @@ impl RxSpectrum {
         check_qubits(qubits, MOST_QUBITS)?;
         let least = 0.5f64.powi(qubits as i32);
         let rule = format_args!("between 2^-{qubits} and 1");
-        require(purity > 0.0 && (least..=1.0).contains(&purity), "the purity", rule, purity)?;
+        require(purity > 0.0 && (least..=1.0).contains(&purity), "the purity", purity, rule)?;
         if purity == least {
             return Ok(1.0);
         }
@@ -117,11 +118,8 @@ impl RxSpectrum {
     ///
     /// [`class_multiplicity`](crate::class_multiplicity) counts its modes.
     pub fn ln_eigenvalue(&self, counts: [usize; 3]) -> Result<f64> {
-        same_count(
-            "factors in the class",
-            self.qubits,
-            counts.into_iter().fold(0, usize::saturating_add),
-        )?;
+        let factors = counts.into_iter().fold(0, usize::saturating_add);
+        same_count("factors in the class", self.qubits, factors)?;
         Ok(ln_product(logarithms(self.factors), counts))
     }
 
@@ -150,7 +148,7 @@ impl RxSpectrum {
     /// Stage 0 gives the limit of the largest eigenvalue. On binary inputs μ is nπ²c²/8.
     pub fn limiting_stage_trace(&self, stage: usize) -> Result<f64> {
         let rule = format_args!("at most twice the {} qubits", self.qubits);
-        require(stage <= 2 * self.qubits, "the stage", rule, stage as f64)?;
+        require(stage <= 2 * self.qubits, "the stage", stage, rule)?;
         let divisor = if self.binary { 8.0 } else { 6.0 };
         let mean = self.qubits as f64 * (PI * self.qubit.bandwidth()).powi(2) / divisor;
         non_negative("nπ²c²", mean)?;

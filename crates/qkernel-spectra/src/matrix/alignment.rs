@@ -1,10 +1,11 @@
 //! The cosine between two centred kernels.
 
 use ndarray::{ArrayRef1, ArrayRef2, Axis, aview1};
+use qkernel_linalg::{Symmetric, inner_product};
+use qkernel_runtime::check::same_count;
 
-use super::{Symmetric, check_targets, checked};
-use crate::error::{Result, same_count};
-use qkernel_linalg::solver::simd::inner_product;
+use super::{check_targets, checked};
+use crate::error::Result;
 
 /// The centred alignment ⟨HAH, HBH⟩/(‖HAH‖‖HBH‖), with H = I − 11ᵀ/M and Frobenius norms.
 ///

@@ -2,10 +2,11 @@
 
 use ndarray::ArrayRef2;
 use qkernel_linalg::Symmetric;
+use qkernel_runtime::check::{finite, same_count};
 use qkernel_runtime::ensure_fits;
 
 use crate::SpectraError;
-use crate::error::{Result, ensure_finite, in_range, same_count};
+use crate::error::{Result, in_range};
 
 /// Relative faults up to this are rounding. It admits a matrix that was kept in single precision.
 pub(crate) const ROUNDING: f64 = 1e-7;
@@ -33,7 +34,7 @@ pub(crate) fn check_targets(targets: &ArrayRef2<f64>, samples: usize) -> Result<
         return Err(SpectraError::Empty { what: "targets" });
     }
     ensure_fits(24.0 * targets.len() as f64, "projecting the targets")?;
-    ensure_finite("targets", targets)?;
+    finite("the targets", targets)?;
     in_range("target's power", targets.fold(0.0, |sum, value| sum + value * value)).map(drop)
 }
 
@@ -51,7 +52,7 @@ pub(crate) fn checked(gram: &ArrayRef2<f64>) -> Result<Symmetric<'_>> {
     if matrix.asymmetry().is_finite() && matrix.asymmetry() <= tolerance {
         return Ok(matrix);
     }
-    ensure_finite("matrix", gram)?;
+    finite("the matrix", gram)?;
     let ((row, column), &value) = gram
         .indexed_iter()
         .find(|&((row, column), value)| (value - gram[[column, row]]).abs() > tolerance)

@@ -3,10 +3,12 @@
 use std::fmt;
 
 use ndarray::ArrayRef2;
+use qkernel_linalg::inner_product;
+use qkernel_runtime::Short;
+use qkernel_runtime::check::require;
 
 use super::checked;
-use crate::error::{Result, in_range, require};
-use qkernel_linalg::solver::simd::inner_product;
+use crate::error::{Result, in_range};
 
 /// Statistics of a Gram matrix's entries, which show whether the kernel has concentrated.
 ///
@@ -44,8 +46,8 @@ impl Concentration {
         require(
             size > 1.0,
             "the number of rows",
-            "at least 2 for there to be an off-diagonal",
-            size,
+            matrix.size(),
+            "at least 2, for an off-diagonal",
         )?;
         // Each row is centred on its own mean while in cache, so a tiny variance keeps its digits.
         let rows = matrix.map_rows(|index, row, scaled| {
@@ -78,7 +80,8 @@ impl Concentration {
 
 impl fmt::Display for Concentration {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        let Self { off_diagonal_mean: mean, off_diagonal_variance: variance, purity, .. } = self;
-        write!(f, "off-diagonal mean {mean:.3e} and variance {variance:.3e}, purity {purity:.3e}")
+        let [mean, variance, purity] =
+            [self.off_diagonal_mean, self.off_diagonal_variance, self.purity].map(Short);
+        write!(f, "off-diagonal mean {mean} and variance {variance}, purity {purity}")
     }
 }

@@ -15,5 +15,4 @@ pub use check::check_gram;
 pub(crate) use check::{ROUNDING, check_targets, checked};
 pub use concentration::Concentration;
 pub use normalise::normalise;
-pub(crate) use qkernel_linalg::Symmetric;
 pub use repair::{Repair, Repaired};

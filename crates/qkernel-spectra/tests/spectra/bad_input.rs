@@ -1,5 +1,9 @@
 //! Any input gives a number or a clear error: never a panic or a NaN.
 
+use std::cell::RefCell;
+use std::collections::BTreeMap;
+use std::panic::Location;
+
 use ndarray::{Array1, Array2, arr0, array};
 use num_complex::Complex64;
 use proptest::prelude::*;
@@ -32,63 +36,84 @@ fn matrix(size: usize) -> impl Strategy<Value = Array2<f64>> {
     )
 }
 
-#[track_caller]
-fn no_nan<T: std::fmt::Debug>(result: Result<T, SpectraError>) {
-    match result {
-        Ok(value) => assert!(!format!("{value:?}").contains("NaN"), "{value:?}"),
-        Err(error) => assert_ne!(error, SpectraError::NotConverged),
+/// Counts the successes of each line that calls it, so that refusing everything does not pass.
+#[derive(Default)]
+struct Successes(RefCell<BTreeMap<u32, u32>>);
+
+impl Successes {
+    #[track_caller]
+    fn no_nan<T: std::fmt::Debug>(&self, result: Result<T, SpectraError>) {
+        *self.0.borrow_mut().entry(Location::caller().line()).or_default() +=
+            u32::from(result.is_ok());
+        match result {
+            Ok(value) => assert!(!format!("{value:?}").contains("NaN"), "{value:?}"),
+            Err(error) => assert_ne!(error, SpectraError::NotConverged),
+        }
+    }
+
+    /// Requires that so many `lines` have each succeeded at `least` so often.
+    fn require(self, lines: usize, least: u32) {
+        let counts = self.0.into_inner();
+        assert!(
+            counts.len() == lines && counts.values().all(|&count| count >= least),
+            "{counts:?}"
+        );
     }
 }
 
-proptest! {
-    #![proptest_config(proptest_config(3000))]
-
-    #[test]
-    fn matrices(
+#[test]
+fn matrices() {
+    let tally = Successes::default();
+    proptest!(proptest_config(3000), |(
         (a, b, y) in (0..4usize).prop_flat_map(|n| (matrix(n), matrix(n), prop::collection::vec(number(), n..n + 2))),
         ridge in number(),
-        count in size(),
-    ) {
+        count in size()
+    )| {
         let y = Array1::from(y);
-        no_nan(Spectrum::of(&a).map(|s| (s.effective_rank(), s.approximate_dimension(), s)));
-        no_nan(Spectrum::of(&a).and_then(|s| s.project(&y)).map(|t| (t.cumulative_power(), t)));
-        no_nan(Eigendecomposition::of(&a).map(|eigen| eigen.eigenvectors().clone()));
-        no_nan(Eigendecomposition::of(&a).and_then(|eigen| eigen.project(&y)));
-        no_nan(largest_eigenvalues(&a, count));
-        no_nan(Concentration::of(&a));
-        no_nan(centred_alignment(&a, &b));
-        no_nan(target_alignment(&a, &y));
-        no_nan(geometric_difference(&a, &b, ridge));
-        no_nan(model_complexity(&a, &y, ridge));
-        no_nan(normalise(&a));
-        no_nan(Repair::clip().unit_diagonal().apply(&a).map(Repaired::into_gram));
-        no_nan(GeometricDifference::of(&a, &b).map(|g| (g.labels().clone(), g.classes(), g)));
-        no_nan(ModelComplexity::at(&a, &y, ridge).map(|s| s.error_bound()));
-        no_nan(Repair::denoise().undo_depolarising(2).apply(&a).and_then(|r| r.block(&b)));
-        no_nan(Repair::shift().apply(&a).map(Repaired::into_gram));
-        no_nan(effective_rank(&y));
-        no_nan(approximate_dimension(&y));
-        no_nan(Target::sampled(&a.diag(), &y));
-        no_nan(covariance_spectrum(&a.mapv(Complex64::from)));
-    }
+        tally.no_nan(Spectrum::of(&a).map(|s| (s.effective_rank(), s.approximate_dimension(), s)));
+        tally.no_nan(Spectrum::of(&a).and_then(|s| s.project(&y)).map(|t| (t.cumulative_power(), t)));
+        tally.no_nan(Eigendecomposition::of(&a).map(|eigen| eigen.eigenvectors().clone()));
+        tally.no_nan(Eigendecomposition::of(&a).and_then(|eigen| eigen.project(&y)));
+        tally.no_nan(largest_eigenvalues(&a, count));
+        tally.no_nan(Concentration::of(&a));
+        tally.no_nan(centred_alignment(&a, &b));
+        tally.no_nan(target_alignment(&a, &y));
+        tally.no_nan(geometric_difference(&a, &b, ridge));
+        tally.no_nan(model_complexity(&a, &y, ridge));
+        tally.no_nan(normalise(&a));
+        tally.no_nan(Repair::clip().unit_diagonal().apply(&a).map(Repaired::into_gram));
+        tally.no_nan(GeometricDifference::of(&a, &b).map(|g| (g.labels().clone(), g.classes(), g)));
+        tally.no_nan(ModelComplexity::at(&a, &y, ridge).map(|s| s.error_bound()));
+        tally.no_nan(Repair::denoise().undo_depolarising(2).apply(&a).and_then(|r| r.block(&b)));
+        tally.no_nan(Repair::shift().apply(&a).map(Repaired::into_gram));
+        tally.no_nan(effective_rank(&y));
+        tally.no_nan(approximate_dimension(&y));
+        tally.no_nan(Target::sampled(&a.diag(), &y));
+        tally.no_nan(covariance_spectrum(&a.mapv(Complex64::from)));
+    });
+    tally.require(20, 30);
+}
 
-    #[test]
-    fn closed_forms(qubits in size(), stage in size(), bandwidth in number(), x in number(), binary: bool) {
-        no_nan(RxQubit::new(bandwidth).and_then(|qubit| Ok((qubit.eigenfunctions(x)?, qubit.ln_eigenvalues()))));
-        no_nan(RxSpectrum::bandwidth_for_purity(qubits, x));
-        no_nan(DegeneracyTable::new(qubits, stage).map(|table| table.to_string()));
-        no_nan(class_multiplicity([qubits, stage, 1]));
-        no_nan(HaarSpectrum::new(qubits).and_then(|haar| haar.project(x, bandwidth)));
-        no_nan(Target::new([(Level::new(x, bandwidth), 1.0), (Level::from_logarithms(x, bandwidth), 1.0)], 0.0));
+#[test]
+fn closed_forms() {
+    let tally = Successes::default();
+    proptest!(proptest_config(3000), |(qubits in size(), stage in size(), bandwidth in number(), x in number(), binary in any::<bool>())| {
+        tally.no_nan(RxQubit::new(bandwidth).and_then(|qubit| Ok((qubit.eigenfunctions(x)?, qubit.ln_eigenvalues()))));
+        tally.no_nan(RxSpectrum::bandwidth_for_purity(qubits, x));
+        tally.no_nan(DegeneracyTable::new(qubits, stage).map(|table| table.to_string()));
+        tally.no_nan(class_multiplicity([qubits, stage, 1]));
+        tally.no_nan(HaarSpectrum::new(qubits).and_then(|haar| haar.project(x, bandwidth)));
+        tally.no_nan(Target::new([(Level::new(x, bandwidth), 1.0), (Level::from_logarithms(x, bandwidth), 1.0)], 0.0));
         let new = if binary { RxSpectrum::on_binary_inputs } else { RxSpectrum::new };
         if let Ok(spectrum) = new(qubits, bandwidth) {
-            no_nan(Ok((spectrum.to_string(), spectrum.purity(), spectrum.smallest_kernel_value())));
-            no_nan(spectrum.levels());
-            no_nan(spectrum.limiting_stage_trace(stage));
-            no_nan(spectrum.ln_eigenvalue([stage, 1, 0]));
-            no_nan(spectrum.project(|qubit, t| x * (qubit as f64 + t)).map(|t| t.cumulative_power()));
+            tally.no_nan(Ok((spectrum.to_string(), spectrum.purity(), spectrum.smallest_kernel_value())));
+            tally.no_nan(spectrum.levels());
+            tally.no_nan(spectrum.limiting_stage_trace(stage));
+            tally.no_nan(spectrum.ln_eigenvalue([stage, 1, 0]));
+            tally.no_nan(spectrum.project(|qubit, t| x * (qubit as f64 + t)).map(|t| t.cumulative_power()));
         }
-    }
+    });
+    tally.require(11, 30);
 }
 
 #[test]
@@ -99,7 +124,8 @@ fn errors_say_what_and_where() {
     for value in [f64::NAN, f64::INFINITY, 0.5] {
         let mut gram = Array2::eye(70);
         gram[[69, 33]] = value;
-        assert!(message(gram).contains(&format!("row 69, column 33 holds {value}")));
+        let verb = if value.is_finite() { "holds" } else { "of the matrix is" };
+        assert!(message(gram).contains(&format!("row 69, column 33 {verb} {value}")));
     }
     let error = Spectrum::of(&Array2::eye(3)).unwrap().project(&array![1.0, 2.0]).unwrap_err();
     assert_eq!(

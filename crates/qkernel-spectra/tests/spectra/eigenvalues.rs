@@ -103,6 +103,14 @@ fn copies_and_near_copies_are_found_wherever_they_stand() {
 }
 
 #[test]
+fn asymmetry_that_counts_as_rounding_moves_the_largest_eigenvalues_no_further() {
+    let gram = rx_gram(400, 12, 0.5);
+    let expected = Spectrum::of(&gram).unwrap().eigenvalues().slice(s![..6]).to_owned();
+    let found = largest_eigenvalues(&(gram + random(400, 400, 7) * 4e-8), 6).unwrap();
+    assert_abs_diff_eq!(found, expected, epsilon = 1e-9);
+}
+
+#[test]
 fn scale_and_memory_order_do_not_matter() {
     let gram = rx_gram(150, 6, 0.3);
     let expected = Spectrum::of(&gram).unwrap().eigenvalues().clone();

@@ -46,7 +46,8 @@ fn levels_are_falling_and_hold_every_mode_and_all_the_trace() {
 fn unit_bandwidth_has_one_level_for_each_number_of_factors() {
     let levels = RxSpectrum::new(3, 1.0).unwrap().levels().unwrap();
     let shown: Vec<_> = levels.iter().map(Level::to_string).collect();
-    assert_eq!(shown[..3], ["1.250e-1 × 1", "6.250e-2 × 6", "3.125e-2 × 12"]);
+    assert_eq!(shown[..3], ["0.125 × 1", "0.0625 × 6", "0.03125 × 12"]);
+    assert_eq!(Level::from_logarithms(-2000.0, 1999.0).to_string(), "2.577e-869 × 1.428e868");
     assert_eq!((levels.len(), levels[3].multiplicity()), (4, 8.0));
     assert_relative_eq!(levels[3].eigenvalue(), 1.0 / 64.0, max_relative = 1e-14);
 }
@@ -131,7 +132,7 @@ fn the_extreme_purities_have_the_extreme_bandwidths() {
     assert_eq!(RxSpectrum::bandwidth_for_purity(10, 1.0), Ok(0.0));
     assert_eq!(RxSpectrum::bandwidth_for_purity(10, 1.0 / 1024.0), Ok(1.0));
     let message = RxSpectrum::bandwidth_for_purity(10, 1e-4).unwrap_err().to_string();
-    assert_eq!(message, "the purity must be between 2^-10 and 1, but is 0.0001");
+    assert_eq!(message, "the purity is 0.0001, but must be between 2^-10 and 1");
 }
 
 #[test]

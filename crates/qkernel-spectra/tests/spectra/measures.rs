@@ -197,7 +197,7 @@ fn denoising_keeps_what_stands_above_the_noise_and_blocks_follow() {
     let repaired = Repair::denoise().apply(&gram).unwrap();
     let expected = with_eigenvalues(&array![5.0, 2.0, 0.31, 0.0, 0.0, 0.0, 0.0]);
     assert_abs_diff_eq!(*repaired.gram(), expected, epsilon = 1e-13);
-    assert!(repaired.to_string().contains("3 eigenvalues stand above the noise of 3.000e-1"));
+    assert!(repaired.to_string().contains("3 eigenvalues stand above the noise of 0.3"));
     for method in [Repair::denoise(), Repair::clip(), Repair::symmetrise()] {
         let repaired = method.apply(&gram).unwrap();
         assert_abs_diff_eq!(repaired.block(&gram).unwrap(), *repaired.gram(), epsilon = 1e-13);

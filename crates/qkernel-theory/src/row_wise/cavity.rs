@@ -88,7 +88,7 @@ impl<'a> Cavity<'a> {
             for y in labels.columns() {
                 biases += &(inverse.off_diagonal_product(&y) / &diagonal + y).pow2();
             }
-            inverse.square_entries();
+            inverse.square_off_diagonal();
 
             let variances = (diagonal.recip() - &ridges).mapv(|variance| variance.max(0.0));
             let next = effective(&variances);
@@ -126,9 +126,9 @@ impl<'a> Cavity<'a> {
 
 /// The linear system x = source + W(gains ∘ x).
 struct Feedback<'a> {
-    /// Its entries are squared.
+    /// Its entries off the diagonal are squared.
     inverse: &'a Inverse,
-    /// Aᵢᵢ, from before they were.
+    /// Aᵢᵢ.
     diagonal: Array1<f64>,
     gains: Array1<f64>,
 }

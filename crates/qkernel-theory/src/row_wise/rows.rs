@@ -3,7 +3,8 @@
 //! The cavity method takes each row's influence on another to be weak. That of a row on its own
 //! copy is not, so copies are counted exactly instead.
 
-use ndarray::{Array2, ArrayRef2, Axis, CowArray, Ix2, ShapeBuilder};
+use ndarray::{Array2, ArrayRef2, Axis, CowArray, Ix2};
+use qkernel_linalg::submatrix;
 use qkernel_spectra::Sample;
 
 use super::copies::Copies;
@@ -40,12 +41,7 @@ impl<'a> Rows<'a> {
             lower.view().into()
         } else {
             let firsts: Vec<usize> = groups.iter().map(|group| group[0]).collect();
-            let mut gram = Array2::zeros((firsts.len(), firsts.len()).f());
-            for (index, mut column) in gram.columns_mut().into_iter().enumerate() {
-                let source = lower.column(firsts[index]);
-                (index..firsts.len()).for_each(|row| column[row] = source[firsts[row]]);
-            }
-            gram.into()
+            submatrix(&lower.t(), &firsts, &firsts).reversed_axes().into()
         };
         Self { gram, labels, copies, groups }
     }

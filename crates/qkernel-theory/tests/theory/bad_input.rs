@@ -1,5 +1,9 @@
 //! Any input gives a number or a clear error: never a panic or a NaN.
 
+use std::cell::RefCell;
+use std::collections::BTreeMap;
+use std::panic::Location;
+
 use ndarray::{Array1, Array2};
 use proptest::prelude::*;
 use qkernel_spectra::{Level, Spectrum, Target};
@@ -14,55 +18,76 @@ fn number() -> impl Strategy<Value = f64> {
     prop_oneof![15 => 0.0..3.0, 15 => valid, 1 => invalid]
 }
 
-#[track_caller]
-fn no_nan<T: std::fmt::Debug>(result: Result<T, TheoryError>) {
-    assert!(result.is_err() || !format!("{result:?}").contains("NaN"), "{result:?}");
+/// Counts the successes of each line that calls it, so that refusing everything does not pass.
+#[derive(Default)]
+struct Successes(RefCell<BTreeMap<u32, u32>>);
+
+impl Successes {
+    #[track_caller]
+    fn no_nan<T: std::fmt::Debug>(&self, result: Result<T, TheoryError>) {
+        *self.0.borrow_mut().entry(Location::caller().line()).or_default() +=
+            u32::from(result.is_ok());
+        assert!(result.is_err() || !format!("{result:?}").contains("NaN"), "{result:?}");
+    }
+
+    /// Requires that so many `lines` have each succeeded at `least` so often.
+    fn require(self, lines: usize, least: u32) {
+        let counts = self.0.into_inner();
+        assert!(
+            counts.len() == lines && counts.values().all(|&count| count >= least),
+            "{counts:?}"
+        );
+    }
 }
 
-proptest! {
-    #![proptest_config(proptest_config(4000))]
-
-    #[test]
-    fn the_row_wise_curve(
+#[test]
+fn the_row_wise_curve() {
+    let tally = Successes::default();
+    proptest!(proptest_config(4000), |(
         entries in prop::collection::vec((number(), number(), number()), 1..6),
-        [ridge, samples, scale] in [number(), number(), number()],
-    ) {
+        [ridge, samples, scale] in [number(), number(), number()]
+    )| {
         let x = Array2::from_shape_fn((entries.len(), 2), |(row, column)| [entries[row].0, entries[row].1][column]);
         let y: Array1<f64> = entries.iter().map(|entry| entry.2).collect();
         if let Ok(target) = Spectrum::of(&(x.dot(&x.t()) * scale)).and_then(|spectrum| spectrum.project(&y)) {
             let curve = LearningCurve::new(&target).ridge(ridge);
-            no_nan(curve.at_real(&[samples, samples / 2.0, 0.0]).map(|curve| curve.points().to_vec()));
-            no_nan(curve.error_per_level(samples));
-            no_nan(curve.samples_for(samples));
-            no_nan(curve.best_ridge(samples));
+            tally.no_nan(curve.at_real(&[samples, samples / 2.0, 0.0]).map(|curve| curve.points().to_vec()));
+            tally.no_nan(curve.error_per_level(samples));
+            tally.no_nan(curve.samples_for(samples));
+            tally.no_nan(curve.best_ridge(samples));
         }
-    }
+    });
+    tally.require(4, 30);
+}
 
-    #[test]
-    fn every_entry_point(
+#[test]
+fn every_entry_point() {
+    let tally = Successes::default();
+    proptest!(proptest_config(4000), |(
         levels in prop::collection::vec((number(), number(), number()), 0..4),
         [ridge, noise, samples, outside] in [number(), number(), number(), number()],
-        stage in 0..4usize,
-    ) {
+        stage in 0..4usize
+    )| {
         let values: Array1<f64> = levels.iter().map(|level| level.0).collect();
         let powers: Array1<f64> = levels.iter().map(|level| level.2).collect();
         let exact = Target::new(levels.iter().map(|&(eta, m, w)| (Level::new(eta, m), w)), outside);
         for (target, noise) in [(exact, noise), (Target::sampled(&values, &powers), 0.0)] {
             let Ok(target) = target else { continue };
             let curve = LearningCurve::new(&target).ridge(ridge).noise(noise);
-            no_nan(curve.point(samples));
-            no_nan(curve.error_per_level(samples));
+            tally.no_nan(curve.point(samples));
+            tally.no_nan(curve.error_per_level(samples));
             if stage == 0 {
-                no_nan(curve.samples_for(samples));
-                no_nan(curve.best_ridge(samples));
+                tally.no_nan(curve.samples_for(samples));
+                tally.no_nan(curve.best_ridge(samples));
             }
         }
         let staged = StagedCurve::new(&values, &powers).ridge(ridge).noise(noise).out_of_rkhs_power(outside);
-        no_nan(staged.at(stage, &[samples]).map(|curve| curve.points().to_vec()));
-        no_nan(staged.cumulative_power());
+        tally.no_nan(staged.at(stage, &[samples]).map(|curve| curve.points().to_vec()));
+        tally.no_nan(staged.cumulative_power());
         let largest = Array2::from_shape_fn((levels.len(), 2), |(row, column)| [levels[row].1, levels[row].2][column]);
-        no_nan(ScalingLaw::new().threshold(ridge).fit(&values.to_vec(), &[stage, usize::MAX], &largest));
-    }
+        tally.no_nan(ScalingLaw::new().threshold(ridge).fit(&values.to_vec(), &[stage, usize::MAX], &largest));
+    });
+    tally.require(7, 30);
 }
 
 #[test]
@@ -71,7 +96,7 @@ fn errors_name_the_value_and_the_rule() {
     let message = |curve: LearningCurve, samples| curve.point(samples).unwrap_err().to_string();
     assert_eq!(
         message(curve.clone().ridge(-1.0), 1.0),
-        "the ridge must be finite and at least 0, but is -1.0"
+        "the ridge is -1.0, but must be finite and at least 0"
     );
     assert!(message(curve.clone().noise(f64::NAN), 1.0).starts_with("the noise variance"));
     assert!(message(curve, -2.0).starts_with("the number of samples"));

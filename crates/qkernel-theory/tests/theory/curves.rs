@@ -105,7 +105,7 @@ fn a_curve_prints_as_a_table_and_can_be_cancelled() {
     let table = curve.at(&[25]).unwrap().to_string();
     assert_eq!(
         table.lines().nth(1),
-        Some("        25    5.000e-1         0.000e0    5.000e-1  0.5000")
+        Some("        25         0.5               0         0.5         0.5")
     );
     let control = Control::new();
     control.cancel();

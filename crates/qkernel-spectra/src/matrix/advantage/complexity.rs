@@ -3,6 +3,7 @@
 use std::fmt;
 
 use ndarray::{ArrayRef1, ArrayRef2};
+use qkernel_runtime::Short;
 
 use super::choose_ridge;
 use super::operators::Regularised;
@@ -85,12 +86,13 @@ impl Solver {
 
 impl fmt::Display for ModelComplexity {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        let Self { value, training_term, ridge, rows } = self;
+        let [value, term, ridge, bound] =
+            [self.value, self.training_term, self.ridge, self.error_bound()].map(Short);
         write!(
             f,
-            "model complexity {value:.3e} on {rows} rows, with the training term \
-             {training_term:.3e} at ridge {ridge:e}: the error bound is {:.3e}",
-            self.error_bound()
+            "model complexity {value} on {} rows, with the training term {term} at ridge {ridge}: \
+             the error bound is {bound}",
+            self.rows
         )
     }
 }

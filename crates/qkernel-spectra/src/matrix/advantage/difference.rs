@@ -3,6 +3,7 @@
 use std::fmt;
 
 use ndarray::{Array1, ArrayRef2};
+use qkernel_runtime::Short;
 
 use super::operators::Regularised;
 use super::{SMALL_TRAINING_TERM, choose_ridge};
@@ -108,7 +109,7 @@ impl Solver {
         quantum: &ArrayRef2<f64>,
         ridge: Option<f64>,
     ) -> Result<GeometricDifference> {
-        self.with_pair(classical, quantum, 4.0, |classical, quantum, _, _| {
+        self.with_pair(classical, quantum, 4.0, |classical, quantum| {
             let root = quantum.root()?;
             let (classical, training_term) = choose_ridge(classical, ridge, |classical| {
                 Ok(classical.largest_between(&root, Regularised::apply_residual)?.0.sqrt())
@@ -133,12 +134,12 @@ impl fmt::Display for Advantage {
 
 impl fmt::Display for GeometricDifference {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        let Self { value, training_term, ridge, labels } = self;
+        let [value, term, ridge] = [self.value, self.training_term, self.ridge].map(Short);
+        let root = Short((self.labels.len() as f64).sqrt());
         write!(
             f,
-            "geometric difference {value:.2} against √M = {:.0}, with the training term \
-             {training_term:.3} at ridge {ridge:e}: {}",
-            (labels.len() as f64).sqrt(),
+            "geometric difference {value:.3} against √M = {root:.3}, with the training term \
+             {term:.3} at ridge {ridge}: {}",
             self.advantage()
         )
     }

@@ -5,16 +5,15 @@ mod difference;
 mod operators;
 
 use ndarray::{ArrayRef1, ArrayRef2, Axis};
-use qkernel_runtime::{Task, Threads, with_threads};
+use qkernel_runtime::check::same_count;
+use qkernel_runtime::with_threads;
 
 use super::{check_targets, checked};
 use crate::Solver;
-use crate::error::{Result, same_count};
+use crate::error::Result;
 pub use complexity::ModelComplexity;
 pub use difference::{Advantage, GeometricDifference};
-use operators::{Regularised, Scaled, largest};
-use qkernel_linalg::solver::Quotient;
-use qkernel_linalg::solver::dense::view;
+use operators::{Regularised, Scaled};
 
 /// A ridge is admissible while the training term stays below this, as in Huang et al.'s experiments.
 const SMALL_TRAINING_TERM: f64 = 0.045;
@@ -84,16 +83,9 @@ impl Solver {
         quantum: &ArrayRef2<f64>,
         ridge: f64,
     ) -> Result<f64> {
-        self.with_pair(classical, quantum, 3.0, |classical, quantum, threads, task| {
+        self.with_pair(classical, quantum, 3.0, |classical, quantum| {
             let classical = Regularised::new(classical, ridge)?;
-            let root = quantum.root()?;
-            let (square, _) = if ridge == 0.0 {
-                let size = root.nrows();
-                let quotient = Quotient::new(view(&classical.factor), root, threads);
-                largest(size, &|vectors| quotient.apply(vectors), task.control())?
-            } else {
-                classical.largest_between(&root, Regularised::apply)?
-            };
+            let (square, _) = classical.largest_between(&quantum.root()?, Regularised::apply)?;
             Ok(square.sqrt())
         })
     }
@@ -116,7 +108,7 @@ impl Solver {
         classical: &ArrayRef2<f64>,
         quantum: &ArrayRef2<f64>,
         matrices: f64,
-        work: impl FnOnce(Scaled, Scaled, Threads, &Task) -> Result<R> + Send,
+        work: impl FnOnce(Scaled, Scaled) -> Result<R> + Send,
     ) -> Result<R> {
         let (classical, quantum) = (checked(classical)?, checked(quantum)?);
         same_count("rows in the second matrix", classical.size(), quantum.size())?;
@@ -124,7 +116,7 @@ impl Solver {
         let task = self.control.task("Geometric difference", matrices + 1.0);
         let result = with_threads((classical.size() as f64).powi(3) / 8.0, |threads| {
             let scaled = |matrix| Scaled::new(matrix, threads, &task);
-            work(scaled(&classical)?, scaled(&quantum)?, threads, &task)
+            work(scaled(&classical)?, scaled(&quantum)?)
         })?;
         task.finish();
         Ok(result)

@@ -1,17 +1,13 @@
 //! The operators in Huang et al.'s measures.
 
-use faer::{Mat, MatMut, MatRef, Par};
-use ndarray::{Array1, Array2, ArrayRef1, aview1};
-use qkernel_runtime::{Control, Task, Threads};
+use ndarray::{Array1, Array2, ArrayRef1, ArrayRef2, Axis, aview1};
+use qkernel_linalg::{Cholesky, Symmetric, largest_eigenpair, multiply};
+use qkernel_runtime::check::{non_negative, require};
+use qkernel_runtime::{Task, Threads};
 
 use crate::SpectraError;
-use crate::error::{Result, in_range, non_negative, require};
-use crate::matrix::Symmetric;
+use crate::error::{Result, in_range};
 use crate::sample::round_to_semidefinite;
-use qkernel_linalg::Cholesky;
-use qkernel_linalg::solver::dense::{cholesky_solve, parallelism, product, view};
-use qkernel_linalg::solver::krylov::{Operator, Search, Wanted};
-use qkernel_linalg::solver::triangle;
 
 /// A matrix divided by the mean of its diagonal. Each factorisation is one unit of `task`.
 #[derive(Clone, Copy)]
@@ -26,7 +22,7 @@ impl<'a> Scaled<'a> {
     pub fn new(gram: &'a Symmetric<'a>, threads: Threads, task: &'a Task) -> Result<Self> {
         let size = gram.size() as f64;
         let mean: f64 = gram.diagonal().map(|value| value / size).sum();
-        require(mean > 0.0, "the mean of the diagonal", "positive", mean)?;
+        require(mean > 0.0, "the mean of the diagonal", mean, "positive")?;
         in_range("normalised matrix", (gram.unit() / mean).powi(2) * size)?;
         Ok(Self { gram, mean, threads, task })
     }
@@ -63,10 +59,10 @@ impl<'a> Scaled<'a> {
     }
 }
 
-/// The operator (K + λI)⁻¹ K (K + λI)⁻¹.
+/// A matrix K with a ridge λ. Its operators take and give one vector in each row.
 pub struct Regularised<'a> {
     matrix: Scaled<'a>,
-    pub factor: Array2<f64>,
+    factor: Cholesky,
     pub ridge: f64,
 }
 
@@ -89,55 +85,54 @@ impl<'a> Regularised<'a> {
     fn unchecked(matrix: Scaled<'a>, ridge: f64) -> Result<Option<Self>> {
         non_negative("the ridge", ridge)?;
         let factor = matrix.cholesky(ridge)?.filter(|l| l.least_pivot() > matrix.rounding());
-        Ok(factor.map(|factor| Self { matrix, factor: factor.into_lower(), ridge }))
+        Ok(factor.map(|factor| Self { matrix, factor, ridge }))
     }
 
-    pub fn apply(&self, mut vectors: MatMut<'_, f64>) {
+    /// Multiplies by (K + λI)⁻¹.
+    fn solve(&self, vectors: Array2<f64>) -> Array2<f64> {
+        self.factor.solve(vectors.reversed_axes()).reversed_axes()
+    }
+
+    /// Multiplies by (K + λI)⁻¹ K (K + λI)⁻¹.
+    pub fn apply(&self, vectors: Array2<f64>) -> Array2<f64> {
         let Scaled { gram, mean, threads, .. } = self.matrix;
-        let factor = view(&self.factor);
-        cholesky_solve(factor, vectors.as_mut(), Par::Seq);
-        if self.ridge > 0.0 {
-            let images = triangle::with_product(gram, threads, |product| product(vectors.as_ref()));
-            vectors.copy_from(images * (gram.unit() / mean));
-            cholesky_solve(factor, vectors, Par::Seq);
+        let solved = self.solve(vectors);
+        if self.ridge == 0.0 {
+            return solved;
         }
+        self.solve(gram.scaled_product(&solved, threads) * (gram.unit() / mean))
     }
 
     /// Multiplies by λ²(K + λI)⁻², the square of what takes labels to their training residuals.
-    pub fn apply_residual(&self, mut vectors: MatMut<'_, f64>) {
-        for _ in 0..2 {
-            cholesky_solve(view(&self.factor), vectors.as_mut(), Par::Seq);
-            vectors *= self.ridge;
-        }
+    pub fn apply_residual(&self, vectors: Array2<f64>) -> Array2<f64> {
+        self.solve(self.solve(vectors) * self.ridge) * self.ridge
     }
 
     /// The largest eigenvalue of Gᵀ·`middle`·G for the `root` G, and G times its eigenvector.
     pub fn largest_between(
         &self,
         root: &Array2<f64>,
-        middle: fn(&Self, MatMut<'_, f64>),
+        middle: fn(&Self, Array2<f64>) -> Array2<f64>,
     ) -> Result<(f64, Array1<f64>)> {
         let Scaled { threads, task, .. } = self.matrix;
-        let operator = |vectors: MatRef<'_, f64>| {
-            let mut image = product(view(root), vectors, parallelism(threads));
-            middle(self, image.as_mut());
-            product(view(root).transpose(), image.as_ref(), parallelism(threads))
+        let operator = |vectors: &ArrayRef2<f64>| {
+            let mut images = Array2::zeros(vectors.dim());
+            multiply(&mut images, vectors, &root.t(), threads);
+            let inner = middle(self, images.clone());
+            multiply(&mut images, &inner, root, threads);
+            images
         };
-        let (value, vector) = largest(root.nrows(), &operator, task.control())?;
-        Ok((value, root.dot(&vector)))
+        let (value, vector) = largest_eigenpair(root.nrows(), &operator, task.control())?;
+        Ok((value.max(0.0), root.dot(&vector)))
     }
 
     /// yᵀ·`middle`·y.
-    pub fn form(&self, y: &ArrayRef1<f64>, middle: fn(&Self, MatMut<'_, f64>)) -> Result<f64> {
-        let mut image = Mat::from_fn(y.len(), 1, |row, _| y[row]);
-        middle(self, image.as_mut());
-        Ok(in_range("model complexity", y.dot(&aview1(image.col_as_slice(0))))?.max(0.0))
+    pub fn form(
+        &self,
+        y: &ArrayRef1<f64>,
+        middle: fn(&Self, Array2<f64>) -> Array2<f64>,
+    ) -> Result<f64> {
+        let image = middle(self, y.to_owned().insert_axis(Axis(0)));
+        Ok(in_range("model complexity", y.dot(&image.row(0)))?.max(0.0))
     }
-}
-
-/// The largest eigenpair of a semidefinite `operator`.
-pub fn largest(size: usize, operator: &Operator, control: &Control) -> Result<(f64, Array1<f64>)> {
-    let search = Search { size, count: 1, wanted: Wanted::Values, patience: size, control };
-    let (values, vectors) = search.run(operator)?.ok_or(SpectraError::NotConverged)?;
-    Ok((values[0].max(0.0), vectors.column(0).to_owned()))
 }

@@ -1,9 +1,10 @@
 //! Global depolarising noise, as a measured diagonal shows it.
 
 use ndarray::{Array2, ArrayRef2};
+use qkernel_runtime::check::{at_least, require};
 use qkernel_runtime::ensure_fits;
 
-use crate::error::{Result, require};
+use crate::error::Result;
 use crate::matrix::ROUNDING;
 
 /// The noise that turns a fidelity k into (1 − `rate`)·k + `rate`·`mixed`.
@@ -17,12 +18,12 @@ pub(super) struct Depolarising {
 impl Depolarising {
     /// The noise that lowers a diagonal of 1 to the mean of that of `gram`.
     pub fn of(gram: &ArrayRef2<f64>, qubits: usize) -> Result<Self> {
-        require(qubits > 0, "the number of qubits", "at least 1", 0.0)?;
+        at_least("the number of qubits", qubits, 1)?;
         let (mixed, mean) = ((-(qubits as f64)).exp2(), gram.diag().mean().unwrap_or(1.0));
         let rule = format_args!("above {mixed:e} and at most 1 for fidelities of {qubits} qubits");
-        require(mixed < mean && mean <= 1.0 + ROUNDING, "the mean of the diagonal", rule, mean)?;
+        require(mixed < mean && mean <= 1.0 + ROUNDING, "the mean of the diagonal", mean, rule)?;
         let rate = ((1.0 - mean) / (1.0 - mixed)).max(0.0);
-        require(rate < 1.0, "the depolarising rate", "below 1", rate)?;
+        require(rate < 1.0, "the depolarising rate", rate, "below 1")?;
         Ok(Self { rate, mixed })
     }
 

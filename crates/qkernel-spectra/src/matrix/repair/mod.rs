@@ -7,15 +7,14 @@ use std::fmt;
 use std::ops::Range;
 
 use ndarray::{Array2, ArrayRef2, CowArray, Ix2, aview1};
-use qkernel_runtime::{ensure_fits, with_threads};
+use qkernel_linalg::{Reduction, Symmetric, add_outer_products_on, mirror_lower, zeros};
+use qkernel_runtime::check::require;
+use qkernel_runtime::{Short, ensure_fits, with_threads};
 
-use super::{Symmetric, checked, normalise};
-use crate::error::{Result, in_range, require};
+use super::{checked, normalise};
+use crate::error::{Result, in_range};
 use crate::{Resolution, Solver, SpectraError};
 use depolarising::Depolarising;
-use qkernel_linalg::solver::Reduction;
-use qkernel_linalg::solver::dense::{add_outer_products, parallelism, view, view_mut};
-use qkernel_linalg::{mirror_lower, zeros};
 use repaired::Projection;
 pub use repaired::Repaired;
 
@@ -179,13 +178,13 @@ impl Solver {
         let (projection, mut lower) = if method == Method::Clip {
             (Projection::Without(vectors), matrix.lower(1.0)?)
         } else {
-            let rule = format_args!("above the noise of {noise:.3e}");
-            require(values[0] > noise, "the largest eigenvalue", rule, values[0])?;
+            let rule = format_args!("above the noise of {}", Short(noise));
+            require(values[0] > noise, "the largest eigenvalue", values[0], rule)?;
             (Projection::Onto(vectors), zeros(matrix.size(), matrix.size())?.reversed_axes())
         };
         let root = projection.vectors() * &aview1(&values[selection(&values)]).abs().sqrt();
         with_threads((root.len() * matrix.size()) as f64, |threads| {
-            add_outer_products(view_mut(&mut lower), view(&root), parallelism(threads));
+            add_outer_products_on(&mut lower, &root, threads);
         });
         mirror_lower(&mut lower);
         in_range(REPAIRED, lower.sum())?;

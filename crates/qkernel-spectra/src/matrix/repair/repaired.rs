@@ -3,11 +3,12 @@
 use std::fmt;
 
 use ndarray::{Array1, Array2, ArrayRef2};
-use qkernel_runtime::ensure_fits;
+use qkernel_linalg::product;
+use qkernel_runtime::check::{finite, same_count};
+use qkernel_runtime::{Short, ensure_fits};
 
 use super::{Depolarising, Repair};
-use crate::error::{Result, ensure_finite, in_range, same_count};
-use qkernel_linalg::product;
+use crate::error::{Result, in_range};
 
 /// The eigenvectors that a repair kept, or those that it dropped.
 #[derive(Clone, PartialEq)]
@@ -65,7 +66,7 @@ impl Repaired {
         let what = "columns in a test-by-train block, one for each training row";
         same_count(what, self.gram.nrows(), block.ncols())?;
         ensure_fits(24.0 * block.len() as f64, "repairing the block")?;
-        ensure_finite("block", block)?;
+        finite("the block", block)?;
         let mut block = match self.depolarising {
             Some(depolarising) => depolarising.undo(block)?,
             None => block.to_owned(),
@@ -108,19 +109,19 @@ impl Repaired {
 
 impl fmt::Display for Repaired {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        let (size, Self { method, removed_mass, noise, asymmetry, .. }) = (self.gram.nrows(), self);
-        write!(
-            f,
-            "{size}×{size} matrix, from which {method} removed a mass of {removed_mass:.3e}"
-        )?;
+        let (size, method) = (self.gram.nrows(), self.method);
+        let [mass, noise, asymmetry] = [self.removed_mass, self.noise, self.asymmetry].map(Short);
+        write!(f, "{size}×{size} matrix, from which {method} removed a mass of {mass}")?;
         if let Some(Projection::Onto(kept)) = &self.projection {
-            write!(f, "; {} eigenvalues stand above the noise of {noise:.3e}", kept.ncols())?;
+            write!(f, "; {} eigenvalues stand above the noise of {noise}", kept.ncols())?;
         }
-        if *asymmetry > 0.0 {
-            write!(f, "; mirrored entries differed by up to {asymmetry:.3e}")?;
+        if self.asymmetry > 0.0 {
+            write!(f, "; mirrored entries differed by up to {asymmetry}")?;
         }
-        self.depolarising()
-            .map_or(Ok(()), |rate| write!(f, "; depolarising at a rate of {rate:.3e} was undone"))
+        if let Some(rate) = self.depolarising() {
+            write!(f, "; depolarising at a rate of {} was undone", Short(rate))?;
+        }
+        Ok(())
     }
 }
 

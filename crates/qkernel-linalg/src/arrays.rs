@@ -1,9 +1,37 @@
-//! Copying one triangle of a square matrix over the other.
+//! Making matrices, and copying their parts.
 
-use ndarray::{ArrayRef2, s};
+use ndarray::{Array2, ArrayRef2, Axis, s};
+use qkernel_runtime::{OutOfMemory, Threads};
 
-/// Rows that are transposed at a time. The cache lines being read, one a row, stay in the cache.
+/// So many rows are copied at a time. If they are transposed, a cache line of each stays at hand.
 const STRIP_ROWS: usize = 32;
+
+/// A large matrix of zeros, stored by rows.
+pub fn zeros(rows: usize, columns: usize) -> Result<Array2<f64>, OutOfMemory> {
+    let entries = qkernel_runtime::zeros(rows.saturating_mul(columns))?;
+    Ok(Array2::from_shape_vec((rows, columns), entries).expect("the length matches"))
+}
+
+/// A copy of the upper triangle of `gram`, which is the lower one stored by columns.
+pub fn triangle(gram: &ArrayRef2<f64>, threads: Threads) -> Result<Array2<f64>, OutOfMemory> {
+    let mut copy = zeros(gram.nrows(), gram.ncols())?;
+    let strips = copy.axis_chunks_iter_mut(Axis(0), STRIP_ROWS).zip((0..).step_by(STRIP_ROWS));
+    threads.for_each(strips, |(mut strip, first)| {
+        let source = gram.slice(s![first..first + strip.nrows(), first..]);
+        strip.slice_mut(s![.., first..]).assign(&source);
+    });
+    Ok(copy)
+}
+
+/// The entries of `matrix` at `rows` and `columns`.
+pub fn submatrix(matrix: &ArrayRef2<f64>, rows: &[usize], columns: &[usize]) -> Array2<f64> {
+    let mut entries = Vec::with_capacity(rows.len() * columns.len());
+    for &row in rows {
+        let row = matrix.row(row);
+        entries.extend(columns.iter().map(|&column| row[column]));
+    }
+    Array2::from_shape_vec((rows.len(), columns.len()), entries).expect("the length matches")
+}
 
 /// Sets each entry above the diagonal of a square `matrix` to its mirror image.
 pub fn mirror_lower(matrix: &mut ArrayRef2<f64>) {
@@ -36,7 +64,7 @@ pub fn mirror_upper(matrix: &mut ArrayRef2<f64>) {
 
 #[cfg(test)]
 mod tests {
-    use ndarray::{Array2, ShapeBuilder};
+    use ndarray::ShapeBuilder;
 
     use super::*;
 

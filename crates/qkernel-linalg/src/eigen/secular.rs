@@ -1,10 +1,8 @@
 //! The eigenvalues of diag(d) + zzᵀ, which are the roots of 1 + Σ zᵢ²/(dᵢ − λ).
 
-use std::ops::Range;
+use pulp::Simd;
 
-use pulp::{Arch, Simd, WithSimd};
-
-/// Four or five steps are usual.
+/// The search for a root ends after this many steps. Four or five are usual.
 const MOST_STEPS: usize = 100;
 
 /// A root, as an offset from the nearer pole, so that its distance to every pole keeps its digits.
@@ -26,31 +24,11 @@ impl Root {
     }
 }
 
-/// The root just above each pole of `batch`. The `poles` rise strictly, and the `weights` zᵢ² are
-/// positive.
-pub fn roots(poles: &[f64], weights: &[f64], batch: Range<usize>) -> Vec<Root> {
-    struct Roots<'a>(&'a [f64], &'a [f64], Range<usize>);
-
-    impl WithSimd for Roots<'_> {
-        type Output = Vec<Root>;
-
-        #[inline(always)]
-        fn with_simd<S: Simd>(self, simd: S) -> Vec<Root> {
-            let Self(poles, weights, batch) = self;
-            let mut roots = Vec::with_capacity(batch.len());
-            for index in batch {
-                roots.push(root(simd, poles, weights, index));
-            }
-            roots
-        }
-    }
-
-    Arch::new().dispatch(Roots(poles, weights, batch))
-}
-
+/// The root just above pole `index`. The `poles` rise strictly, and the `weights` zᵢ² are positive.
+///
 /// Each step fits one pole to the terms on either side (Li's "middle way"), within a bracket.
 #[inline(always)]
-fn root<S: Simd>(simd: S, poles: &[f64], weights: &[f64], index: usize) -> Root {
+pub fn root<S: Simd>(simd: S, poles: &[f64], weights: &[f64], index: usize) -> Root {
     let ((lower, upper), (lower_weights, upper_weights)) =
         (poles.split_at(index + 1), weights.split_at(index + 1));
     let gap =

@@ -1,6 +1,6 @@
-//! Loops over vectors, inlined into callers that `pulp` compiles for each instruction set.
+//! Loops over vectors, which the vectorised kernels of this crate inline.
 
-use pulp::{Arch, Simd, WithSimd};
+use pulp::Simd;
 
 /// The inner product of two slices of one length.
 #[inline(always)]
@@ -23,22 +23,6 @@ pub fn dot<S: Simd>(simd: S, left: &[f64], right: &[f64]) -> f64 {
         sum = simd.mul_add_e_f64s(left, right, sum);
     }
     simd.reduce_sum_f64s(sum)
-}
-
-/// [`dot`], for a caller that has not chosen an instruction set.
-pub fn inner_product(left: &[f64], right: &[f64]) -> f64 {
-    struct Dot<'a>(&'a [f64], &'a [f64]);
-
-    impl WithSimd for Dot<'_> {
-        type Output = f64;
-
-        #[inline(always)]
-        fn with_simd<S: Simd>(self, simd: S) -> f64 {
-            dot(simd, self.0, self.1)
-        }
-    }
-
-    Arch::new().dispatch(Dot(left, right))
 }
 
 /// `sum` += `factor`·`vector`, for slices of one length.
