@@ -5,6 +5,7 @@ mod bad_input;
 mod eigenvalues;
 mod exact;
 mod measures;
+mod threads;
 
 use ndarray::{Array1, Array2, Axis};
 use rand::{RngExt, SeedableRng};

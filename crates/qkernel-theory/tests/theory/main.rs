@@ -3,6 +3,7 @@
 mod bad_input;
 mod curves;
 mod questions;
+mod threads;
 
 use qkernel_spectra::{Level, Target};
 
