@@ -22,7 +22,8 @@ def duration(seconds: float) -> str:
 
 def row(result: Comparison) -> str:
     ratio = f"{float(f'{result.ratio:.3g}'):,g}×"
-    target = f"{result.target:g}×" + ("" if result.ratio >= result.target else " **missed**")
+    missed = "" if result.ratio >= result.target else " **missed**"
+    target = f"{result.target:g}×{missed}" if result.target else "–"
     ours, theirs = duration(result.ours_seconds), duration(result.peer_seconds)
     cells = [result.job, ours, result.peer, theirs, ratio, target, f"{result.difference:.0e}"]
     return f"| {' | '.join(cells)} |"

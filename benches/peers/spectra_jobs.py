@@ -12,6 +12,9 @@ from scipy.sparse.linalg import eigsh
 EVD = 'SciPy `eigh(driver="evd")`'
 NEWTON = "NumPy and SciPy `newton`"
 
+# General routines have no target against SciPy. `benches/linalg.rs` holds them to faer.
+NO_TARGET = 0
+
 
 def rbf_gram(rows: int, gamma: float = 0.05) -> Array:
     """A Gaussian kernel on 20 features, with a spectrum like that of a tuned quantum kernel."""
@@ -84,7 +87,7 @@ def vectors(grams: Iterable[tuple[str, Array]]) -> Iterator[Comparison]:
 
     for name, gram in grams:
         title = f"Eigenvalues and eigenvectors, {name}"
-        yield compare(title, "vectors", {"gram": gram}, (EVD, partial(peer, gram)))
+        yield compare(title, "vectors", {"gram": gram}, (EVD, partial(peer, gram)), NO_TARGET)
 
 
 def largest() -> Iterator[Comparison]:
@@ -96,7 +99,7 @@ def largest() -> Iterator[Comparison]:
     for (name, gram), count in zip(grams, [1, 1, 10, 5, 37], strict=True):
         what = "The largest eigenvalue" if count == 1 else f"The {count} largest eigenvalues"
         scipy = ("SciPy `eigsh`", partial(peer, gram, count))
-        yield compare(f"{what}, {name}", "largest", {"gram": gram}, scipy, count=count)
+        yield compare(f"{what}, {name}", "largest", {"gram": gram}, scipy, NO_TARGET, count=count)
 
 
 def advantage() -> Iterator[Comparison]:
@@ -121,7 +124,8 @@ def advantage() -> Iterator[Comparison]:
 
     gram, y = iqp_gram(1500), np.random.default_rng(1).normal(size=1500)
     scipy_solve = ("SciPy `cho_solve`", lambda: y @ linalg.cho_solve(linalg.cho_factor(gram), y))
-    yield compare("Model complexity, 1,500 rows", "complexity", {"gram": gram, "y": y}, scipy_solve)
+    inputs = {"gram": gram, "y": y}
+    yield compare("Model complexity, 1,500 rows", "complexity", inputs, scipy_solve, NO_TARGET)
 
 
 def measures() -> Iterator[Comparison]:
@@ -187,8 +191,9 @@ def repair() -> Iterator[Comparison]:
         ("307 rows of IQP from 100 shots", iqp_gram(307, shots=100)),
     ]:
         inputs, least = {"gram": gram}, ("SciPy `eigvalsh`", partial(shift, gram))
-        yield compare(f"Repair by clipping, {name}", "clip", inputs, (EVD, partial(clip, gram)))
-        yield compare(f"Repair by shifting, {name}", "shift", inputs, least)
+        whole = (EVD, partial(clip, gram))
+        yield compare(f"Repair by clipping, {name}", "clip", inputs, whole, NO_TARGET)
+        yield compare(f"Repair by shifting, {name}", "shift", inputs, least, NO_TARGET)
 
 
 def covariance() -> Iterator[Comparison]:
