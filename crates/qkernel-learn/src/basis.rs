@@ -4,11 +4,11 @@ use std::sync::OnceLock;
 
 use ndarray::{Array2, ArrayRef2, ArrayViewMut2, Axis, CowArray};
 use qkernel_data::{DataError, Preprocessor};
-use qkernel_runtime::{Control, ensure_fits};
+use qkernel_runtime::{Control, check, ensure_fits};
 use qkernel_sim::Prepared;
 use serde::{Deserialize, Serialize};
 
-use crate::error::{LearnError, Result, ensure_finite, ensure_no_overflow};
+use crate::error::{LearnError, Result, ensure_no_overflow};
 use crate::kernel::{AnyKernel, Kernel, ensure_block};
 use crate::training::Training;
 
@@ -94,7 +94,7 @@ impl Basis {
     fn block(&self, x: &ArrayRef2<f64>, control: &Control) -> Result<Array2<f64>> {
         if self.kernel.is_precomputed() || self.kept.is_empty() {
             let rows: Vec<usize> = (0..x.nrows()).collect();
-            return Ok(crate::linalg::submatrix(x, &rows, &self.kept));
+            return Ok(qkernel_linalg::submatrix(x, &rows, &self.kept));
         }
         match (x.nrows() <= FEW_ROWS).then(|| self.states(control)).transpose()?.flatten() {
             Some(states) => Ok(states.control(control).block(x)?.into_array()),
@@ -122,7 +122,7 @@ impl Basis {
             }
             None if self.kernel.is_precomputed() => ensure_block(x, self.training_rows)?,
             None if found != expected => return Err(LearnError::Width { expected, found }),
-            None => ensure_finite(x)?,
+            None => check::finite("the data", x)?,
         }
         Ok(x.view().into())
     }

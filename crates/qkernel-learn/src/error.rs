@@ -1,11 +1,12 @@
-//! What can go wrong with learning, and the checks that several modules share.
+//! What can go wrong with learning.
 
+use std::error::Error;
 use std::io;
 use std::path::PathBuf;
 
 use ndarray::ArrayRef2;
 use qkernel_data::{DataError, Label};
-use qkernel_runtime::{OutOfMemory, Stopped, check::first_not_finite};
+use qkernel_runtime::{InputError, OutOfMemory, Stopped, check};
 use qkernel_sim::SimError;
 use qkernel_spectra::SpectraError;
 use qkernel_theory::TheoryError;
@@ -15,88 +16,47 @@ pub(crate) type Result<T, E = LearnError> = std::result::Result<T, E>;
 /// Why a model could not be fitted, used, saved or loaded. Rows and columns are counted from 0.
 #[derive(thiserror::Error)]
 #[non_exhaustive]
+#[allow(missing_docs, reason = "each message explains its fields")]
 pub enum LearnError {
-    /// A setting or a size breaks a rule.
-    #[error("{name} is {value}, but must be {rule}")]
-    Invalid {
-        /// What is at fault.
-        name: &'static str,
-        /// Its value.
-        value: String,
-        /// What it must be.
-        rule: String,
-    },
+    /// A setting, a size or a value breaks a rule.
+    #[error(transparent)]
+    Invalid(#[from] InputError),
     /// A classifier was given one class.
     #[error("every row has the class {class}, but at least two classes are needed")]
-    OneClass {
-        /// The class.
-        class: Label,
-    },
+    OneClass { class: Label },
     /// A classifier was given a regression's targets.
     #[error(
         "the labels are {values} different numbers in {rows} rows, so they look like targets \
          for ridge regression: fit `Ridge` to them or, if they are classes, give them as words"
     )]
-    Continuous {
-        /// How many different numbers there are.
-        values: usize,
-        /// How many labels there are.
-        rows: usize,
-    },
+    Continuous { values: usize, rows: usize },
     /// Rows are not as wide as the training rows.
     #[error("the rows have {found} columns, but the training rows have {expected}")]
-    Width {
-        /// The width of the training rows.
-        expected: usize,
-        /// The width of these rows.
-        found: usize,
-    },
+    Width { expected: usize, found: usize },
     /// A matrix of kernel values has the wrong shape.
     #[error(
         "the block is {}×{}, but must be {}×{}, test by train",
         found.0, found.1, expected.0, expected.1
     )]
-    BlockShape {
-        /// The numbers of test rows and of training rows.
-        expected: (usize, usize),
-        /// Its shape.
-        found: (usize, usize),
-    },
+    BlockShape { expected: (usize, usize), found: (usize, usize) },
     /// A kernel gave NaN or an infinity.
     #[error("the kernel of rows {row} and {column} is {value}, but must be finite")]
-    KernelNotFinite {
-        /// The row of the matrix.
-        row: usize,
-        /// The column of the matrix.
-        column: usize,
-        /// The entry.
-        value: f64,
-    },
+    KernelNotFinite { row: usize, column: usize, value: f64 },
     /// Finite inputs were too large to compute with.
     #[error("{0} overflowed: the values or the settings are too extreme")]
     Overflow(&'static str),
     /// The system could not read or write a model file.
     #[error("{}: {cause}", path.display())]
-    Io {
-        /// The file.
-        path: PathBuf,
-        /// What the system said.
-        cause: io::Error,
-    },
+    Io { path: PathBuf, cause: io::Error },
     /// A file is damaged, is too new, or does not hold the kind of model that was asked for.
     #[error("{}: {problem}", path.display())]
-    File {
-        /// The file.
-        path: PathBuf,
-        /// What is wrong with it.
-        problem: String,
-    },
+    File { path: PathBuf, problem: String },
     /// The model holds code, which a file cannot.
     #[error("the model cannot be saved: {0}")]
     NotSavable(String),
     /// A [`Kernel`](crate::Kernel) of your own failed.
     #[error(transparent)]
-    Custom(Box<dyn std::error::Error + Send + Sync>),
+    Custom(Box<dyn Error + Send + Sync>),
     /// The rows or labels are unusable.
     #[error(transparent)]
     Data(#[from] DataError),
@@ -120,24 +80,37 @@ pub enum LearnError {
 qkernel_runtime::debug_as_display!(LearnError);
 
 impl LearnError {
-    pub(crate) fn invalid(name: &'static str, value: impl ToString, rule: impl ToString) -> Self {
-        Self::Invalid { name, value: value.to_string(), rule: rule.to_string() }
+    /// Whether the work was stopped, by request or by a time limit, in whichever part.
+    pub fn is_cancelled(&self) -> bool {
+        root_cause(self).is::<Stopped>()
     }
 
-    /// Whether the work was stopped or lacked memory, so that the kernel is not to blame.
-    pub(crate) fn is_interruption(&self) -> bool {
-        matches!(
-            self,
-            Self::Stopped(_)
-                | Self::OutOfMemory(_)
-                | Self::Spectra(SpectraError::OutOfMemory(_))
-                | Self::Theory(TheoryError::OutOfMemory(_))
-        )
+    /// Whether the work would not fit in memory, in whichever part.
+    pub fn is_out_of_memory(&self) -> bool {
+        root_cause(self).is::<OutOfMemory>()
     }
+}
 
-    /// Whether the kernel is sound, but too costly to compute at this bandwidth.
-    pub(crate) fn is_out_of_reach(&self) -> bool {
-        matches!(self, Self::Sim(SimError::OutOfMemory { .. } | SimError::Entangled { .. }))
+/// The innermost error. `source` alone would not find it, as a transparent variant is skipped.
+fn root_cause<'a>(error: &'a (dyn Error + 'static)) -> &'a (dyn Error + 'static) {
+    use {LearnError as Learn, SimError as Sim, SpectraError as Spectra, TheoryError as Theory};
+    match error.downcast_ref() {
+        Some(
+            Learn::Stopped(stopped)
+            | Learn::Sim(Sim::Stopped(stopped))
+            | Learn::Spectra(Spectra::Stopped(stopped))
+            | Learn::Theory(Theory::Stopped(stopped) | Theory::Spectra(Spectra::Stopped(stopped))),
+        ) => stopped,
+        Some(
+            Learn::OutOfMemory(shortfall)
+            | Learn::Data(DataError::OutOfMemory(shortfall))
+            | Learn::Sim(Sim::OutOfMemory { shortfall, .. })
+            | Learn::Spectra(Spectra::OutOfMemory(shortfall))
+            | Learn::Theory(Theory::OutOfMemory(shortfall))
+            | Learn::Theory(Theory::Spectra(Spectra::OutOfMemory(shortfall))),
+        ) => shortfall,
+        Some(Learn::Custom(inner)) => root_cause(&**inner),
+        _ => error.source().map_or(error, root_cause),
     }
 }
 
@@ -157,33 +130,51 @@ macro_rules! from_error {
 
 from_error!(SimError => Sim, SpectraError => Spectra, TheoryError => Theory);
 
-pub(crate) fn ensure_positive(name: &'static str, value: f64) -> Result<()> {
-    let valid = value.is_finite() && value > 0.0;
-    valid.then_some(()).ok_or_else(|| LearnError::invalid(name, value, "finite and above 0"))
+/// A `result` of finite input, unless computing it overflowed.
+pub(crate) fn finite(what: &'static str, result: f64) -> Result<f64> {
+    if result.is_finite() { Ok(result) } else { Err(LearnError::Overflow(what)) }
 }
 
-pub(crate) fn ensure_non_negative(name: &'static str, value: f64) -> Result<()> {
-    let valid = value.is_finite() && value >= 0.0;
-    valid.then_some(()).ok_or_else(|| LearnError::invalid(name, value, "finite and at least 0"))
-}
-
-pub(crate) fn ensure_at_least(name: &'static str, value: usize, least: usize) -> Result<()> {
-    let refuse = || LearnError::invalid(name, value, format!("at least {least}"));
-    (value >= least).then_some(()).ok_or_else(refuse)
-}
-
-/// Refuses no rows at all, or a number of labels that differs from theirs.
-pub(crate) fn ensure_labelled(rows: usize, labels: usize) -> Result<()> {
-    if rows != labels {
-        return Err(DataError::LabelCount { rows, labels }.into());
-    }
-    ensure_at_least("the number of rows", rows, 1)
-}
-
-pub(crate) fn ensure_finite(x: &ArrayRef2<f64>) -> Result<()> {
-    Ok(qkernel_runtime::check::finite("the data", x).map_err(DataError::from)?)
-}
-
+/// As [`finite`], for every entry of a matrix.
 pub(crate) fn ensure_no_overflow(what: &'static str, result: &ArrayRef2<f64>) -> Result<()> {
-    first_not_finite(result).map_or(Ok(()), |_| Err(LearnError::Overflow(what)))
+    check::first_not_finite(result).map_or(Ok(()), |_| Err(LearnError::Overflow(what)))
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    /// Each way in which `LearnError` can hold the same cause, boxed by a user's kernel or not.
+    fn nestings<C>(cause: C) -> Vec<LearnError>
+    where
+        C: Clone + Error + Send + Sync + 'static,
+        C: Into<LearnError> + Into<SimError> + Into<SpectraError> + Into<TheoryError>,
+    {
+        let direct = || {
+            [
+                cause.clone().into(),
+                LearnError::Sim(cause.clone().into()),
+                LearnError::Spectra(cause.clone().into()),
+                LearnError::Theory(cause.clone().into()),
+                LearnError::Theory(TheoryError::Spectra(cause.clone().into())),
+                LearnError::Custom(Box::new(cause.clone())),
+            ]
+        };
+        let boxed = direct().map(|error| LearnError::Custom(Box::new(error)));
+        direct().into_iter().chain(boxed).collect()
+    }
+
+    #[test]
+    fn the_cause_is_found_at_any_depth() {
+        let answers = |error: &LearnError| (error.is_cancelled(), error.is_out_of_memory());
+        for stopped in [Stopped::Cancelled, Stopped::TimeLimit(Default::default())] {
+            nestings(stopped).iter().for_each(|error| assert_eq!(answers(error), (true, false)));
+        }
+        let shortfall = qkernel_runtime::ensure_fits(1e30, "a test").unwrap_err();
+        assert_eq!(answers(&DataError::from(shortfall.clone()).into()), (false, true));
+        nestings(shortfall).iter().for_each(|error| assert_eq!(answers(error), (false, true)));
+        for other in [LearnError::Overflow("a test"), LearnError::Custom("a test".into())] {
+            assert_eq!(answers(&other), (false, false));
+        }
+    }
 }

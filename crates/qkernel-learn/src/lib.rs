@@ -24,7 +24,6 @@
 mod basis;
 mod error;
 mod kernel;
-mod linalg;
 pub mod metrics;
 mod model;
 mod ridge;

@@ -3,11 +3,12 @@
 
 use std::fmt;
 
-use ndarray::{ArrayRef1, Zip};
-use qkernel_data::{Classes, DataError, Labels};
+use ndarray::{ArrayRef1, Axis, Zip};
+use qkernel_data::{Classes, Labels};
+use qkernel_runtime::check;
 
-use crate::Targets;
-use crate::error::{LearnError, Result, ensure_at_least};
+use crate::error::{Result, finite};
+use crate::targets::Targets;
 
 /// What cross-validation measures.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -82,11 +83,8 @@ pub fn balanced_accuracy(truth: impl Into<Labels>, predicted: impl Into<Labels>)
 pub fn auc(truth: impl Into<Labels>, scores: &ArrayRef1<f64>) -> Result<f64> {
     let Classes { labels, of_row } = truth.into().classes()?;
     ensure_paired(of_row.len(), scores.len())?;
-    if labels.len() != 2 {
-        return Err(LearnError::invalid("the number of classes", labels.len(), "2 for the AUC"));
-    }
-    let column = scores.view().insert_axis(ndarray::Axis(1));
-    qkernel_runtime::check::finite("the scores", &column).map_err(DataError::from)?;
+    check::require(labels.len() == 2, "the number of classes", labels.len(), "2 for the AUC")?;
+    check::finite("the scores", &scores.view().insert_axis(Axis(1)))?;
     Ok(area_under_curve(scores.iter().copied().zip(of_row).collect()))
 }
 
@@ -126,20 +124,9 @@ pub fn r_squared<'a>(
     finite("R²", score)
 }
 
-pub(crate) fn mean_square(residuals: &ndarray::ArrayRef2<f64>) -> f64 {
-    residuals.fold(0.0, |sum, residual| sum + residual * residual) / residuals.len() as f64
-}
-
-pub(crate) fn finite(what: &'static str, score: f64) -> Result<f64> {
-    if score.is_finite() { Ok(score) } else { Err(LearnError::Overflow(what)) }
-}
-
 fn ensure_paired(truths: usize, predictions: usize) -> Result<()> {
-    if truths != predictions {
-        let rule = format!("{truths}, one for each label");
-        return Err(LearnError::invalid("the number of predictions", predictions, rule));
-    }
-    ensure_at_least("the number of rows", truths, 1)
+    check::same_count("predictions, one for each label", truths, predictions)?;
+    Ok(check::at_least("the number of rows", truths, 1)?)
 }
 
 /// The mean of (y − ŷ)² over the rows of one output.
@@ -156,10 +143,7 @@ fn by_output(
 ) -> Result<f64> {
     let (truth, predicted) = (truth.checked()?, predicted.checked()?);
     ensure_paired(truth.nrows(), predicted.nrows())?;
-    if truth.ncols() != predicted.ncols() {
-        let rule = format!("{}, as in the targets", truth.ncols());
-        return Err(LearnError::invalid("the number of outputs", predicted.ncols(), rule));
-    }
+    check::same_count("outputs, as in the targets", truth.ncols(), predicted.ncols())?;
     let outputs = truth.columns().into_iter().zip(predicted.columns());
     Ok(outputs.map(|(own, guess)| score(&own, &guess)).sum::<f64>() / truth.ncols() as f64)
 }

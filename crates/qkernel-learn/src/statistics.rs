@@ -1,9 +1,17 @@
-//! Means and their uncertainty.
+//! Means and their uncertainty, quantiles and distances.
 
-use std::f64::consts::{FRAC_2_PI, FRAC_PI_2};
+use ndarray::ArrayRef2;
+use statrs::distribution::{ContinuousCDF, StudentsT};
+
+/// The share of cases in which an interval holds the true mean.
+const CONFIDENCE: f64 = 0.95;
 
 pub(crate) fn mean(values: &[f64]) -> f64 {
     values.iter().sum::<f64>() / values.len() as f64
+}
+
+pub(crate) fn mean_square(values: &ArrayRef2<f64>) -> f64 {
+    values.fold(0.0, |sum, value| sum + value * value) / values.len() as f64
 }
 
 /// The value that has this `share` of the `values` below it, if there are any.
@@ -26,34 +34,26 @@ pub(crate) fn standard_error(values: &[f64]) -> f64 {
     deviation(values) / (values.len() as f64).sqrt()
 }
 
-/// Half the width of the 95% interval for the mean of the scores of k folds.
+/// Half the width of the confidence interval for the mean of the scores of k folds.
 ///
 /// Folds share training rows, so the variance is s²(1/k + 1/(k − 1)), not s²/k (Nadeau and Bengio,
 /// 2003).
 pub(crate) fn margin_over_folds(scores: &[f64]) -> f64 {
     let folds = scores.len() as f64;
-    student(scores.len() - 1) * deviation(scores) * (1.0 / folds + 1.0 / (folds - 1.0)).sqrt()
+    student(folds - 1.0) * deviation(scores) * (1.0 / folds + 1.0 / (folds - 1.0)).sqrt()
 }
 
-/// The t that Student's distribution exceeds in size with probability 5%.
-fn student(freedom: usize) -> f64 {
-    // With t = √ν tan θ, the probability within ±t is a finite sum of powers of cos θ.
-    let within = |angle: f64| {
-        let (sin, cos) = angle.sin_cos();
-        let odd = freedom % 2;
-        let (mut term, mut sum) = (cos.powi(odd as i32), 0.0);
-        for power in (odd..freedom - 1).step_by(2) {
-            sum += term;
-            term *= cos * cos * (power + 1) as f64 / (power + 2) as f64;
-        }
-        if odd == 1 { FRAC_2_PI * (angle + sin * sum) } else { sin * sum }
-    };
-    let (mut low, mut high) = (0f64, FRAC_PI_2);
-    for _ in 0..50 {
-        let middle = low.midpoint(high);
-        *if within(middle) < 0.95 { &mut low } else { &mut high } = middle;
-    }
-    (freedom as f64).sqrt() * low.tan()
+/// The t within which Student's distribution lies with the probability [`CONFIDENCE`].
+fn student(freedom: f64) -> f64 {
+    let distribution = StudentsT::new(0.0, 1.0, freedom).expect("there are at least two folds");
+    distribution.inverse_cdf(CONFIDENCE.midpoint(1.0))
+}
+
+pub(crate) fn squared_distance<'a>(
+    a: impl IntoIterator<Item = &'a f64>,
+    b: impl IntoIterator<Item = &'a f64>,
+) -> f64 {
+    a.into_iter().zip(b).map(|(a, b)| (a - b) * (a - b)).sum()
 }
 
 #[cfg(test)]
@@ -63,7 +63,8 @@ mod tests {
     #[test]
     fn students_quantiles_match_the_tables() {
         for (freedom, t) in [(1, 12.7062), (2, 4.3027), (4, 2.7764), (9, 2.2622), (100, 1.9840)] {
-            assert!((student(freedom) - t).abs() < 1e-4, "{freedom}: {}", student(freedom));
+            let ours = student(f64::from(freedom));
+            assert!((ours - t).abs() < 1e-4, "{freedom}: {ours}");
         }
     }
 

@@ -5,10 +5,10 @@ use std::fmt;
 use ndarray::{
     Array1, Array2, ArrayBase, ArrayRef, ArrayRef1, ArrayRef2, Axis, CowArray, Data, Ix1, Ix2,
 };
-use qkernel_data::Labels;
-use qkernel_runtime::{check::first_not_finite, ensure_fits};
+use qkernel_data::{DataError, Labels};
+use qkernel_runtime::{check, ensure_fits};
 
-use crate::error::{LearnError, Result, ensure_at_least, ensure_labelled};
+use crate::error::Result;
 
 /// Regression targets. A vector, numeric [`Labels`], or a matrix with a column for each output
 /// converts to it, so you need not name it.
@@ -28,10 +28,10 @@ impl<'a> Targets<'a> {
             Source::Array(values) => values,
             Source::Labels(labels) => return Ok(labels.numbers()?.insert_axis(Axis(1)).into()),
         };
-        ensure_at_least("the number of outputs", values.ncols(), 1)?;
+        check::at_least("the number of outputs", values.ncols(), 1)?;
         ensure_fits(8.0 * values.len() as f64, "a copy of the targets")?;
-        if let Some((row, _, value)) = first_not_finite(&values) {
-            return Err(LearnError::Data(qkernel_data::DataError::LabelNotFinite { row, value }));
+        if let Some((row, _, value)) = check::first_not_finite(&values) {
+            return Err(DataError::LabelNotFinite { row, value }.into());
         }
         Ok(values.into())
     }
@@ -47,6 +47,14 @@ impl<'a> Targets<'a> {
         ensure_labelled(rows, values.nrows())?;
         Ok(values)
     }
+}
+
+/// Refuses no rows at all, or a number of labels that differs from theirs.
+pub(crate) fn ensure_labelled(rows: usize, labels: usize) -> Result<()> {
+    if rows != labels {
+        return Err(DataError::LabelCount { rows, labels }.into());
+    }
+    Ok(check::at_least("the number of rows", rows, 1)?)
 }
 
 /// The mean of each column of `y` if `centre` is set, and otherwise zeros.

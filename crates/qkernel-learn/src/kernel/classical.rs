@@ -4,13 +4,13 @@ use std::fmt;
 use std::ops::Range;
 
 use ndarray::{Array2, ArrayRef2, s};
-use qkernel_runtime::{Control, Threads};
+use qkernel_linalg::multiply;
+use qkernel_runtime::{Control, Threads, check};
 use serde::{Deserialize, Serialize};
 
 use super::Kernel;
 use super::strips::{self, Part};
-use crate::error::{Result, ensure_non_negative};
-use crate::linalg::multiply;
+use crate::error::Result;
 
 /// Enough rows for an efficient matrix product, and few enough to stay in cache after it.
 pub(super) const STRIP: usize = 96;
@@ -84,8 +84,8 @@ impl Polynomial {
         control: &Control,
     ) -> Result<Array2<f64>> {
         let Self { degree, gamma, offset } = *self;
-        ensure_non_negative("gamma", gamma)?;
-        ensure_non_negative("the offset", offset)?;
+        check::non_negative("gamma", gamma)?;
+        check::non_negative("the offset", offset)?;
         strips::ensure_comparable(test, train)?;
         let cost = (STRIP, 4 + train.ncols() / 4);
         strips::fill((test.nrows(), train.nrows()), part, cost, control, &|rows, columns, strip| {

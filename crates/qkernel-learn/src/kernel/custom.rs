@@ -4,11 +4,11 @@ use std::fmt;
 use std::sync::Arc;
 
 use ndarray::{Array2, ArrayRef1, ArrayRef2};
-use qkernel_runtime::Control;
+use qkernel_runtime::{Control, check};
 
 use super::Kernel;
 use super::strips::{self, Part};
-use crate::error::{LearnError, Result, ensure_non_negative};
+use crate::error::{LearnError, Result};
 
 /// A kernel of your own, k(cx, cx′) at bandwidth c. It works with every learner and with tuning,
 /// but being code it cannot be saved.
@@ -62,14 +62,14 @@ impl Kernel for CustomKernel {
         train: &ArrayRef2<f64>,
         control: &Control,
     ) -> Result<Array2<f64>> {
-        ensure_non_negative("the bandwidth", self.bandwidth)?;
+        check::non_negative("the bandwidth", self.bandwidth)?;
         strips::ensure_comparable(test, train)?;
         let (test, train) = (test * self.bandwidth, train * self.bandwidth);
         checked(self.inner.compute_block(&test, &train, control)?, (test.nrows(), train.nrows()))
     }
 
     fn compute_gram(&self, x: &ArrayRef2<f64>, control: &Control) -> Result<Array2<f64>> {
-        ensure_non_negative("the bandwidth", self.bandwidth)?;
+        check::non_negative("the bandwidth", self.bandwidth)?;
         strips::ensure_comparable(x, x)?;
         let gram = self.inner.compute_gram(&(x * self.bandwidth), control)?;
         let gram = checked(gram, (x.nrows(), x.nrows()))?;

@@ -13,7 +13,7 @@ mod tests;
 use std::any::Any;
 
 use ndarray::{Array2, ArrayRef2};
-use qkernel_runtime::Control;
+use qkernel_runtime::{Control, check};
 
 use crate::error::{LearnError, Result};
 pub use any::AnyKernel;
@@ -113,5 +113,5 @@ pub(crate) fn ensure_block(block: &ArrayRef2<f64>, train: usize) -> Result<()> {
         let test = if found.0 == train { found.1 } else { found.0 };
         return Err(LearnError::BlockShape { expected: (test, train), found });
     }
-    crate::error::ensure_finite(block)
+    Ok(check::finite("the block", block)?)
 }

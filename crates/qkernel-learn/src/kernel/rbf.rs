@@ -3,16 +3,16 @@
 use std::fmt;
 
 use ndarray::{Array1, Array2, ArrayRef2, Axis, Zip, s};
-use qkernel_runtime::{Control, with_threads};
+use qkernel_linalg::zeros;
+use qkernel_runtime::{Control, check, with_threads};
 use serde::{Deserialize, Serialize};
 
 use super::Kernel;
 use super::classical::{STRIP, inner_products, part_of_gram};
 use super::exp::decay;
 use super::strips::{self, Part};
-use crate::error::{Result, ensure_non_negative};
-use crate::linalg::{squared_distance, zeros};
-use crate::statistics::quantile;
+use crate::error::Result;
+use crate::statistics::{quantile, squared_distance};
 
 /// For fewer test rows than this, preparing a matrix product costs more than it saves.
 const FEW_ROWS: usize = 4;
@@ -72,7 +72,7 @@ impl Rbf {
         part: Part,
         control: &Control,
     ) -> Result<Array2<f64>> {
-        ensure_non_negative("gamma", self.gamma)?;
+        check::non_negative("gamma", self.gamma)?;
         strips::ensure_comparable(test, train)?;
         let (shape, cost) = ((test.nrows(), train.nrows()), (STRIP, 10 + train.ncols() / 4));
         if test.nrows().min(train.nrows()) < FEW_ROWS {

@@ -3,10 +3,10 @@
 use std::ops::Range;
 
 use ndarray::{Array2, ArrayRef2, ArrayViewMut2, Axis, s};
-use qkernel_runtime::{Control, check::first_not_finite, ensure_fits, with_threads};
+use qkernel_linalg::{mirror_upper, zeros};
+use qkernel_runtime::{Control, check, ensure_fits, with_threads};
 
-use crate::error::{LearnError, Result, ensure_at_least, ensure_finite};
-use crate::linalg::{mirror_upper, zeros};
+use crate::error::{LearnError, Result};
 
 pub(super) fn ensure_matrix_fits(rows: usize, columns: usize) -> Result<()> {
     let bytes = 8.0 * rows as f64 * columns as f64;
@@ -18,16 +18,16 @@ pub(super) fn ensure_comparable(test: &ArrayRef2<f64>, train: &ArrayRef2<f64>) -
     if test.ncols() != train.ncols() {
         return Err(LearnError::Width { expected: train.ncols(), found: test.ncols() });
     }
-    ensure_at_least("the number of columns", train.ncols(), 1)?;
+    check::at_least("the number of columns", train.ncols(), 1)?;
     ensure_matrix_fits(test.nrows(), train.nrows())?;
     ensure_matrix_fits(test.nrows().max(train.nrows()), train.ncols())?;
-    ensure_finite(test)?;
-    ensure_finite(train)
+    check::finite("the data", test)?;
+    Ok(check::finite("the training data", train)?)
 }
 
 /// Refuses a part of a kernel matrix, which begins at `corner`, that is not finite.
 pub(super) fn ensure_entries(strip: &ArrayRef2<f64>, corner: [usize; 2]) -> Result<()> {
-    first_not_finite(strip).map_or(Ok(()), |(row, column, value)| {
+    check::first_not_finite(strip).map_or(Ok(()), |(row, column, value)| {
         Err(LearnError::KernelNotFinite { row: corner[0] + row, column: corner[1] + column, value })
     })
 }

@@ -3,20 +3,18 @@
 use std::fmt;
 
 use ndarray::{Array2, ArrayRef2, Axis, s};
-use qkernel_runtime::{Control, Threads, debug_as_display, with_threads};
+use qkernel_linalg::{multiply, submatrix};
+use qkernel_runtime::{Control, Short, Threads, check, debug_as_display, with_threads};
 use rand::SeedableRng;
 use rand::seq::SliceRandom;
 use rand_chacha::ChaCha8Rng;
 
 use super::factor::factorise;
 use super::{DEFAULT_RIDGE, RidgePath};
-use crate::error::{LearnError, Result, ensure_at_least, ensure_non_negative};
-use crate::linalg::{multiply, submatrix};
-use crate::metrics::{finite, mean_square};
-use crate::statistics::{deviation, mean, standard_error};
+use crate::error::{LearnError, Result, finite};
+use crate::statistics::{deviation, mean, mean_square, standard_error};
 use crate::targets::Targets;
 use crate::training::by_rows;
-use qkernel_runtime::Short;
 
 /// The errors that a [`CurveExperiment`] measured.
 #[derive(Clone, PartialEq)]
@@ -108,14 +106,14 @@ impl<'a> CurveExperiment<'a> {
     /// Measures at these numbers of training rows, each at least 1 and less than M.
     pub fn at(&self, sizes: &[usize]) -> Result<MeasuredCurve> {
         let Self { ridge, repeats, .. } = *self;
-        ensure_non_negative("the ridge", ridge)?;
-        ensure_at_least("the number of repeats", repeats, 1)?;
+        check::non_negative("the ridge", ridge)?;
+        check::at_least("the number of repeats", repeats, 1)?;
         let (gram, rows) = (by_rows(self.gram)?, self.gram.nrows());
         let y = self.y.clone().for_rows(rows)?;
         if let Some(size) = sizes.iter().find(|size| !(1..rows).contains(size)) {
             let rule =
                 format!("from 1 to {}, so that some of the {rows} rows are held out", rows - 1);
-            return Err(LearnError::invalid("a training size", size, rule));
+            return Err(check::invalid("a training size", size, rule).into());
         }
         let largest = sizes.iter().copied().max().unwrap_or(0);
         let columns = sizes.len() as f64 * y.ncols() as f64;

@@ -1,12 +1,11 @@
 //! The quick way to one ridge's weights, for a matrix that allows it.
 
 use ndarray::Array2;
+use qkernel_linalg::Cholesky;
 use qkernel_runtime::Threads;
 use qkernel_spectra::Resolution;
 use rand::{RngExt, SeedableRng};
 use rand_chacha::ChaCha8Rng;
-
-use crate::linalg::Cholesky;
 
 /// With no pivot below this share of the diagonal, a matrix needs no ridge to outweigh rounding.
 const SOUND_PIVOT: f64 = 1e-4;

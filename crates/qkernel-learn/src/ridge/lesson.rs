@@ -2,6 +2,7 @@
 
 use ndarray::{Array2, ArrayRef2, Axis};
 use qkernel_data::{Labels, Split};
+use qkernel_linalg::triangle;
 use qkernel_runtime::{Control, with_threads};
 use qkernel_spectra::Resolution;
 
@@ -9,7 +10,6 @@ use super::factor::factorise;
 use super::{Ridge, RidgeModel, RidgePath};
 use crate::basis::Basis;
 use crate::error::Result;
-use crate::linalg::triangle;
 use crate::metrics::{Metric, mean_squared_error};
 use crate::targets::{offsets, target_variance};
 use crate::training::Training;

@@ -9,9 +9,9 @@ mod path;
 mod tests;
 
 use ndarray::ArrayRef2;
-use qkernel_runtime::Control;
+use qkernel_runtime::{Control, check};
 
-use crate::error::{Result, ensure_non_negative};
+use crate::error::Result;
 use crate::kernel::{AnyKernel, Kernel, Precomputed};
 use crate::metrics::Metric;
 use crate::targets::Targets;
@@ -87,7 +87,7 @@ impl Ridge {
     }
 
     fn fit_any(&self, kernel: AnyKernel, x: &ArrayRef2<f64>, y: Targets) -> Result<RidgeModel> {
-        ensure_non_negative("the ridge", self.ridge)?;
+        check::non_negative("the ridge", self.ridge)?;
         let lesson = Regression::plain(self, y.for_rows(x.nrows())?);
         ensure_room(&kernel, x.nrows(), 1.0, 1.0)?;
         let clock = self.control.task("ridge regression", 1.0);

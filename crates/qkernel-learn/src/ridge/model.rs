@@ -3,17 +3,16 @@
 use std::fmt;
 
 use ndarray::{Array1, Array2, ArrayRef2, Axis};
-use qkernel_runtime::debug_as_display;
+use qkernel_linalg::product;
+use qkernel_runtime::{Short, check, debug_as_display};
 use serde::{Deserialize, Serialize};
 
 use crate::basis::Basis;
-use crate::error::{LearnError, Result, ensure_no_overflow};
-use crate::linalg::product;
+use crate::error::{Result, ensure_no_overflow};
 use crate::metrics::r_squared;
 use crate::model::model_methods;
 use crate::saving::Stored;
 use crate::targets::Targets;
-use qkernel_runtime::Short;
 
 /// A fitted [`Ridge`](super::Ridge).
 #[derive(Clone)]
@@ -57,7 +56,7 @@ impl RidgeModel {
             1 => Ok(self.predict_columns(x)?.remove_axis(Axis(1))),
             outputs => {
                 let rule = "1 for `predict`; `predict_columns` gives them all";
-                Err(LearnError::invalid("the number of outputs", outputs, rule))
+                Err(check::invalid("the number of outputs", outputs, rule).into())
             }
         }
     }

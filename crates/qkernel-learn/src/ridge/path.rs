@@ -6,17 +6,16 @@ use std::fmt;
 
 use ndarray::{Array1, Array2, ArrayRef1, ArrayRef2, Axis, ShapeBuilder, concatenate, s};
 use qkernel_data::Split;
-use qkernel_runtime::{Control, Threads, debug_as_display, with_threads};
+use qkernel_linalg::{Cholesky, add_outer_products, multiply, product};
+use qkernel_runtime::{Control, Short, Threads, check, debug_as_display, with_threads};
 use qkernel_spectra::{Resolution, Solver};
 
 use super::RidgeModel;
 use crate::basis::Basis;
-use crate::error::{LearnError, Result, ensure_at_least, ensure_no_overflow, ensure_non_negative};
-use crate::linalg::{Cholesky, add_outer_products, multiply, product};
-use crate::metrics::{finite, mean_square};
+use crate::error::{LearnError, Result, ensure_no_overflow, finite};
+use crate::statistics::mean_square;
 use crate::targets::offsets;
 use crate::tune::FoldScores;
-use qkernel_runtime::Short;
 
 /// A row with a smaller share in the null space than this has none but for rounding.
 const IN_NULL_SPACE: f64 = 1e-13;
@@ -101,7 +100,7 @@ impl RidgePath {
 
     /// The model at `ridge`. It predicts from a test-by-train block.
     pub fn model(&self, ridge: f64) -> Result<RidgeModel> {
-        ensure_non_negative("the ridge", ridge)?;
+        check::non_negative("the ridge", ridge)?;
         let basis = Basis::precomputed(self.y.nrows());
         RidgeModel::new(basis, self.weights(ridge), self.offsets.clone(), ridge, self.raised(ridge))
     }
@@ -118,8 +117,8 @@ impl RidgePath {
     }
 
     fn left_out_residuals(&self, ridge: f64) -> Result<Array2<f64>> {
-        ensure_non_negative("the ridge", ridge)?;
-        ensure_at_least("the number of rows", self.y.nrows(), 2)?;
+        check::non_negative("the ridge", ridge)?;
+        check::at_least("the number of rows", self.y.nrows(), 2)?;
         // Each row of α over its diagonal entry of A, which is also returned.
         let ratios = |eigenvalues: &Array1<f64>| {
             let diagonal = self.vectors.map_axis(Axis(1), |row| (&row * eigenvalues).dot(&row));

@@ -1,11 +1,11 @@
 use approx::{assert_abs_diff_eq, assert_relative_eq};
 use ndarray::{Array1, Array2, Axis, array};
 use qkernel_data::Split;
+use qkernel_linalg::submatrix;
 use qkernel_spectra::Spectrum;
 use qkernel_theory::LearningCurve;
 
 use super::*;
-use crate::linalg::submatrix;
 use crate::metrics::mean_squared_error;
 use crate::testing::{message, uniform};
 use crate::{Linear, Rbf};

@@ -2,11 +2,11 @@
 
 use ndarray::{Array2, ArrayRef2, ArrayView2};
 use qkernel_data::{Classes, DataError, Labels, Split};
-use qkernel_runtime::{Control, Threads, with_threads};
+use qkernel_runtime::{Control, Threads, check, with_threads};
 
 use super::smo::{Limits, Solver};
 use super::{ClassWeights, Svm, SvmModel};
-use crate::error::{LearnError, Result, ensure_positive};
+use crate::error::{LearnError, Result};
 use crate::metrics::{self, Metric};
 use crate::training::Training;
 use crate::tune::{Ladder, Lesson, Origin, Scorer};
@@ -33,7 +33,7 @@ pub(super) fn pairs(classes: usize) -> impl Iterator<Item = (usize, usize)> + Cl
 
 impl<'a> Classification<'a> {
     pub(crate) fn new(svm: &'a Svm, y: &Labels, metric: Option<Metric>) -> Result<Self> {
-        ensure_positive("the tolerance", svm.tolerance)?;
+        check::positive("the tolerance", svm.tolerance)?;
         let classes = y.classes()?;
         if are_targets(&classes) {
             return Err(LearnError::Continuous { values: classes.labels.len(), rows: y.len() });
@@ -48,11 +48,11 @@ impl<'a> Classification<'a> {
         }
         if count > MOST_CLASSES {
             let rule = format!("at most {MOST_CLASSES}; ridge regression takes continuous targets");
-            return Err(LearnError::invalid("the number of classes", count, rule));
+            return Err(check::invalid("the number of classes", count, rule).into());
         }
         if metric == Some(Metric::MeanSquaredError) || metric == Some(Metric::Auc) && count != 2 {
             let (name, rule) = ("the metric", format!("one that scores {count} classes"));
-            return Err(LearnError::invalid(name, metric.unwrap_or(Metric::Auc), rule));
+            return Err(check::invalid(name, metric.unwrap_or(Metric::Auc), rule).into());
         }
         let weights = match &svm.class_weights {
             Some(ClassWeights::Given(given)) => Some(given_weights(given, &classes.labels)?),
@@ -119,7 +119,7 @@ fn given_weights(given: &[(qkernel_data::Label, f64)], classes: &Labels) -> Resu
     let mut weights = vec![1.0; classes.len()];
     let named: Labels = given.iter().map(|(class, _)| class).collect();
     for ((class, weight), position) in given.iter().zip(named.positions_in(classes)) {
-        ensure_positive("a class weight", *weight)?;
+        check::positive("a class weight", *weight)?;
         let unknown =
             || DataError::UnknownClass { class: class.clone(), known: classes.to_string() };
         weights[position.ok_or_else(unknown)?] = *weight;

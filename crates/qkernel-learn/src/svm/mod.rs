@@ -9,11 +9,12 @@ mod validation;
 
 use ndarray::ArrayRef2;
 use qkernel_data::{Label, Labels};
-use qkernel_runtime::Control;
+use qkernel_runtime::{Control, check};
 
-use crate::error::{Result, ensure_labelled, ensure_positive};
+use crate::error::Result;
 use crate::kernel::{AnyKernel, Kernel};
 use crate::metrics::Metric;
+use crate::targets::ensure_labelled;
 use crate::training::{Training, ensure_room};
 use crate::tune::{Lesson, Tuner};
 pub(crate) use lesson::Classification;
@@ -110,7 +111,7 @@ impl Svm {
     }
 
     fn fit_any(&self, kernel: AnyKernel, x: &ArrayRef2<f64>, y: &Labels) -> Result<SvmModel> {
-        ensure_positive("C", self.c)?;
+        check::positive("C", self.c)?;
         ensure_labelled(x.nrows(), y.len())?;
         let lesson = Classification::new(self, y, None)?;
         ensure_room(&kernel, x.nrows(), 1.0, Classification::WORKING_MATRICES)?;

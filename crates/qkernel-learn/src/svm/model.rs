@@ -4,19 +4,19 @@ use std::fmt;
 
 use ndarray::{Array2, ArrayRef1, ArrayRef2, ArrayViewMut2, aview1, s};
 use qkernel_data::{Classes, Labels};
-use qkernel_runtime::{debug_as_display, ensure_fits};
+use qkernel_linalg::product;
+use qkernel_runtime::{Short, debug_as_display, ensure_fits};
 use serde::{Deserialize, Serialize};
 
 use super::lesson::pairs;
 use super::smo::Outcome;
 use crate::basis::Basis;
-use crate::error::{Result, ensure_labelled, ensure_no_overflow};
-use crate::linalg::product;
-use crate::metrics::{balanced_accuracy, finite};
+use crate::error::{Result, ensure_no_overflow, finite};
+use crate::metrics::balanced_accuracy;
 use crate::model::model_methods;
 use crate::saving::Stored;
+use crate::targets::ensure_labelled;
 use crate::training::Training;
-use qkernel_runtime::Short;
 
 /// A fitted [`Svm`](super::Svm). It keeps, and compares new rows with, its support vectors only.
 #[derive(Clone)]

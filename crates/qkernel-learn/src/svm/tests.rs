@@ -4,10 +4,10 @@ use std::sync::atomic::{AtomicUsize, Ordering};
 use approx::assert_abs_diff_eq;
 use ndarray::{Array1, Array2, Axis, array};
 use qkernel_data::Split;
+use qkernel_linalg::submatrix;
 
 use super::smo::{Limits, Solver};
 use super::*;
-use crate::linalg::submatrix;
 use crate::testing::{clusters, message, uniform};
 use crate::{CustomKernel, Linear, Precomputed, Rbf, metrics};
 

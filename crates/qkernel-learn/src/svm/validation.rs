@@ -8,8 +8,8 @@ use qkernel_runtime::{Control, with_threads};
 
 use super::lesson::{Classification, pairs, solver};
 use super::model::{credit, winner};
-use crate::error::{LearnError, Result};
-use crate::metrics::{Hits, Metric, area_under_curve, finite};
+use crate::error::{LearnError, Result, finite};
+use crate::metrics::{Hits, Metric, area_under_curve};
 use crate::tune::{FoldScores, Lesson, Origin};
 
 /// The search's own values of C get this many steps for each row. One that needs more is far too

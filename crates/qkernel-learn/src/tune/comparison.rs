@@ -4,18 +4,17 @@ use std::fmt;
 
 use ndarray::ArrayRef2;
 use qkernel_data::Preprocessing;
-use qkernel_runtime::{Control, debug_as_display};
+use qkernel_runtime::{Control, Short, check, debug_as_display};
 use qkernel_sim::FeatureMap;
 use qkernel_spectra::{GeometricDifference, Solver};
 
 use super::columns::Columns;
 use super::search::Search;
 use super::{Lesson, NestedScores};
-use crate::error::{LearnError, Result};
+use crate::error::Result;
 use crate::kernel::{AnyKernel, Rbf};
 use crate::statistics::{margin_over_folds, mean, quantile};
 use crate::training::{Training, ensure_room};
-use qkernel_runtime::Short;
 
 /// The memory that a geometric difference needs beside its two matrices, in matrices of that size.
 const GEOMETRY_MATRICES: f64 = 4.0;
@@ -68,7 +67,7 @@ impl Search {
     pub(super) fn compare<L: Lesson>(&self, lesson: &L, x: &ArrayRef2<f64>) -> Result<Comparison> {
         if self.kernel.is_precomputed() {
             let rule = "one of rows, which the classical kernels need too";
-            return Err(LearnError::invalid("the kernel", &self.kernel, rule));
+            return Err(check::invalid("the kernel", &self.kernel, rule).into());
         }
         ensure_room(&self.kernel, x.nrows(), 2.0, GEOMETRY_MATRICES)?;
         let clock = self.control.task("comparison", 1.0);

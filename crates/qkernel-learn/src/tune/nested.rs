@@ -4,15 +4,14 @@ use std::fmt;
 
 use ndarray::{ArrayRef2, Axis};
 use qkernel_data::Preprocessing;
-use qkernel_runtime::{Control, debug_as_display, ensure_fits};
+use qkernel_linalg::submatrix;
+use qkernel_runtime::{Control, Short, debug_as_display, ensure_fits};
 
 use super::Lesson;
 use super::search::Search;
 use crate::error::Result;
-use crate::linalg::submatrix;
 use crate::metrics::Metric;
 use crate::statistics::{margin_over_folds, mean};
-use qkernel_runtime::Short;
 
 /// The scores of a search that was run afresh without each fold, and tested on that fold.
 #[derive(Clone, PartialEq)]

@@ -2,8 +2,7 @@
 
 use ndarray::{Array2, ArrayRef2, Axis};
 
-use crate::linalg::squared_distance;
-use crate::statistics::quantile;
+use crate::statistics::{quantile, squared_distance};
 
 const ANCHORS: usize = 12;
 

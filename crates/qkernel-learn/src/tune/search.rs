@@ -2,20 +2,17 @@
 
 use ndarray::ArrayRef2;
 use qkernel_data::{Preprocessing, Split};
-use qkernel_runtime::Control;
+use qkernel_runtime::{Control, check};
 
 use super::columns::Columns;
 use super::penalties::{self, Penalties, variance};
 use super::sweep::{Candidate, Goal, Sweep};
 use super::table::{ScoreTable, Trial};
 use super::{Lesson, Origin, Tuned, theory};
-use crate::error::{
-    LearnError, Result, ensure_at_least, ensure_finite, ensure_labelled, ensure_non_negative,
-    ensure_positive,
-};
+use crate::error::{Result, finite};
 use crate::kernel::AnyKernel;
-use crate::metrics::{Metric, finite};
-use crate::targets::target_variance;
+use crate::metrics::Metric;
+use crate::targets::{ensure_labelled, target_variance};
 use crate::training::{Training, ensure_room};
 
 /// About how many Gram matrices the default search computes.
@@ -45,29 +42,29 @@ impl Search {
 
     pub(super) fn validate<L: Lesson>(&self, lesson: &L, x: &ArrayRef2<f64>) -> Result<()> {
         ensure_labelled(x.nrows(), lesson.rows())?;
-        ensure_at_least("the number of columns", x.ncols(), 1)?;
+        check::at_least("the number of columns", x.ncols(), 1)?;
         if let Some(bandwidths) = &self.bandwidths {
             if self.kernel.bandwidth().is_none() {
-                return Err(LearnError::invalid(
-                    "the kernel",
-                    &self.kernel,
-                    "one with a bandwidth",
-                ));
+                return Err(
+                    check::invalid("the kernel", &self.kernel, "one with a bandwidth").into()
+                );
             }
-            ensure_at_least("the number of bandwidths", bandwidths.len(), 1)?;
-            bandwidths.iter().try_for_each(|&c| ensure_non_negative("a bandwidth", c))?;
+            check::at_least("the number of bandwidths", bandwidths.len(), 1)?;
+            bandwidths.iter().try_for_each(|&c| check::non_negative("a bandwidth", c))?;
         }
         if let Some(penalties) = &self.penalties {
-            ensure_at_least("the number of values of C or the ridge", penalties.len(), 1)?;
-            penalties.iter().try_for_each(|&penalty| ensure_positive(L::PENALTY, penalty))?;
+            check::at_least("the number of values of C or the ridge", penalties.len(), 1)?;
+            penalties.iter().try_for_each(|&penalty| check::positive(L::PENALTY, penalty))?;
         }
         if !self.kernel.is_precomputed() {
             qkernel_runtime::ensure_fits(8.0 * x.len() as f64, "a copy of the rows")?;
-            return ensure_finite(x);
+            return Ok(check::finite("the data", x)?);
         }
         match self.fixed_preprocessing().unwrap_or_default() {
             steps if steps.is_empty() => Ok(()),
-            steps => Err(LearnError::invalid("the preprocessing", steps, "none for a Gram matrix")),
+            steps => {
+                Err(check::invalid("the preprocessing", steps, "none for a Gram matrix").into())
+            }
         }
     }
 
@@ -150,7 +147,7 @@ impl Search {
             && self.kernel.bandwidth().is_none_or(|own| own == candidate.bandwidth);
         if is_own && self.penalties.is_none() && self.bandwidths.is_none() {
             let (_, penalty) = lesson.plain()?;
-            if ensure_positive(L::PENALTY, penalty).is_ok() {
+            if check::positive(L::PENALTY, penalty).is_ok() {
                 let scores = scorer(&[penalty], Origin::Plain)?;
                 trials.extend(
                     scores.into_iter().map(|scores| Trial { plain: true, ..trial(scores) }),

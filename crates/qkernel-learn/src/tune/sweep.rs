@@ -1,6 +1,7 @@
 //! Trying one Gram matrix after another, and keeping the best.
 
 use qkernel_runtime::Task;
+use qkernel_sim::SimError;
 
 use super::columns::Columns;
 use super::reach::Budget;
@@ -109,5 +110,17 @@ impl<'s, 'a> Sweep<'s, 'a> {
             }
             result => result.map(Some),
         }
+    }
+}
+
+impl LearnError {
+    /// Whether the work was stopped or lacked memory, so that the kernel is not to blame.
+    pub(super) fn is_interruption(&self) -> bool {
+        self.is_cancelled() || self.is_out_of_memory() && !self.is_out_of_reach()
+    }
+
+    /// Whether the kernel is sound, but too costly to compute at this bandwidth.
+    pub(super) fn is_out_of_reach(&self) -> bool {
+        matches!(self, Self::Sim(SimError::OutOfMemory { .. } | SimError::Entangled { .. }))
     }
 }

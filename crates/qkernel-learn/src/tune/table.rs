@@ -3,12 +3,11 @@
 use std::fmt;
 
 use qkernel_data::Preprocessing;
-use qkernel_runtime::debug_as_display;
+use qkernel_runtime::{Short, debug_as_display};
 
 use super::FoldScores;
 use crate::metrics::Metric;
 use crate::statistics::{mean, standard_error};
-use qkernel_runtime::Short;
 
 /// Sums of equal scores in another order differ by less than this share.
 const ROUNDING: f64 = 1e-12;
