@@ -1,10 +1,9 @@
-//! One type for every kernel, so that models need no type parameter.
+//! One type for every kernel, so that models need no type parameter and can be saved.
 
-use std::any::Any;
 use std::fmt;
 use std::sync::Arc;
 
-use ndarray::{Array2, ArrayRef2};
+use ndarray::{Array1, Array2, ArrayRef2};
 use qkernel_runtime::Control;
 use qkernel_sim::{BiasedKernel, FeatureMap, Job, ProjectedKernel};
 use serde::{Deserialize, Serialize};
@@ -12,11 +11,39 @@ use serde::{Deserialize, Serialize};
 use super::{CustomKernel, Kernel, Linear, Polynomial, Precomputed, Rbf};
 use crate::error::Result;
 
-/// The kernel that a model holds. Match on it to get a tuned feature map back.
-#[derive(Clone, Debug, Serialize, Deserialize)]
-#[serde(rename_all = "snake_case")]
-#[non_exhaustive]
-pub enum AnyKernel {
+/// Defines [`AnyKernel`] with a variant for each kernel that has settings. A model file holds the
+/// variant's name, in snake case, and the settings.
+macro_rules! register_kernels {
+    ($(#[$doc:meta] $variant:ident($kernel:ty),)*) => {
+        /// The kernel that a model holds. Match on it to get a tuned feature map back.
+        #[derive(Clone, Debug, Serialize, Deserialize)]
+        #[serde(rename_all = "snake_case")]
+        #[non_exhaustive]
+        pub enum AnyKernel {
+            $(#[$doc] $variant($kernel),)*
+            /// The inner product.
+            Linear,
+            /// Kernel values that the caller computes.
+            Precomputed,
+            /// A closure, or any other type that implements [`Kernel`].
+            #[serde(skip_deserializing, serialize_with = "refuse")]
+            Custom(CustomKernel),
+        }
+
+        impl AnyKernel {
+            fn inner(&self) -> (&dyn Kernel, &dyn fmt::Display) {
+                match self {
+                    $(Self::$variant(kernel) => (kernel, kernel),)*
+                    Self::Linear => (&Linear, &"linear kernel"),
+                    Self::Precomputed => (&Precomputed, &"precomputed kernel"),
+                    Self::Custom(kernel) => (kernel, kernel),
+                }
+            }
+        }
+    };
+}
+
+register_kernels! {
     /// The fidelity kernel of a feature map.
     Quantum(FeatureMap),
     /// A projected quantum kernel.
@@ -25,15 +52,8 @@ pub enum AnyKernel {
     Biased(BiasedKernel),
     /// The Gaussian kernel.
     Rbf(Rbf),
-    /// The inner product.
-    Linear,
     /// A polynomial kernel.
     Polynomial(Polynomial),
-    /// Kernel values that the caller computes.
-    Precomputed,
-    /// A closure, or any other type that implements [`Kernel`].
-    #[serde(skip_deserializing, serialize_with = "refuse")]
-    Custom(CustomKernel),
 }
 
 fn refuse<S: serde::Serializer>(_: &CustomKernel, _: S) -> Result<S::Ok, S::Error> {
@@ -43,72 +63,16 @@ fn refuse<S: serde::Serializer>(_: &CustomKernel, _: S) -> Result<S::Ok, S::Erro
 impl AnyKernel {
     pub(crate) fn new(kernel: &(impl Kernel + Clone)) -> Self {
         let wrap = || Self::Custom(CustomKernel::wrapping(Arc::new(kernel.clone())));
-        Self::recognise(kernel).unwrap_or_else(wrap)
-    }
-
-    fn recognise(kernel: &dyn Any) -> Option<Self> {
-        (kernel.downcast_ref().cloned())
-            .or_else(|| kernel.downcast_ref().cloned().map(Self::Quantum))
-            .or_else(|| kernel.downcast_ref().cloned().map(Self::Projected))
-            .or_else(|| kernel.downcast_ref().cloned().map(Self::Biased))
-            .or_else(|| kernel.downcast_ref().copied().map(Self::Rbf))
-            .or_else(|| kernel.is::<Linear>().then_some(Self::Linear))
-            .or_else(|| kernel.downcast_ref().copied().map(Self::Polynomial))
-            .or_else(|| kernel.is::<Precomputed>().then_some(Self::Precomputed))
-            .or_else(|| kernel.downcast_ref().cloned().map(Self::Custom))
+        kernel.built_in().unwrap_or_else(wrap)
     }
 
     pub(crate) fn is_precomputed(&self) -> bool {
         matches!(self, Self::Precomputed)
     }
 
-    /// The bandwidth that is set, if the kernel has one.
-    pub(crate) fn bandwidth(&self) -> Option<f64> {
-        match self {
-            Self::Quantum(map) => Some(map.current_bandwidth()),
-            Self::Projected(kernel) => Some(kernel.map().current_bandwidth()),
-            Self::Biased(kernel) => Some(kernel.map().current_bandwidth()),
-            Self::Rbf(kernel) => Some(kernel.gamma.sqrt()),
-            Self::Polynomial(kernel) => Some(kernel.gamma.sqrt()),
-            Self::Custom(kernel) => Some(kernel.bandwidth),
-            Self::Linear | Self::Precomputed => None,
-        }
-    }
-
-    /// The job of a quantum kernel's Gram matrix.
-    pub(crate) fn simulation(&self, x: &ArrayRef2<f64>) -> Option<Job> {
-        match self {
-            Self::Quantum(map) => Some(map.job(x)),
-            Self::Projected(kernel) => Some(kernel.job(x)),
-            Self::Biased(kernel) => Some(kernel.job(x)),
-            _ => None,
-        }
-    }
-
-    /// The same kernel with its bandwidth replaced.
-    pub(crate) fn at(&self, bandwidth: f64) -> Self {
-        match self.clone() {
-            Self::Quantum(kernel) => Self::Quantum(kernel.bandwidth(bandwidth)),
-            Self::Projected(kernel) => Self::Projected(kernel.bandwidth(bandwidth)),
-            Self::Biased(kernel) => Self::Biased(kernel.bandwidth(bandwidth)),
-            Self::Rbf(kernel) => Self::Rbf(kernel.bandwidth(bandwidth)),
-            Self::Polynomial(kernel) => Self::Polynomial(kernel.bandwidth(bandwidth)),
-            Self::Custom(kernel) => Self::Custom(kernel.bandwidth(bandwidth)),
-            fixed @ (Self::Linear | Self::Precomputed) => fixed,
-        }
-    }
-
-    fn inner(&self) -> (&dyn Kernel, &dyn fmt::Display) {
-        match self {
-            Self::Quantum(kernel) => (kernel, kernel),
-            Self::Projected(kernel) => (kernel, kernel),
-            Self::Biased(kernel) => (kernel, kernel),
-            Self::Rbf(kernel) => (kernel, kernel),
-            Self::Linear => (&Linear, &"linear kernel"),
-            Self::Polynomial(kernel) => (kernel, kernel),
-            Self::Precomputed => (&Precomputed, &"precomputed kernel"),
-            Self::Custom(kernel) => (kernel, kernel),
-        }
+    /// The same kernel at the bandwidth c, or unchanged if it has none.
+    pub(crate) fn at(&self, c: f64) -> Self {
+        self.at_bandwidth(c).and_then(|kernel| kernel.built_in()).unwrap_or_else(|| self.clone())
     }
 }
 
@@ -124,6 +88,30 @@ impl Kernel for AnyKernel {
 
     fn compute_gram(&self, x: &ArrayRef2<f64>, control: &Control) -> Result<Array2<f64>> {
         self.inner().0.compute_gram(x, control)
+    }
+
+    fn compute_diagonal(&self, x: &ArrayRef2<f64>, control: &Control) -> Result<Array1<f64>> {
+        self.inner().0.compute_diagonal(x, control)
+    }
+
+    fn current_bandwidth(&self) -> Option<f64> {
+        self.inner().0.current_bandwidth()
+    }
+
+    fn at_bandwidth(&self, c: f64) -> Option<Box<dyn Kernel>> {
+        self.inner().0.at_bandwidth(c)
+    }
+
+    fn error_bound(&self) -> f64 {
+        self.inner().0.error_bound()
+    }
+
+    fn built_in(&self) -> Option<AnyKernel> {
+        Some(self.clone())
+    }
+
+    fn simulation(&self, x: &ArrayRef2<f64>) -> Option<Job> {
+        self.inner().0.simulation(x)
     }
 }
 

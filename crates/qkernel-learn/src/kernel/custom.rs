@@ -1,14 +1,18 @@
-//! Users' own kernels.
+//! Users' own kernels, behind checks of all that they return.
 
 use std::fmt;
 use std::sync::Arc;
 
-use ndarray::{Array2, ArrayRef1, ArrayRef2};
-use qkernel_runtime::{Control, check};
+use ndarray::{Array1, Array2, ArrayRef1, ArrayRef2, Axis};
+use qkernel_runtime::{Control, Short, check};
 
-use super::Kernel;
-use super::strips::{self, Part};
+use super::checks::{ensure_comparable, ensure_entries, ensure_rows};
+use super::panels::{self, Part};
+use super::{AnyKernel, Kernel};
 use crate::error::{LearnError, Result};
+
+/// About how many arithmetic operations a call of a closure costs.
+const CLOSURE_OPERATIONS: usize = 500;
 
 /// A kernel of your own, k(cx, cx′) at bandwidth c. It works with every learner and with tuning,
 /// but being code it cannot be saved.
@@ -24,7 +28,8 @@ use crate::error::{LearnError, Result};
 #[derive(Clone)]
 pub struct CustomKernel {
     inner: Arc<dyn Kernel>,
-    pub(super) bandwidth: f64,
+    /// The factor on the rows. It stays 1 if `inner` sets its own bandwidth.
+    scale: f64,
 }
 
 impl CustomKernel {
@@ -37,12 +42,21 @@ impl CustomKernel {
     }
 
     pub(super) fn wrapping(inner: Arc<dyn Kernel>) -> Self {
-        Self { inner, bandwidth: 1.0 }
+        Self { inner, scale: 1.0 }
     }
 
-    /// Sets the number by which the rows are multiplied.
-    pub fn bandwidth(self, bandwidth: f64) -> Self {
-        Self { bandwidth, ..self }
+    /// Sets the bandwidth, by which a closure's rows are multiplied.
+    pub fn bandwidth(self, c: f64) -> Self {
+        match self.inner.at_bandwidth(c) {
+            Some(inner) => Self::wrapping(inner.into()),
+            None => Self { scale: c / self.inner.current_bandwidth().unwrap_or(1.0), ..self },
+        }
+    }
+
+    fn scaled(&self, x: &ArrayRef2<f64>) -> Result<Array2<f64>> {
+        check::non_negative("the bandwidth", self.scale)?;
+        check::non_negative("the kernel's error bound", self.error_bound())?;
+        Ok(x * self.scale)
     }
 }
 
@@ -51,8 +65,18 @@ fn checked(matrix: Array2<f64>, expected: (usize, usize)) -> Result<Array2<f64>>
     if matrix.dim() != expected {
         return Err(LearnError::BlockShape { expected, found: matrix.dim() });
     }
-    strips::ensure_entries(&matrix, [0, 0])?;
+    ensure_entries(&matrix, [0, 0])?;
     Ok(matrix)
+}
+
+/// Sets mirrored entries to their mean, if both can be within `error` of the same value.
+fn symmetrise_within(gram: &mut Array2<f64>, error: f64) {
+    for (i, j) in (0..gram.nrows()).flat_map(|i| (0..i).map(move |j| (i, j))) {
+        if (gram[[i, j]] - gram[[j, i]]).abs() <= 2.0 * error {
+            gram[[i, j]] = gram[[i, j]].midpoint(gram[[j, i]]);
+            gram[[j, i]] = gram[[i, j]];
+        }
+    }
 }
 
 impl Kernel for CustomKernel {
@@ -62,27 +86,53 @@ impl Kernel for CustomKernel {
         train: &ArrayRef2<f64>,
         control: &Control,
     ) -> Result<Array2<f64>> {
-        check::non_negative("the bandwidth", self.bandwidth)?;
-        strips::ensure_comparable(test, train)?;
-        let (test, train) = (test * self.bandwidth, train * self.bandwidth);
-        checked(self.inner.compute_block(&test, &train, control)?, (test.nrows(), train.nrows()))
+        ensure_comparable(test, train)?;
+        let block = self.inner.compute_block(&self.scaled(test)?, &self.scaled(train)?, control)?;
+        checked(block, (test.nrows(), train.nrows()))
     }
 
     fn compute_gram(&self, x: &ArrayRef2<f64>, control: &Control) -> Result<Array2<f64>> {
-        check::non_negative("the bandwidth", self.bandwidth)?;
-        strips::ensure_comparable(x, x)?;
-        let gram = self.inner.compute_gram(&(x * self.bandwidth), control)?;
-        let gram = checked(gram, (x.nrows(), x.nrows()))?;
+        ensure_comparable(x, x)?;
+        let gram = self.inner.compute_gram(&self.scaled(x)?, control)?;
+        let mut gram = checked(gram, (x.nrows(), x.nrows()))?;
+        if self.error_bound() > 0.0 {
+            symmetrise_within(&mut gram, self.error_bound());
+        }
         if !gram.is_empty() {
             qkernel_spectra::check_gram(&gram)?;
         }
         Ok(gram)
     }
+
+    fn compute_diagonal(&self, x: &ArrayRef2<f64>, control: &Control) -> Result<Array1<f64>> {
+        ensure_rows(x)?;
+        let diagonal = self.inner.compute_diagonal(&self.scaled(x)?, control)?;
+        check::same_count("values in the kernel's diagonal", x.nrows(), diagonal.len())?;
+        check::finite("the kernel's diagonal", &diagonal.view().insert_axis(Axis(1)))?;
+        Ok(diagonal)
+    }
+
+    fn current_bandwidth(&self) -> Option<f64> {
+        self.inner.current_bandwidth().map(|own| own * self.scale)
+    }
+
+    fn at_bandwidth(&self, c: f64) -> Option<Box<dyn Kernel>> {
+        self.current_bandwidth().map(|_| Box::new(self.clone().bandwidth(c)) as _)
+    }
+
+    fn error_bound(&self) -> f64 {
+        self.inner.error_bound()
+    }
+
+    fn built_in(&self) -> Option<AnyKernel> {
+        Some(AnyKernel::Custom(self.clone()))
+    }
 }
 
 impl fmt::Display for CustomKernel {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        write!(f, "custom kernel, bandwidth {}", self.bandwidth)
+        f.write_str("custom kernel")?;
+        self.current_bandwidth().map_or(Ok(()), |c| write!(f, ", bandwidth {}", Short(c)))
     }
 }
 
@@ -90,19 +140,20 @@ qkernel_runtime::debug_as_display!(CustomKernel);
 
 type Similarity = dyn Fn(&ArrayRef1<f64>, &ArrayRef1<f64>) -> f64 + Send + Sync;
 
+/// A closure as a kernel.
 struct Pairwise(Box<Similarity>);
 
 impl Pairwise {
-    fn fill(
+    fn matrix(
         &self,
         (test, train): (&ArrayRef2<f64>, &ArrayRef2<f64>),
         part: Part,
         control: &Control,
     ) -> Result<Array2<f64>> {
-        // A closure may be slow, so each row or column is a chance to stop.
+        // A closure may be slow, so each row or column is a panel and a chance to stop.
         let shape = (test.nrows(), train.nrows());
-        strips::fill(shape, part, (1, 500), control, &|rows, columns, strip| {
-            for ((i, j), entry) in strip.indexed_iter_mut() {
+        panels::fill(shape, part, 1, CLOSURE_OPERATIONS, control, &|rows, columns, panel| {
+            for ((i, j), entry) in panel.indexed_iter_mut() {
                 *entry = self.0(&test.row(rows.start + i), &train.row(columns.start + j));
             }
         })
@@ -116,10 +167,10 @@ impl Kernel for Pairwise {
         train: &ArrayRef2<f64>,
         control: &Control,
     ) -> Result<Array2<f64>> {
-        self.fill((test, train), Part::All, control)
+        self.matrix((test, train), Part::All, control)
     }
 
     fn compute_gram(&self, x: &ArrayRef2<f64>, control: &Control) -> Result<Array2<f64>> {
-        self.fill((x, x), Part::Upper, control)
+        self.matrix((x, x), Part::Upper, control)
     }
 }

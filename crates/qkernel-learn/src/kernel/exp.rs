@@ -2,7 +2,8 @@
 
 use std::f64::consts::LOG2_E;
 
-use pulp::{Arch, Simd, WithSimd};
+use pulp::Simd;
+use qkernel_runtime::vectorised;
 
 /// ln 2 in two parts, the first so short that its product with an exponent is exact.
 const LN_2: [f64; 2] = [0.693_147_180_369_123_8, 1.908_214_929_270_587_7e-10];
@@ -25,27 +26,19 @@ const UNDERFLOW: f64 = -300.0;
 
 /// Replaces each d by exp(−γd), to about one rounding. A negative d counts as 0, and NaN stays NaN.
 pub(super) fn decay(distances: &mut [f64], gamma: f64) {
-    Arch::new().dispatch(Decay { distances, gamma });
+    vectorised!(|simd| decay_on(simd, distances, gamma));
 }
 
-struct Decay<'a> {
-    distances: &'a mut [f64],
-    gamma: f64,
-}
-
-impl WithSimd for Decay<'_> {
-    type Output = ();
-
-    #[inline(always)]
-    fn with_simd<S: Simd>(self, simd: S) {
-        let (vectors, rest) = S::as_mut_simd_f64s(self.distances);
-        for vector in vectors {
-            *vector = exp(simd, *vector, self.gamma);
-        }
-        simd.partial_store_f64s(rest, exp(simd, simd.partial_load_f64s(rest), self.gamma));
+#[inline(always)]
+fn decay_on<S: Simd>(simd: S, distances: &mut [f64], gamma: f64) {
+    let (vectors, rest) = S::as_mut_simd_f64s(distances);
+    for vector in vectors {
+        *vector = exp(simd, *vector, gamma);
     }
+    simd.partial_store_f64s(rest, exp(simd, simd.partial_load_f64s(rest), gamma));
 }
 
+/// exp(x) = 2ᵏ exp(r), with k the integer nearest to x/ln 2 and a Taylor series for the rest r.
 #[inline(always)]
 fn exp<S: Simd>(simd: S, distance: S::f64s, gamma: f64) -> S::f64s {
     let (zero, round) = (simd.splat_f64s(0.0), simd.splat_f64s(ROUND));

@@ -1,32 +1,41 @@
 //! Kernels: anything that turns rows into a matrix of similarities.
+//!
+//! A kernel of ours is a file that implements [`Kernel`], and a line in the list of `any.rs`.
 
 mod any;
-mod classical;
+mod checks;
 mod custom;
 mod exp;
+mod panels;
+mod polynomial;
+mod precomputed;
 mod quantum;
 mod rbf;
-mod strips;
 #[cfg(test)]
 mod tests;
 
-use std::any::Any;
+use ndarray::{Array1, Array2, ArrayRef2, Axis};
+use qkernel_runtime::Control;
+use qkernel_sim::Job;
 
-use ndarray::{Array2, ArrayRef2};
-use qkernel_runtime::{Control, check};
-
-use crate::error::{LearnError, Result};
+use crate::error::Result;
 pub use any::AnyKernel;
-pub use classical::{Linear, Polynomial};
+pub(crate) use checks::{ensure_block, ensure_rows};
 pub use custom::CustomKernel;
+pub use polynomial::{Linear, Polynomial};
+pub use precomputed::Precomputed;
 pub use rbf::Rbf;
+
+/// By default a diagonal is read off the Gram matrices of this many rows at a time. One row at a
+/// time would repeat the fixed cost of a matrix too often.
+const DIAGONAL_BATCH_ROWS: usize = 16;
 
 /// A symmetric, positive semidefinite similarity k(x, x′) between rows.
 ///
 /// Feature maps, projected and biased kernels, [`Rbf`], [`Linear`], [`Polynomial`] and
-/// [`Precomputed`] are kernels. [`CustomKernel`] makes one from a closure. Implement the trait,
-/// and `Clone`, for a kernel that is faster computed a matrix at a time; tuning then gives it a
-/// bandwidth c by computing k(cx, cx′).
+/// [`Precomputed`] are kernels, and [`CustomKernel`] makes one from a closure. A type of your own
+/// needs `Clone` and [`compute_block`](Self::compute_block). The other methods have defaults, and
+/// the learners check whatever they return.
 ///
 /// ```
 /// use ndarray::{Array2, ArrayRef2, array};
@@ -52,7 +61,7 @@ pub use rbf::Rbf;
 /// assert_eq!(Svm::new().fit(&Squared, &x, y)?.score(&x, y)?, 1.0);
 /// # Ok::<(), LearnError>(())
 /// ```
-pub trait Kernel: Any + Send + Sync {
+pub trait Kernel: Send + Sync + 'static {
     /// k(testᵢ, trainⱼ) for every i and j. Long work should call [`Control::check`] now and then.
     fn compute_block(
         &self,
@@ -66,6 +75,37 @@ pub trait Kernel: Any + Send + Sync {
         self.compute_block(x, x, control)
     }
 
+    /// k(xᵢ, xᵢ) for every i. Override this if it has a formula.
+    fn compute_diagonal(&self, x: &ArrayRef2<f64>, control: &Control) -> Result<Array1<f64>> {
+        checks::ensure_rows(x)?;
+        let mut diagonal = Vec::new();
+        for batch in x.axis_chunks_iter(Axis(0), DIAGONAL_BATCH_ROWS) {
+            diagonal.extend(self.compute_gram(&batch, control)?.diag());
+        }
+        Ok(diagonal.into())
+    }
+
+    /// The bandwidth that is set, 1 by default. `None` says that there is none to tune.
+    fn current_bandwidth(&self) -> Option<f64> {
+        Some(1.0)
+    }
+
+    /// The same kernel at the bandwidth c, which should tell rows apart more sharply as c grows.
+    ///
+    /// With the default of `None`, tuning multiplies the rows by c over the
+    /// [current bandwidth](Self::current_bandwidth). Override both methods together.
+    fn at_bandwidth(&self, _c: f64) -> Option<Box<dyn Kernel>> {
+        None
+    }
+
+    /// No value is further than this from exact, beyond rounding. It is 0 by default.
+    ///
+    /// The learners take the mean of k(x, x′) and k(x′, x) where errors of this size explain their
+    /// difference, and refuse a Gram matrix that is any less symmetric.
+    fn error_bound(&self) -> f64 {
+        0.0
+    }
+
     /// The Gram matrix of the rows of `x`.
     fn gram(&self, x: &ArrayRef2<f64>) -> Result<Array2<f64>> {
         self.compute_gram(x, &Control::new())
@@ -75,43 +115,22 @@ pub trait Kernel: Any + Send + Sync {
     fn block(&self, test: &ArrayRef2<f64>, train: &ArrayRef2<f64>) -> Result<Array2<f64>> {
         self.compute_block(test, train, &Control::new())
     }
-}
 
-/// Says that the rows are kernel values already: a Gram matrix for fitting and tuning, and a
-/// test-by-train block for predicting.
-///
-/// ```
-/// use ndarray::array;
-/// use qkernel_learn::{Precomputed, Svm};
-///
-/// let gram = array![[1.0, 0.2], [0.2, 1.0]];
-/// let model = Svm::new().fit(&Precomputed, &gram, ["a", "b"])?;
-/// assert_eq!(model.predict(&array![[0.1, 0.9]])?, ["b"].into());
-/// # Ok::<(), qkernel_learn::LearnError>(())
-/// ```
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
-pub struct Precomputed;
-
-impl Kernel for Precomputed {
-    fn compute_block(
-        &self,
-        test: &ArrayRef2<f64>,
-        train: &ArrayRef2<f64>,
-        _: &Control,
-    ) -> Result<Array2<f64>> {
-        strips::ensure_matrix_fits(test.nrows(), test.ncols())?;
-        ensure_block(test, train.nrows())?;
-        Ok(test.to_owned())
+    /// The diagonal of the Gram matrix of the rows of `x`, without the rest of it.
+    fn diagonal(&self, x: &ArrayRef2<f64>) -> Result<Array1<f64>> {
+        self.compute_diagonal(x, &Control::new())
     }
-}
 
-/// Refuses a block that does not have a column for each of `train` rows.
-pub(crate) fn ensure_block(block: &ArrayRef2<f64>, train: usize) -> Result<()> {
-    let found = block.dim();
-    if found.1 != train {
-        // A block with a row for each training row is most likely transposed.
-        let test = if found.0 == train { found.1 } else { found.0 };
-        return Err(LearnError::BlockShape { expected: (test, train), found });
+    /// This kernel as its own variant of [`AnyKernel`], if it is one of ours.
+    #[doc(hidden)]
+    fn built_in(&self) -> Option<AnyKernel> {
+        None
     }
-    Ok(check::finite("the block", block)?)
+
+    /// The job of the Gram matrix, if the simulator computes it. Tuning asks a job for its cost,
+    /// and a model keeps its states.
+    #[doc(hidden)]
+    fn simulation(&self, _x: &ArrayRef2<f64>) -> Option<Job> {
+        None
+    }
 }

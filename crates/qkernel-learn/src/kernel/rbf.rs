@@ -3,14 +3,14 @@
 use std::fmt;
 
 use ndarray::{Array1, Array2, ArrayRef2, Axis, Zip, s};
-use qkernel_linalg::zeros;
-use qkernel_runtime::{Control, check, with_threads};
+use qkernel_linalg::{multiply, zeros};
+use qkernel_runtime::{Control, Short, Threads, check, with_threads};
 use serde::{Deserialize, Serialize};
 
-use super::Kernel;
-use super::classical::{STRIP, inner_products, part_of_gram};
+use super::checks::ensure_comparable;
 use super::exp::decay;
-use super::strips::{self, Part};
+use super::panels::{self, PRODUCT_PANEL_ROWS, Part};
+use super::{AnyKernel, Kernel};
 use crate::error::Result;
 use crate::statistics::{quantile, squared_distance};
 
@@ -36,7 +36,7 @@ const CENTRAL_ROWS: usize = 15;
 /// ```
 #[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
 pub struct Rbf {
-    pub(super) gamma: f64,
+    gamma: f64,
 }
 
 impl Rbf {
@@ -73,39 +73,34 @@ impl Rbf {
         control: &Control,
     ) -> Result<Array2<f64>> {
         check::non_negative("gamma", self.gamma)?;
-        strips::ensure_comparable(test, train)?;
-        let (shape, cost) = ((test.nrows(), train.nrows()), (STRIP, 10 + train.ncols() / 4));
+        ensure_comparable(test, train)?;
+        let shape = (test.nrows(), train.nrows());
+        let cost = 10 + train.ncols() / 4;
         if test.nrows().min(train.nrows()) < FEW_ROWS {
-            return strips::fill(shape, Part::All, cost, control, &|rows, _, strip| {
-                let out = strip.as_slice_mut().expect("strips are contiguous");
-                self.of_differences(&test.slice_axis(Axis(0), rows.into()), train, out);
-            });
+            return panels::fill(
+                shape,
+                Part::All,
+                PRODUCT_PANEL_ROWS,
+                cost,
+                control,
+                &|i, _, out| {
+                    let out = out.as_slice_mut().expect("a panel of rows is contiguous");
+                    self.of_differences(&test.slice(s![i, ..]), train, out);
+                },
+            );
         }
         // Far from the origin, ‖a‖² + ‖b‖² − 2a·b would cancel to nothing.
         let centre = centre(train);
-        let centred = |x: &ArrayRef2<f64>| -> Result<_> {
-            let mut rows = zeros(x.nrows(), x.ncols())?;
-            let chunks = rows.axis_chunks_iter_mut(Axis(0), STRIP);
-            let norms = with_threads(4.0 * x.len() as f64, |threads| {
-                threads.map(chunks.zip(x.axis_chunks_iter(Axis(0), STRIP)), |(mut rows, raw)| {
-                    Zip::from(&mut rows)
-                        .and(raw)
-                        .and_broadcast(&centre)
-                        .for_each(|to, x, centre| *to = x - centre);
-                    rows.outer_iter().map(|row| row.dot(&row)).collect::<Vec<_>>()
-                })
-            });
-            Ok((norms.concat(), rows))
-        };
-        let own = centred(train)?;
-        let other = (part == Part::All).then(|| centred(test)).transpose()?;
-        let (train_norms, train_rows) = &own;
-        let (test_norms, test_rows) = other.as_ref().unwrap_or(&own);
+        let centred_train = centred(train, &centre)?;
+        let centred_test = (part == Part::All).then(|| centred(test, &centre)).transpose()?;
+        let (train_rows, train_norms) = &centred_train;
+        let (test_rows, test_norms) = centred_test.as_ref().unwrap_or(&centred_train);
         let furthest = train_norms.iter().copied().fold(0.0, f64::max);
         let harmless = MOST_CANCELLATION / self.gamma;
-        strips::fill(shape, part, cost, control, &|rows, columns, strip| {
-            inner_products(strip, (test_rows, rows.clone()), (train_rows, columns.clone()));
-            for (mut row, i) in strip.outer_iter_mut().zip(rows) {
+        panels::fill(shape, part, PRODUCT_PANEL_ROWS, cost, control, &|rows, columns, panel| {
+            let right = train_rows.slice(s![columns.clone(), ..]);
+            multiply(panel, &test_rows.slice(s![rows.clone(), ..]), &right.t(), Threads::ONE);
+            for (mut row, i) in panel.outer_iter_mut().zip(rows) {
                 let (row, own) = (row.as_slice_mut().expect("rows are contiguous"), test_norms[i]);
                 for (entry, other) in row.iter_mut().zip(&train_norms[columns.clone()]) {
                     *entry = (own + other) - 2.0 * *entry;
@@ -136,9 +131,21 @@ impl Kernel for Rbf {
     }
 
     fn compute_gram(&self, x: &ArrayRef2<f64>, control: &Control) -> Result<Array2<f64>> {
-        let mut gram = self.matrix((x, x), part_of_gram(x), control)?;
+        let mut gram = self.matrix((x, x), Part::for_products(x), control)?;
         gram.diag_mut().fill(1.0);
         Ok(gram)
+    }
+
+    fn current_bandwidth(&self) -> Option<f64> {
+        Some(self.gamma.sqrt())
+    }
+
+    fn at_bandwidth(&self, c: f64) -> Option<Box<dyn Kernel>> {
+        Some(Box::new(self.bandwidth(c)))
+    }
+
+    fn built_in(&self) -> Option<AnyKernel> {
+        Some(AnyKernel::Rbf(*self))
     }
 }
 
@@ -150,7 +157,7 @@ impl Default for Rbf {
 
 impl fmt::Display for Rbf {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        write!(f, "RBF kernel, γ = {}", qkernel_runtime::Short(self.gamma))
+        write!(f, "RBF kernel, γ = {}", Short(self.gamma))
     }
 }
 
@@ -159,4 +166,18 @@ fn centre(x: &ArrayRef2<f64>) -> Array1<f64> {
     let step = x.nrows().div_ceil(CENTRAL_ROWS);
     x.slice(s![..;step, ..])
         .map_axis(Axis(0), |column| quantile(column.to_vec(), 0.5).expect("there are rows"))
+}
+
+/// The rows less `centre`, and their squared norms.
+fn centred(x: &ArrayRef2<f64>, centre: &Array1<f64>) -> Result<(Array2<f64>, Vec<f64>)> {
+    let mut rows = zeros(x.nrows(), x.ncols())?;
+    let sources = x.axis_chunks_iter(Axis(0), PRODUCT_PANEL_ROWS);
+    let panels = rows.axis_chunks_iter_mut(Axis(0), PRODUCT_PANEL_ROWS).zip(sources);
+    let norms = with_threads(4.0 * x.len() as f64, |threads| {
+        threads.map(panels, |(mut rows, x)| {
+            Zip::from(&mut rows).and(x).and_broadcast(centre).for_each(|to, x, c| *to = x - c);
+            rows.outer_iter().map(|row| row.dot(&row)).collect::<Vec<_>>()
+        })
+    });
+    Ok((rows, norms.concat()))
 }

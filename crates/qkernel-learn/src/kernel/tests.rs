@@ -1,9 +1,11 @@
 use approx::assert_abs_diff_eq;
 use ndarray::{ArrayRef1, array, s};
+use qkernel_runtime::simd::for_each_set;
 
 use super::exp::decay;
 use super::*;
-use crate::testing::{message, uniform};
+use crate::error::LearnError;
+use crate::testing::{for_each_thread_count, message, uniform};
 
 fn by_pairs(
     test: &ArrayRef2<f64>,
@@ -18,14 +20,30 @@ fn by_pairs(
 #[test]
 fn the_exponential_is_as_good_as_the_librarys() {
     let distances: Vec<f64> = (0..30_001).map(|step| 0.009_991 * f64::from(step)).collect();
-    let mut values = distances.clone();
-    decay(&mut values, 1.0);
-    for (distance, value) in distances.iter().zip(values) {
-        assert!((value / (-distance).exp() - 1.0).abs() < 5e-16, "{distance}");
+    for_each_set(|set| {
+        let mut values = distances.clone();
+        decay(&mut values, 1.0);
+        for (distance, value) in distances.iter().zip(values) {
+            assert!((value / (-distance).exp() - 1.0).abs() < 5e-16, "{set:?}: {distance}");
+        }
+        let mut edges = [f64::NAN, -1e-9, 0.0, 1e3, f64::INFINITY];
+        decay(&mut edges, 1.0);
+        assert!(edges[0].is_nan() && edges[1..] == [1.0, 1.0, 0.0, 0.0], "{set:?}: {edges:?}");
+    });
+}
+
+#[test]
+fn large_matrices_are_the_same_on_any_threads_and_instructions() {
+    let closure = CustomKernel::new(|a, b| a.dot(b));
+    for x in [uniform(1100, 3, 6), uniform(450, 97, 7)] {
+        for kernel in [&Rbf::new().gamma(0.02) as &dyn Kernel, &Polynomial::new(1), &closure] {
+            let expected = kernel.gram(&x).unwrap();
+            let assert_same =
+                || assert_abs_diff_eq!(kernel.gram(&x).unwrap(), expected, epsilon = 1e-13);
+            for_each_thread_count(assert_same);
+            for_each_set(|_| assert_same());
+        }
     }
-    let mut edges = [f64::NAN, -1e-9, 0.0, 1e3, f64::INFINITY];
-    decay(&mut edges, 1.0);
-    assert!(edges[0].is_nan() && edges[1..] == [1.0, 1.0, 0.0, 0.0], "{edges:?}");
 }
 
 #[test]

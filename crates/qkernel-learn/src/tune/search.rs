@@ -10,7 +10,7 @@ use super::sweep::{Candidate, Goal, Sweep};
 use super::table::{ScoreTable, Trial};
 use super::{Lesson, Origin, Tuned, theory};
 use crate::error::{Result, finite};
-use crate::kernel::AnyKernel;
+use crate::kernel::{AnyKernel, Kernel};
 use crate::metrics::Metric;
 use crate::targets::{ensure_labelled, target_variance};
 use crate::training::{Training, ensure_room};
@@ -44,7 +44,7 @@ impl Search {
         ensure_labelled(x.nrows(), lesson.rows())?;
         check::at_least("the number of columns", x.ncols(), 1)?;
         if let Some(bandwidths) = &self.bandwidths {
-            if self.kernel.bandwidth().is_none() {
+            if self.kernel.current_bandwidth().is_none() {
                 return Err(
                     check::invalid("the kernel", &self.kernel, "one with a bandwidth").into()
                 );
@@ -144,7 +144,7 @@ impl Search {
         let scorer = lesson.scorer(training, folds, control)?;
         let mut trials = penalties::search(penalties, lesson.metric(), &scorer, &trial)?;
         let is_own = candidate.columns.is_plain
-            && self.kernel.bandwidth().is_none_or(|own| own == candidate.bandwidth);
+            && self.kernel.current_bandwidth().is_none_or(|own| own == candidate.bandwidth);
         if is_own && self.penalties.is_none() && self.bandwidths.is_none() {
             let (_, penalty) = lesson.plain()?;
             if check::positive(L::PENALTY, penalty).is_ok() {

@@ -8,6 +8,7 @@ use super::reach::Budget;
 use super::search::Search;
 use super::table::{ScoreTable, Skip, Trial, best_of};
 use crate::error::{LearnError, Result};
+use crate::kernel::Kernel;
 use crate::training::Training;
 
 /// Which Gram matrix.
@@ -49,7 +50,7 @@ impl<'s, 'a> Sweep<'s, 'a> {
     pub(super) fn run(mut self, all: &'a [Columns<'a>]) -> Result<(ScoreTable, Kept<'a>)> {
         let Search { kernel, bandwidths, .. } = self.search;
         for columns in all {
-            match (bandwidths, kernel.bandwidth()) {
+            match (bandwidths, kernel.current_bandwidth()) {
                 (Some(given), _) => {
                     given.iter().try_for_each(|&bandwidth| self.compute(columns, bandwidth))?;
                 }

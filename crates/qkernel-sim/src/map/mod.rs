@@ -94,6 +94,12 @@ impl FeatureMap {
         self.bandwidth
     }
 
+    /// The tolerance that is set.
+    #[doc(hidden)]
+    pub fn current_tolerance(&self) -> f64 {
+        self.settings.tolerance
+    }
+
     /// The number of qubits. A custom map's closure is called on a row of zeros to find it.
     pub fn qubits(&self) -> Result<usize> {
         self.validate()?;

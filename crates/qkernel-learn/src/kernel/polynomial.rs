@@ -1,24 +1,19 @@
-//! The linear and polynomial kernels, and the inner products that the RBF kernel shares.
+//! The linear and polynomial kernels.
 
 use std::fmt;
-use std::ops::Range;
 
 use ndarray::{Array2, ArrayRef2, s};
 use qkernel_linalg::multiply;
-use qkernel_runtime::{Control, Threads, check};
+use qkernel_runtime::{Control, Short, Threads, check};
 use serde::{Deserialize, Serialize};
 
-use super::Kernel;
-use super::strips::{self, Part};
+use super::checks::ensure_comparable;
+use super::panels::{self, PRODUCT_PANEL_ROWS, Part};
+use super::{AnyKernel, Kernel};
 use crate::error::Result;
 
-/// Enough rows for an efficient matrix product, and few enough to stay in cache after it.
-pub(super) const STRIP: usize = 96;
-
-/// Mirroring an entry is quicker than computing it only for wide rows.
-pub(super) fn part_of_gram(x: &ArrayRef2<f64>) -> Part {
-    if x.ncols() < 96 { Part::All } else { Part::Upper }
-}
+/// Powers are taken of this many entries at a time, since `powi` would be a call for each.
+const POWER_RUN: usize = 256;
 
 /// The inner product x·x′. It has no bandwidth, which would only rescale C or the ridge.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
@@ -37,6 +32,14 @@ impl Kernel for Linear {
     fn compute_gram(&self, x: &ArrayRef2<f64>, control: &Control) -> Result<Array2<f64>> {
         Polynomial::new(1).offset(0.0).compute_gram(x, control)
     }
+
+    fn current_bandwidth(&self) -> Option<f64> {
+        None
+    }
+
+    fn built_in(&self) -> Option<AnyKernel> {
+        Some(AnyKernel::Linear)
+    }
 }
 
 /// The kernel (γ x·x′ + offset)^degree. Tuning sets γ to the square of the bandwidth.
@@ -52,7 +55,7 @@ impl Kernel for Linear {
 #[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
 pub struct Polynomial {
     degree: u8,
-    pub(super) gamma: f64,
+    gamma: f64,
     offset: f64,
 }
 
@@ -86,15 +89,15 @@ impl Polynomial {
         let Self { degree, gamma, offset } = *self;
         check::non_negative("gamma", gamma)?;
         check::non_negative("the offset", offset)?;
-        strips::ensure_comparable(test, train)?;
-        let cost = (STRIP, 4 + train.ncols() / 4);
-        strips::fill((test.nrows(), train.nrows()), part, cost, control, &|rows, columns, strip| {
-            inner_products(strip, (test, rows), (train, columns));
-            // Whole runs are multiplied at a time, since `powi` would be a call for each entry.
-            let rows =
-                strip.outer_iter_mut().map(|row| row.into_slice().expect("it is contiguous"));
-            for run in rows.flat_map(|row| row.chunks_mut(256)) {
-                let mut bases = [0.0; 256];
+        ensure_comparable(test, train)?;
+        let shape = (test.nrows(), train.nrows());
+        let cost = 4 + train.ncols() / 4;
+        panels::fill(shape, part, PRODUCT_PANEL_ROWS, cost, control, &|rows, columns, panel| {
+            let (test, train) = (test.slice(s![rows, ..]), train.slice(s![columns, ..]));
+            multiply(panel, &test, &train.t(), Threads::ONE);
+            let rows = panel.outer_iter_mut().map(|row| row.into_slice().expect("rows are dense"));
+            for run in rows.flat_map(|row| row.chunks_mut(POWER_RUN)) {
+                let mut bases = [0.0; POWER_RUN];
                 for (base, entry) in bases.iter_mut().zip(run.iter_mut()) {
                     *base = gamma * std::mem::replace(entry, 1.0) + offset;
                 }
@@ -117,21 +120,25 @@ impl Kernel for Polynomial {
     }
 
     fn compute_gram(&self, x: &ArrayRef2<f64>, control: &Control) -> Result<Array2<f64>> {
-        self.matrix((x, x), part_of_gram(x), control)
+        self.matrix((x, x), Part::for_products(x), control)
     }
-}
 
-/// Some of the rows of a matrix.
-type Rows<'a> = (&'a ArrayRef2<f64>, Range<usize>);
+    fn current_bandwidth(&self) -> Option<f64> {
+        Some(self.gamma.sqrt())
+    }
 
-pub(super) fn inner_products(strip: &mut ArrayRef2<f64>, test: Rows<'_>, train: Rows<'_>) {
-    let [test, train] = [test, train].map(|(x, rows)| x.slice(s![rows, ..]));
-    multiply(strip, &test, &train.t(), Threads::ONE);
+    fn at_bandwidth(&self, c: f64) -> Option<Box<dyn Kernel>> {
+        Some(Box::new(self.bandwidth(c)))
+    }
+
+    fn built_in(&self) -> Option<AnyKernel> {
+        Some(AnyKernel::Polynomial(*self))
+    }
 }
 
 impl fmt::Display for Polynomial {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        let (gamma, Self { degree, offset, .. }) = (qkernel_runtime::Short(self.gamma), self);
-        write!(f, "polynomial kernel ({gamma} x·x′ + {offset})^{degree}")
+        let [gamma, offset] = [self.gamma, self.offset].map(Short);
+        write!(f, "polynomial kernel ({gamma} x·x′ + {offset})^{}", self.degree)
     }
 }
