@@ -22,6 +22,7 @@
 //! ```
 
 mod basis;
+mod dual;
 mod error;
 mod kernel;
 pub mod metrics;
@@ -36,10 +37,11 @@ mod testing;
 mod training;
 mod tune;
 
+pub use dual::Convergence;
 pub use error::LearnError;
 pub use kernel::{AnyKernel, CustomKernel, Kernel, Linear, Polynomial, Precomputed, Rbf};
 pub use metrics::Metric;
 pub use ridge::{CurveExperiment, MeasuredCurve, MeasuredPoint, Ridge, RidgeModel, RidgePath};
-pub use svm::{ClassWeights, Convergence, Svm, SvmModel};
+pub use svm::{ClassWeights, Svm, SvmModel};
 pub use targets::Targets;
 pub use tune::{Comparison, NestedScores, Rival, ScoreTable, Skip, Trial, Tuned, Tuner};

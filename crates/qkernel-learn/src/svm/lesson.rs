@@ -1,11 +1,12 @@
 //! An SVM's settings together with the classes of its rows.
 
-use ndarray::{Array2, ArrayRef2, ArrayView2};
+use ndarray::{Array2, ArrayRef2};
 use qkernel_data::{Classes, DataError, Labels, Split};
 use qkernel_runtime::{Control, Threads, check, with_threads};
 
-use super::smo::{Limits, Solver};
+use super::machine::{Machine, pairs, solver};
 use super::{ClassWeights, Svm, SvmModel};
+use crate::dual::Limits;
 use crate::error::{LearnError, Result};
 use crate::metrics::{self, Metric};
 use crate::training::Training;
@@ -24,11 +25,6 @@ pub(crate) struct Classification<'a> {
     weights: Option<Vec<f64>>,
     /// What tuning measures, if this is for tuning.
     metric: Option<Metric>,
-}
-
-/// Every pair of `classes` classes: (0, 1), (0, 2), …, (1, 2), …
-pub(super) fn pairs(classes: usize) -> impl Iterator<Item = (usize, usize)> + Clone {
-    (0..classes).flat_map(move |first| (first + 1..classes).map(move |second| (first, second)))
 }
 
 impl<'a> Classification<'a> {
@@ -100,19 +96,6 @@ fn are_targets(classes: &Classes) -> bool {
         2 * values.len() > classes.of_row.len(),
     ];
     values.len() > 2 && signs.into_iter().filter(|&sign| sign).count() >= 2
-}
-
-/// The machine that tells `first` from `second`, and also gives decision values for `onlookers`.
-pub(super) fn solver<'a>(
-    gram: ArrayView2<'a, f64>,
-    [first, second]: [&[(usize, f64)]; 2],
-    onlookers: &[usize],
-) -> Solver<'a> {
-    let mut shares: Vec<_> = first.iter().map(|&(row, weight)| (row, -weight)).collect();
-    shares.extend(second);
-    shares.extend(onlookers.iter().map(|&row| (row, 0.0)));
-    shares.sort_by_key(|&(row, _)| row);
-    Solver::new(gram, &shares)
 }
 
 fn given_weights(given: &[(qkernel_data::Label, f64)], classes: &Labels) -> Result<Vec<f64>> {
@@ -203,15 +186,19 @@ impl Lesson for Classification<'_> {
         let machines = with_threads(operations, |threads| {
             let threads = self.fitting(threads, 24.0 * (self.rows() * self.count()) as f64)?;
             threads.try_map(pairs, |(first, second)| {
-                let mut solver =
-                    solver(training.gram.view(), [&groups[first], &groups[second]], &[]);
-                let outcome = solver.solve(c, self.limits(task.control()))?;
+                let members = [&groups[first], &groups[second]];
+                let mut solver = solver(training.gram.view(), members, &[])?;
+                solver.scale_bounds(c);
+                let (bias, convergence) = solver.solve(self.limits(task.control()))?;
                 task.advance(1.0)?;
-                Ok::<_, LearnError>((outcome, solver.support().collect()))
+                let rows = members.into_iter().flatten().enumerate();
+                let weights = rows.map(|(index, &(row, _))| (row, solver.weight(index)));
+                let support = weights.filter(|&(_, weight)| weight != 0.0).collect();
+                Ok::<_, LearnError>(Machine { support, bias, convergence })
             })
         })?;
         task.finish();
-        SvmModel::new(training, &self.classes, &machines, self.svm.tolerance)
+        Ok(SvmModel::new(training, &self.classes, &machines))
     }
 
     fn test(&self, model: SvmModel, x: &ArrayRef2<f64>, control: &Control) -> Result<f64> {

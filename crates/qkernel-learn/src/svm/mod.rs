@@ -1,8 +1,8 @@
 //! The C-support vector classifier.
 
 mod lesson;
+mod machine;
 mod model;
-mod smo;
 #[cfg(test)]
 mod tests;
 mod validation;
@@ -18,7 +18,7 @@ use crate::targets::ensure_labelled;
 use crate::training::{Training, ensure_room};
 use crate::tune::{Lesson, Tuner};
 pub(crate) use lesson::Classification;
-pub use model::{Convergence, SvmModel};
+pub use model::SvmModel;
 
 /// The settings of a C-support vector machine.
 ///
@@ -86,7 +86,7 @@ impl Svm {
         Self { tolerance, ..self }
     }
 
-    /// Sets the steps after which a pair of classes is given up as [not converged](Convergence).
+    /// Sets the steps after which a pair of classes is given up as [not converged](crate::Convergence).
     pub fn max_steps(self, max_steps: u64) -> Self {
         Self { max_steps, ..self }
     }

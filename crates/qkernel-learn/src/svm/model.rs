@@ -2,16 +2,16 @@
 
 use std::fmt;
 
-use ndarray::{Array2, ArrayRef1, ArrayRef2, ArrayViewMut2, aview1, s};
+use ndarray::{Array2, ArrayRef2, ArrayViewMut2, aview1, s};
 use qkernel_data::{Classes, Labels};
 use qkernel_linalg::product;
-use qkernel_runtime::{Short, debug_as_display, ensure_fits};
+use qkernel_runtime::{debug_as_display, ensure_fits};
 use serde::{Deserialize, Serialize};
 
-use super::lesson::pairs;
-use super::smo::Outcome;
+use super::machine::{Machine, pairs, vote, winner};
 use crate::basis::Basis;
-use crate::error::{Result, ensure_no_overflow, finite};
+use crate::dual::Convergence;
+use crate::error::{Result, ensure_no_overflow};
 use crate::metrics::balanced_accuracy;
 use crate::model::model_methods;
 use crate::saving::Stored;
@@ -36,47 +36,19 @@ struct Parts {
     convergence: Convergence,
 }
 
-/// How the fit of an SVM ended.
-#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
-#[non_exhaustive]
-pub struct Convergence {
-    /// Whether every pair of classes met the tolerance. If not, try a smaller C.
-    pub converged: bool,
-    /// The steps taken, over all pairs of classes.
-    pub steps: u64,
-    /// The largest violation of the optimality conditions, or the rounding error that may hide one.
-    pub gap: f64,
-}
-
-/// Counts a machine's decision. With two classes it is kept whole, which the AUC needs.
-pub(super) fn credit(votes: &mut [f64], (first, second): (usize, usize), decision: f64) {
-    match votes {
-        [_, margin] => *margin = decision,
-        _ => votes[if decision > 0.0 { second } else { first }] += 1.0,
-    }
-}
-
-/// The first class that has the most votes.
-pub(super) fn winner(votes: &ArrayRef1<f64>) -> usize {
-    (1..votes.len()).fold(0, |best, class| if votes[class] > votes[best] { class } else { best })
-}
-
 /// The column of the weights that class `own` has against class `other`.
 fn column(own: usize, other: usize) -> usize {
     other - usize::from(other > own)
 }
 
 impl SvmModel {
-    /// `machines` holds how each pair of classes ended, and its support vectors with their weights.
-    pub(super) fn new(
-        training: &Training,
-        classes: &Classes,
-        machines: &[(Outcome, Vec<(usize, f64)>)],
-        tolerance: f64,
-    ) -> Result<Self> {
+    /// `machines` has one for each pair of classes.
+    pub(super) fn new(training: &Training, classes: &Classes, machines: &[Machine]) -> Self {
         let (count, of_row) = (classes.labels.len(), &classes.of_row);
         let mut supports = vec![false; of_row.len()];
-        machines.iter().flat_map(|machine| &machine.1).for_each(|&(row, _)| supports[row] = true);
+        for &(row, _) in machines.iter().flat_map(|machine| &machine.support) {
+            supports[row] = true;
+        }
         let mut members = classes.members();
         members.iter_mut().for_each(|rows| rows.retain(|&row| supports[row]));
         let kept = members.concat();
@@ -84,24 +56,20 @@ impl SvmModel {
         kept.iter().enumerate().for_each(|(place, &row)| places[row] = place);
 
         let mut weights = Array2::zeros((kept.len(), count - 1));
-        let mut convergence = Convergence { converged: true, steps: 0, gap: 0.0 };
-        for ((first, second), (outcome, support)) in pairs(count).zip(machines) {
-            finite("the SVM", outcome.gap + outcome.bias)?;
-            for &(row, weight) in support {
+        for ((first, second), machine) in pairs(count).zip(machines) {
+            for &(row, weight) in &machine.support {
                 weights[[places[row], column(of_row[row], first + second - of_row[row])]] = weight;
             }
-            convergence.converged &= outcome.gap < tolerance;
-            convergence.steps += outcome.steps;
-            convergence.gap = convergence.gap.max(outcome.gap);
         }
-        Ok(Self(Parts {
+        let convergence = machines.iter().map(|machine| machine.convergence);
+        Self(Parts {
             basis: Basis::new(training, kept),
             classes: classes.labels.clone(),
             counts: members.iter().map(Vec::len).collect(),
             weights,
-            biases: machines.iter().map(|machine| machine.0.bias).collect(),
-            convergence,
-        }))
+            biases: machines.iter().map(|machine| machine.bias).collect(),
+            convergence: convergence.reduce(Convergence::and).expect("there are two classes"),
+        })
     }
 
     /// The class of each row. Each pair of classes votes, and a tie goes to the class that sorts
@@ -115,15 +83,13 @@ impl SvmModel {
             let sums = self.sums(block)?;
             for (row, slot) in winners.iter_mut().enumerate() {
                 votes.fill(0.0);
-                self.decide(&sums, row).for_each(|(pair, value)| credit(&mut votes, pair, value));
+                self.decide(&sums, row).for_each(|(pair, value)| vote(&mut votes, pair, value));
                 *slot = winner(&aview1(&votes)) as f64;
             }
             Ok(())
         })?;
-        Ok(self
-            .0
-            .classes
-            .select(&winners.iter().map(|&class| class as usize).collect::<Vec<_>>())?)
+        let winners: Vec<usize> = winners.iter().map(|&class| class as usize).collect();
+        Ok(self.0.classes.select(&winners)?)
     }
 
     /// The decision value Σαᵢyᵢk(xᵢ, x) + b of each row for each pair of
@@ -209,17 +175,6 @@ impl fmt::Display for SvmModel {
         let Parts { basis, classes, convergence, .. } = &self.0;
         let (kernel, support) = (&basis.kernel, basis.kept.len());
         write!(f, "SVM on classes {classes}; {kernel}; {support} support vectors; {convergence}")
-    }
-}
-
-impl fmt::Display for Convergence {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        match self {
-            Self { converged: true, steps, .. } => write!(f, "converged in {steps} steps"),
-            Self { steps, gap, .. } => {
-                write!(f, "NOT converged after {steps} steps, with a gap of {}", Short(*gap))
-            }
-        }
     }
 }
 

@@ -2,40 +2,25 @@ use std::sync::Arc;
 use std::sync::atomic::{AtomicUsize, Ordering};
 
 use approx::assert_abs_diff_eq;
-use ndarray::{Array1, Array2, Axis, array};
+use ndarray::{Array2, Axis, array};
 use qkernel_data::Split;
 use qkernel_linalg::submatrix;
 
-use super::smo::{Limits, Solver};
 use super::*;
-use crate::testing::{clusters, message, uniform};
+use crate::testing::{clusters, for_each_thread_count, message, uniform};
 use crate::{CustomKernel, Linear, Precomputed, Rbf, metrics};
 
-/// The optimality conditions, from the weights alone, along a path that rises and falls.
 #[test]
-fn the_solver_reaches_the_optimum() {
-    let control = Control::new();
-    let limits = Limits { tolerance: 1e-7, steps: u64::MAX, control: &control };
-    for (rows, stride) in [(2, 1), (7, 1), (61, 1), (61, 3), (701, 1), (1000, 2)] {
-        let (x, y) = clusters(rows, 2, rows as u64);
-        let gram = Rbf::new().gamma(2.0).gram(&x).unwrap();
-        let members = (0..rows).filter(|row| row / 3 % stride == 0);
-        let shares: Vec<_> = members.map(|row| (row, [-1.0, 2.5][y[row]])).collect();
-        let mut solver = Solver::new(gram.view(), &shares);
-        for c in [0.01, 1.0, 3.0, 300.0, 0.5] {
-            let outcome = solver.solve(c, limits).unwrap();
-            let mut weights = Array1::zeros(rows);
-            solver.support().for_each(|(row, weight)| weights[row] = weight);
-            assert!(outcome.gap < 1e-7 && weights.sum().abs() < 1e-9, "{outcome:?}");
-            let decisions = gram.dot(&weights) + outcome.bias;
-            for &(row, share) in &shares {
-                let (used, margin) = (weights[row] / (c * share), share.signum() * decisions[row]);
-                assert!((0.0..=1.0).contains(&used), "{used}");
-                assert!(used == 0.0 || margin < 1.0 + 2e-7, "{rows} rows, C = {c}: {margin}");
-                assert!(used == 1.0 || margin > 1.0 - 2e-7, "{rows} rows, C = {c}: {margin}");
-            }
-        }
-    }
+fn fits_and_searches_are_the_same_on_any_threads() {
+    // So many rows and classes are shared among threads, both in a fit and in cross-validation.
+    let (x, y) = clusters(700, 5, 10);
+    let gram = Rbf::new().gram(&x).unwrap();
+    let run = || {
+        let tuned = Svm::new().tune(&Precomputed).fit(&gram, &y).unwrap();
+        (tuned.table().clone(), tuned.convergence(), tuned.support().to_vec())
+    };
+    let expected = run();
+    for_each_thread_count(|| assert_eq!(run(), expected));
 }
 
 #[test]

@@ -6,9 +6,9 @@ use ndarray::{Array3, ArrayRef2, Axis};
 use qkernel_data::Split;
 use qkernel_runtime::{Control, with_threads};
 
-use super::lesson::{Classification, pairs, solver};
-use super::model::{credit, winner};
-use crate::error::{LearnError, Result, finite};
+use super::lesson::Classification;
+use super::machine::{pairs, solver, vote, winner};
+use crate::error::{LearnError, Result};
 use crate::metrics::{Hits, Metric, area_under_curve};
 use crate::tune::{FoldScores, Lesson, Origin};
 
@@ -53,16 +53,16 @@ pub(super) fn score(
         let jobs = (0..folds.len()).flat_map(|fold| pairs(classes).map(move |pair| (fold, pair)));
         threads.try_map(jobs, |(fold, pair)| {
             let (groups, held) = (&groups[fold], &folds[fold].test);
-            let mut solver = solver(gram.view(), [&groups[pair.0], &groups[pair.1]], held);
+            let mut solver = solver(gram.view(), [&groups[pair.0], &groups[pair.1]], held)?;
             for (index, &c) in cs.iter().enumerate() {
-                let outcome = solver.solve(c, limits)?;
-                finite("the SVM", outcome.gap + outcome.bias)?;
+                solver.scale_bounds(c);
+                let (bias, convergence) = solver.solve(limits)?;
                 let mut poll = poll.lock().unwrap_or_else(PoisonError::into_inner);
-                poll.converged[index] &= outcome.gap < limits.tolerance;
+                poll.converged[index] &= convergence.converged;
                 let votes = poll.votes.as_slice_mut().expect("the layout is standard");
-                for (row, output) in solver.outputs(held) {
+                for (variable, row) in held.iter().enumerate() {
                     let votes = &mut votes[(index * rows + row) * classes..][..classes];
-                    credit(votes, pair, output + outcome.bias);
+                    vote(votes, pair, solver.output(variable) + bias);
                 }
                 let goes_on = is_wanted(&poll, index + 1);
                 drop(poll);
