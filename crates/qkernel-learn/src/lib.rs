@@ -21,22 +21,25 @@
 //! # Ok::<(), qkernel_learn::LearnError>(())
 //! ```
 
-mod basis;
+mod by_theory;
+mod comparison;
 mod dual;
 mod error;
 mod kernel;
 pub mod metrics;
 mod model;
 mod ridge;
-mod saving;
 mod statistics;
 mod svm;
 mod targets;
 #[cfg(test)]
 mod testing;
+#[cfg(test)]
+mod tests;
 mod training;
 mod tune;
 
+pub use comparison::{Comparison, Rival};
 pub use dual::Convergence;
 pub use error::LearnError;
 pub use kernel::{AnyKernel, CustomKernel, Kernel, Linear, Polynomial, Precomputed, Rbf};
@@ -44,4 +47,4 @@ pub use metrics::Metric;
 pub use ridge::{CurveExperiment, MeasuredCurve, MeasuredPoint, Ridge, RidgeModel, RidgePath};
 pub use svm::{ClassWeights, Svm, SvmModel};
 pub use targets::Targets;
-pub use tune::{Comparison, NestedScores, Rival, ScoreTable, Skip, Trial, Tuned, Tuner};
+pub use tune::{Learner, NestedScores, ScoreTable, Skip, Trial, Tuned, Tuner};

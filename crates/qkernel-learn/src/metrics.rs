@@ -59,7 +59,7 @@ impl fmt::Display for Metric {
 /// # Ok::<(), qkernel_learn::LearnError>(())
 /// ```
 pub fn accuracy(truth: impl Into<Labels>, predicted: impl Into<Labels>) -> Result<f64> {
-    Ok(Hits::of_labels(&truth.into(), &predicted.into())?.accuracy())
+    score_labels(Metric::Accuracy, &truth.into(), &predicted.into())
 }
 
 /// The mean, over the classes in `truth`, of the share of the class that is predicted right.
@@ -69,7 +69,7 @@ pub fn accuracy(truth: impl Into<Labels>, predicted: impl Into<Labels>) -> Resul
 /// # Ok::<(), qkernel_learn::LearnError>(())
 /// ```
 pub fn balanced_accuracy(truth: impl Into<Labels>, predicted: impl Into<Labels>) -> Result<f64> {
-    Ok(Hits::of_labels(&truth.into(), &predicted.into())?.balanced_accuracy())
+    score_labels(Metric::BalancedAccuracy, &truth.into(), &predicted.into())
 }
 
 /// The area under the ROC curve: the chance that a row of the second of two sorted classes scores
@@ -161,34 +161,29 @@ pub(crate) fn area_under_curve(mut scored: Vec<(f64, usize)>) -> f64 {
     wins / (negatives * (scored.len() as f64 - negatives))
 }
 
-/// For each class, how many of its rows were predicted right, and how many it has.
-pub(crate) struct Hits(Vec<(f64, f64)>);
-
-impl Hits {
-    /// Counts pairs of a true class and whether it was predicted. Every class must occur.
-    pub(crate) fn count(classes: usize, rows: impl Iterator<Item = (usize, bool)>) -> Self {
-        let mut counts = vec![(0.0, 0.0); classes];
-        for (class, right) in rows {
-            counts[class].0 += f64::from(right);
-            counts[class].1 += 1.0;
-        }
-        Self(counts)
+/// The accuracy, or else the balanced accuracy, of rows that are each given as their true class
+/// and whether it was predicted. Each of the `classes` must occur.
+pub(crate) fn share_of_hits(
+    metric: Metric,
+    classes: usize,
+    rows: impl ExactSizeIterator<Item = (usize, bool)>,
+) -> f64 {
+    let (total, mut hits, mut sizes) = (rows.len(), vec![0.0; classes], vec![0.0; classes]);
+    for (class, is_hit) in rows {
+        hits[class] += f64::from(is_hit);
+        sizes[class] += 1.0;
     }
-
-    fn of_labels(truth: &Labels, predicted: &Labels) -> Result<Self> {
-        ensure_paired(truth.len(), predicted.len())?;
-        let (truth, predicted) = (truth.classes()?, predicted.classes()?);
-        let positions = predicted.labels.positions_in(&truth.labels);
-        let rows = truth.of_row.iter().zip(predicted.of_row);
-        let rows = rows.map(|(&class, guess)| (class, positions[guess] == Some(class)));
-        Ok(Self::count(truth.labels.len(), rows))
+    match metric {
+        Metric::Accuracy => hits.iter().sum::<f64>() / total as f64,
+        _ => hits.iter().zip(sizes).map(|(hits, size)| hits / size).sum::<f64>() / classes as f64,
     }
+}
 
-    pub(crate) fn accuracy(&self) -> f64 {
-        self.0.iter().map(|class| class.0).sum::<f64>() / self.0.iter().map(|c| c.1).sum::<f64>()
-    }
-
-    pub(crate) fn balanced_accuracy(&self) -> f64 {
-        self.0.iter().map(|(right, rows)| right / rows).sum::<f64>() / self.0.len() as f64
-    }
+fn score_labels(metric: Metric, truth: &Labels, predicted: &Labels) -> Result<f64> {
+    ensure_paired(truth.len(), predicted.len())?;
+    let (truth, predicted) = (truth.classes()?, predicted.classes()?);
+    let positions = predicted.labels.positions_in(&truth.labels);
+    let rows = truth.of_row.iter().zip(predicted.of_row);
+    let rows = rows.map(|(&class, guess)| (class, positions[guess] == Some(class)));
+    Ok(share_of_hits(metric, truth.labels.len(), rows))
 }

@@ -9,7 +9,7 @@ use crate::error::Result;
 use crate::kernel::{AnyKernel, Kernel};
 
 /// What a learner is fitted to, apart from the labels.
-pub(crate) struct Training<'a> {
+pub struct Training<'a> {
     pub kernel: AnyKernel,
     pub preprocessor: Option<&'a Preprocessor>,
     /// The rows as the kernel sees them.
@@ -37,18 +37,18 @@ impl<'a> Training<'a> {
         let gram = if gram.is_standard_layout() { gram } else { by_rows(&gram)?.into_owned() };
         Ok(Self { kernel, preprocessor: None, x, gram: gram.into() })
     }
+}
 
-    /// What `measure` makes of the matrix, denoised if it is indefinite.
-    pub(crate) fn measure<R>(
-        &self,
-        measure: impl Fn(&ArrayRef2<f64>) -> Result<R, SpectraError>,
-    ) -> Result<R> {
-        match measure(&self.gram) {
-            Err(SpectraError::NotSemidefinite { .. }) => {
-                Ok(measure(Repair::denoise().apply(&self.gram)?.gram())?)
-            }
-            measured => Ok(measured?),
+/// What `measure` makes of `gram`, which is denoised first if it is indefinite.
+pub(crate) fn measure_denoised<R>(
+    gram: &ArrayRef2<f64>,
+    measure: impl Fn(&ArrayRef2<f64>) -> Result<R, SpectraError>,
+) -> Result<R> {
+    match measure(gram) {
+        Err(SpectraError::NotSemidefinite { .. }) => {
+            Ok(measure(Repair::denoise().apply(gram)?.gram())?)
         }
+        measured => Ok(measured?),
     }
 }
 

@@ -2,7 +2,7 @@
 
 pub use qkernel_learn::{
     AnyKernel, ClassWeights, Comparison, Convergence, CurveExperiment, CustomKernel, Kernel,
-    LearnError, Linear, MeasuredCurve, MeasuredPoint, Metric, NestedScores, Polynomial,
+    LearnError, Learner, Linear, MeasuredCurve, MeasuredPoint, Metric, NestedScores, Polynomial,
     Precomputed, Rbf, Ridge, RidgeModel, RidgePath, Rival, ScoreTable, Skip, Svm, SvmModel,
     Targets, Trial, Tuned, Tuner, metrics,
 };

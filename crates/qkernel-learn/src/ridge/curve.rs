@@ -2,7 +2,7 @@
 
 use std::fmt;
 
-use ndarray::{Array2, ArrayRef2, Axis, s};
+use ndarray::{Array2, ArrayRef2, Axis};
 use qkernel_linalg::{multiply, submatrix};
 use qkernel_runtime::{Control, Short, Threads, check, debug_as_display, with_threads};
 use rand::SeedableRng;
@@ -182,26 +182,19 @@ impl Draw<'_> {
             let own = shared.is_none().then(|| factorise(leading(size), ridge, threads)).flatten();
             let (solved, raised) = match shared.as_ref().or(own.as_ref()) {
                 Some(factor) => (factor.solve(targets), ridge),
-                None => {
-                    let path = RidgePath::new(&leading(size), &targets, false, control)?;
-                    (path.weights(ridge), path.raised(ridge))
-                }
+                None => RidgePath::new(&leading(size), &targets, false, control)?.solve(ridge),
             };
             raises.push(raised - ridge);
             order.iter().zip(solved.rows()).for_each(|(&row, own)| slots.row_mut(row).assign(&own));
         }
         let mut predictions = Array2::zeros(weights.dim());
         multiply(&mut predictions, gram, &weights, threads);
-        let errors = predictions.axis_chunks_iter(Axis(1), y.ncols()).zip(sizes).zip(raises).map(
-            |((fit, &size), raise)| {
-                let residuals = (&*fit - y).select(Axis(0), order);
-                (
-                    mean_square(&residuals.slice(s![..size, ..])),
-                    mean_square(&residuals.slice(s![size.., ..])),
-                    raise,
-                )
-            },
-        );
+        let fits = predictions.axis_chunks_iter(Axis(1), y.ncols()).zip(sizes).zip(raises);
+        let errors = fits.map(|((fit, &size), raise)| {
+            let residuals = (&*fit - y).select(Axis(0), order);
+            let (train, test) = residuals.view().split_at(Axis(0), size);
+            (mean_square(&train), mean_square(&test), raise)
+        });
         Ok(errors.collect())
     }
 }
@@ -209,7 +202,7 @@ impl Draw<'_> {
 impl fmt::Debug for CurveExperiment<'_> {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         let Self { ridge, repeats, seed, .. } = self;
-        write!(f, "CurveExperiment(ridge {ridge}, {repeats} repeats, seed {seed})")
+        write!(f, "CurveExperiment(ridge {}, {repeats} repeats, seed {seed})", Short(*ridge))
     }
 }
 

@@ -2,9 +2,9 @@
 
 mod curve;
 mod factor;
-mod lesson;
 mod model;
 mod path;
+mod regression;
 #[cfg(test)]
 mod tests;
 
@@ -12,15 +12,14 @@ use ndarray::ArrayRef2;
 use qkernel_runtime::{Control, check};
 
 use crate::error::Result;
-use crate::kernel::{AnyKernel, Kernel, Precomputed};
-use crate::metrics::Metric;
+use crate::kernel::{AnyKernel, Kernel};
 use crate::targets::Targets;
-use crate::training::{Training, ensure_room};
-use crate::tune::{Lesson, Tuner};
+use crate::training::{Training, by_rows, ensure_room};
+use crate::tune::{Fit, Learner, Origin, Tuner, sorted};
 pub use curve::{CurveExperiment, MeasuredCurve, MeasuredPoint};
-pub(crate) use lesson::Regression;
 pub use model::RidgeModel;
 pub use path::RidgePath;
+use regression::Regression;
 
 const DEFAULT_RIDGE: f64 = 1e-3;
 
@@ -88,10 +87,12 @@ impl Ridge {
 
     fn fit_any(&self, kernel: AnyKernel, x: &ArrayRef2<f64>, y: Targets) -> Result<RidgeModel> {
         check::non_negative("the ridge", self.ridge)?;
-        let lesson = Regression::plain(self, y.for_rows(x.nrows())?);
+        let problem = Regression { settings: self.clone(), y: y.for_rows(x.nrows())? };
         ensure_room(&kernel, x.nrows(), 1.0, 1.0)?;
         let clock = self.control.task("ridge regression", 1.0);
-        lesson.fit(&Training::new(kernel, x, clock.control())?, self.ridge, clock.control())
+        let control = clock.control();
+        let training = &Training::new(kernel, x, control)?;
+        problem.fit(Fit { training, penalty: self.ridge, origin: Origin::Plain, control })
     }
 
     /// Factorises a Gram matrix once, for the fits and leave-one-out errors of any number of ridges.
@@ -101,18 +102,42 @@ impl Ridge {
 
     fn path_of(&self, gram: &ArrayRef2<f64>, y: Targets) -> Result<RidgePath> {
         let y = y.for_rows(gram.nrows())?;
-        let training = Training::new(AnyKernel::new(&Precomputed), gram, &self.control)?;
-        RidgePath::new(&training.gram, &y, self.centres(false), &self.control)
+        self.control.check()?;
+        RidgePath::new(&by_rows(gram)?, &y, self.centres(Origin::Plain), &self.control)
     }
 
-    /// Starts a search for the best bandwidth of `kernel` and the best ridge.
+    /// Starts a search for the bandwidth of `kernel` and the ridge with the least mean squared
+    /// error. All ridges and folds of a bandwidth share one factorisation.
     pub fn tune(&self, kernel: &(impl Kernel + Clone)) -> Tuner<Self> {
-        Tuner::new(self.clone(), Metric::MeanSquaredError, AnyKernel::new(kernel), &self.control)
+        Tuner::new(self.clone(), AnyKernel::new(kernel), &self.control)
     }
 
-    /// Whether the targets are centred: as set, or else only in a fit that `is_tuned`.
-    fn centres(&self, is_tuned: bool) -> bool {
-        self.centre.unwrap_or(is_tuned)
+    /// Whether the targets are centred: as set, or else in any fit but a plain one.
+    fn centres(&self, origin: Origin) -> bool {
+        self.centre.unwrap_or(origin != Origin::Plain)
+    }
+}
+
+impl Learner for Ridge {
+    type Labels<'a> = Targets<'a>;
+    type Model = RidgeModel;
+    type Problem = Regression;
+
+    fn problem(&self, y: Targets) -> Result<Regression> {
+        Ok(Regression { settings: self.clone(), y: y.matrix()? })
+    }
+
+    fn fit_problem(problem: &Regression, fit: Fit) -> Result<RidgeModel> {
+        problem.fit(fit)
+    }
+}
+
+impl Tuner<Ridge> {
+    /// Tries exactly these ridges, which must be above 0. By default they are set from each Gram
+    /// matrix's scale.
+    pub fn ridges(mut self, ridges: &[f64]) -> Self {
+        self.search.penalties = Some(sorted(ridges));
+        self
     }
 }
 

@@ -4,14 +4,12 @@ use std::fmt;
 
 use ndarray::{Array1, Array2, ArrayRef2, Axis};
 use qkernel_linalg::product;
-use qkernel_runtime::{Short, check, debug_as_display};
+use qkernel_runtime::{Short, check};
 use serde::{Deserialize, Serialize};
 
-use crate::basis::Basis;
 use crate::error::{Result, ensure_no_overflow};
 use crate::metrics::r_squared;
-use crate::model::model_methods;
-use crate::saving::Stored;
+use crate::model::{Basis, Stored, model_methods};
 use crate::targets::Targets;
 
 /// A fitted [`Ridge`](super::Ridge).
@@ -52,13 +50,10 @@ impl RidgeModel {
     ///
     /// Fails if `x` is not finite or not as wide as the training rows, or with several outputs.
     pub fn predict(&self, x: &ArrayRef2<f64>) -> Result<Array1<f64>> {
-        match self.0.offsets.len() {
-            1 => Ok(self.predict_columns(x)?.remove_axis(Axis(1))),
-            outputs => {
-                let rule = "1 for `predict`; `predict_columns` gives them all";
-                Err(check::invalid("the number of outputs", outputs, rule).into())
-            }
-        }
+        let (outputs, rule) =
+            (self.0.offsets.len(), "1 for `predict`; `predict_columns` gives them all");
+        check::require(outputs == 1, "the number of outputs", outputs, rule)?;
+        Ok(self.predict_columns(x)?.remove_axis(Axis(1)))
     }
 
     /// The predictions for each row, with a column for each output.
@@ -116,5 +111,3 @@ impl fmt::Display for RidgeModel {
         })
     }
 }
-
-debug_as_display!(RidgeModel);

@@ -11,11 +11,11 @@ use qkernel_runtime::{Control, Short, Threads, check, debug_as_display, with_thr
 use qkernel_spectra::{Resolution, Solver};
 
 use super::RidgeModel;
-use crate::basis::Basis;
 use crate::error::{LearnError, Result, ensure_no_overflow, finite};
+use crate::model::Basis;
 use crate::statistics::mean_square;
 use crate::targets::offsets;
-use crate::tune::FoldScores;
+use crate::tune::Trial;
 
 /// A row with a smaller share in the null space than this has none but for rounding.
 const IN_NULL_SPACE: f64 = 1e-13;
@@ -94,15 +94,17 @@ impl RidgePath {
         product(&self.vectors, &(&self.projections * &eigenvalues.view().insert_axis(Axis(1))))
     }
 
-    pub(super) fn weights(&self, ridge: f64) -> Array2<f64> {
-        self.apply(&self.inverse(ridge)).slice(s![.., ..-1]).to_owned()
+    /// The weights at `ridge`, and the ridge that was used for it.
+    pub(super) fn solve(&self, ridge: f64) -> (Array2<f64>, f64) {
+        (self.apply(&self.inverse(ridge)).slice(s![.., ..-1]).to_owned(), self.raised(ridge))
     }
 
     /// The model at `ridge`. It predicts from a test-by-train block.
     pub fn model(&self, ridge: f64) -> Result<RidgeModel> {
         check::non_negative("the ridge", ridge)?;
+        let (weights, raised) = self.solve(ridge);
         let basis = Basis::precomputed(self.y.nrows());
-        RidgeModel::new(basis, self.weights(ridge), self.offsets.clone(), ridge, self.raised(ridge))
+        RidgeModel::new(basis, weights, self.offsets.clone(), ridge, raised)
     }
 
     /// For each row and output, what a fit to all the other rows predicts.
@@ -163,7 +165,7 @@ impl RidgePath {
         ridges: &[f64],
         centre: bool,
         control: &Control,
-    ) -> Result<Vec<FoldScores>> {
+    ) -> Result<Vec<Trial>> {
         let mut ridges: Vec<_> = ridges.iter().map(|&asked| (asked, self.raised(asked))).collect();
         ridges.dedup_by_key(|(_, ridge)| *ridge);
         let fits = ridges.len() as f64 * folds.len() as f64;
@@ -179,11 +181,11 @@ impl RidgePath {
             })
         })?;
         task.finish();
-        let scores = errors.chunks(folds.len()).zip(ridges).map(|(errors, (asked, ridge))| {
-            let (scores, raised) = (errors.to_vec(), ridge > asked);
-            FoldScores { penalty: ridge, scores, converged: true, raised }
+        let trials = errors.chunks(folds.len()).zip(ridges).map(|(errors, (asked, ridge))| Trial {
+            raised: ridge > asked,
+            ..Trial::new(ridge, errors.to_vec())
         });
-        Ok(scores.collect())
+        Ok(trials.collect())
     }
 
     fn held_out_error(&self, ridge: f64, held: &[usize], centre: bool) -> f64 {

@@ -8,7 +8,7 @@ use qkernel_theory::LearningCurve;
 use super::*;
 use crate::metrics::mean_squared_error;
 use crate::testing::{message, uniform};
-use crate::{Linear, Rbf};
+use crate::{Linear, Precomputed, Rbf};
 
 /// What a fit to the training rows of `split` predicts for its test rows.
 fn refit(ridge: &Ridge, gram: &Array2<f64>, y: &Array2<f64>, split: &Split) -> Array2<f64> {

@@ -1,6 +1,6 @@
 //! The C-support vector classifier.
 
-mod lesson;
+mod classification;
 mod machine;
 mod model;
 #[cfg(test)]
@@ -16,8 +16,8 @@ use crate::kernel::{AnyKernel, Kernel};
 use crate::metrics::Metric;
 use crate::targets::ensure_labelled;
 use crate::training::{Training, ensure_room};
-use crate::tune::{Lesson, Tuner};
-pub(crate) use lesson::Classification;
+use crate::tune::{Fit, Learner, Origin, Tuner, sorted};
+use classification::{Classification, WORKING_MATRICES};
 pub use model::SvmModel;
 
 /// The settings of a C-support vector machine.
@@ -42,6 +42,8 @@ pub struct Svm {
     class_weights: Option<ClassWeights>,
     tolerance: f64,
     max_steps: u64,
+    /// What tuning maximises.
+    metric: Metric,
     control: Control,
 }
 
@@ -65,8 +67,15 @@ impl<L: Into<Label>, const N: usize> From<[(L, f64); N]> for ClassWeights {
 impl Svm {
     /// C = 1, a tolerance of 10⁻³, and at most 10⁷ steps.
     pub fn new() -> Self {
-        let control = Control::new();
-        Self { c: 1.0, class_weights: None, tolerance: 1e-3, max_steps: 10_000_000, control }
+        let (metric, control) = (Metric::BalancedAccuracy, Control::new());
+        Self {
+            c: 1.0,
+            class_weights: None,
+            tolerance: 1e-3,
+            max_steps: 10_000_000,
+            metric,
+            control,
+        }
     }
 
     /// Sets C, the cost of a row that is inside the margin. Tuning tries it among others.
@@ -113,15 +122,58 @@ impl Svm {
     fn fit_any(&self, kernel: AnyKernel, x: &ArrayRef2<f64>, y: &Labels) -> Result<SvmModel> {
         check::positive("C", self.c)?;
         ensure_labelled(x.nrows(), y.len())?;
-        let lesson = Classification::new(self, y, None)?;
-        ensure_room(&kernel, x.nrows(), 1.0, Classification::WORKING_MATRICES)?;
+        let problem = Classification::new(self, y)?;
+        ensure_room(&kernel, x.nrows(), 1.0, WORKING_MATRICES)?;
         let clock = self.control.task("SVM", 1.0);
-        lesson.fit(&Training::new(kernel, x, clock.control())?, self.c, clock.control())
+        let control = clock.control();
+        let training = &Training::new(kernel, x, control)?;
+        problem.fit(Fit { training, penalty: self.c, origin: Origin::Plain, control })
     }
 
     /// Starts a search for the best bandwidth of `kernel` and the best C.
+    ///
+    /// ```
+    /// use ndarray::Array2;
+    /// use qkernel_learn::{Rbf, Svm};
+    ///
+    /// // Stripes along the first column, in awkward units.
+    /// let x = Array2::from_shape_fn((120, 1), |(row, _)| 5e4 + 100.0 * row as f64);
+    /// let y: Vec<bool> = (0..120).map(|row| row / 20 % 2 == 0).collect();
+    /// let tuned = Svm::new().tune(&Rbf::new()).fit(&x, &y)?;
+    /// assert!(tuned.table().best().score > 0.9);
+    /// assert_eq!(tuned.predict(&ndarray::array![[5.1e4], [5.3e4]])?, [true, false].into());
+    /// # Ok::<(), qkernel_learn::LearnError>(())
+    /// ```
     pub fn tune(&self, kernel: &(impl Kernel + Clone)) -> Tuner<Self> {
-        Tuner::new(self.clone(), Metric::BalancedAccuracy, AnyKernel::new(kernel), &self.control)
+        Tuner::new(self.clone(), AnyKernel::new(kernel), &self.control)
+    }
+}
+
+impl Learner for Svm {
+    type Labels<'a> = Labels;
+    type Model = SvmModel;
+    type Problem = Classification;
+
+    fn problem(&self, y: Labels) -> Result<Classification> {
+        Classification::new(self, &y)
+    }
+
+    fn fit_problem(problem: &Classification, fit: Fit) -> Result<SvmModel> {
+        problem.fit(fit)
+    }
+}
+
+impl Tuner<Svm> {
+    /// Tries exactly these values of C. By default they are set from each Gram matrix's scale.
+    pub fn cs(mut self, cs: &[f64]) -> Self {
+        self.search.penalties = Some(sorted(cs));
+        self
+    }
+
+    /// Sets what is maximised, by default the balanced accuracy.
+    pub fn metric(mut self, metric: Metric) -> Self {
+        self.learner.metric = metric;
+        self
     }
 }
 

@@ -5,16 +5,14 @@ use std::fmt;
 use ndarray::{Array2, ArrayRef2, ArrayViewMut2, aview1, s};
 use qkernel_data::{Classes, Labels};
 use qkernel_linalg::product;
-use qkernel_runtime::{debug_as_display, ensure_fits};
+use qkernel_runtime::ensure_fits;
 use serde::{Deserialize, Serialize};
 
 use super::machine::{Machine, pairs, vote, winner};
-use crate::basis::Basis;
 use crate::dual::Convergence;
 use crate::error::{Result, ensure_no_overflow};
 use crate::metrics::balanced_accuracy;
-use crate::model::model_methods;
-use crate::saving::Stored;
+use crate::model::{Basis, Stored, model_methods};
 use crate::targets::ensure_labelled;
 use crate::training::Training;
 
@@ -177,5 +175,3 @@ impl fmt::Display for SvmModel {
         write!(f, "SVM on classes {classes}; {kernel}; {support} support vectors; {convergence}")
     }
 }
-
-debug_as_display!(SvmModel);

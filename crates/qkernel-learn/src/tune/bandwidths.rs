@@ -1,13 +1,17 @@
 //! Which bandwidths to try when the caller names none. [`Tuner`](super::Tuner) states the rule.
 
-use super::Ladder;
-use super::columns::Columns;
-use super::probe::{Look, Probe};
-use super::reach::{Budget, Planned};
+use ndarray::Array2;
+
+use super::cost::{self, Budget, is_interruption, is_too_costly};
+use super::pilot::{self, Similarities};
 use super::sweep::{Candidate, Sweep};
-use super::table::Trial;
+use super::{Columns, LogGrid, Trial};
 use crate::error::Result;
+use crate::kernel::Kernel;
 use crate::training::Training;
+
+/// The first guess is the bandwidth that gives a typical row this norm.
+const GUESSED_NORM: f64 = 0.1;
 
 /// A climb starts where typical rows first differ by this much: the kernel is still nearly linear.
 const FIRST_SPREAD: f64 = 0.004;
@@ -16,7 +20,7 @@ const FIRST_SPREAD: f64 = 0.004;
 const LEAST_SPREAD: f64 = 3e-4;
 
 /// The most bandwidths in one direction.
-const MOST_RUNGS: i32 = 15;
+const MOST_STEPS: i32 = 15;
 
 /// Something has been learned once the best loss, plus so many standard errors, is below this share
 /// of that of guessing. The best of many trials on noise stays above it.
@@ -27,74 +31,77 @@ const LEARNED_SHARE: f64 = 0.9;
 const LEAST_GAIN: f64 = 0.02;
 
 const IDENTITY: &str = "a sample shows that the Gram matrix is the identity";
-const OUT_OF_REACH: &str = "the Gram matrix is out of reach";
+const TOO_COSTLY: &str = "the Gram matrix is out of reach";
 const COSTLY: &str = "the Gram matrix is costly, and the score has stopped gaining";
 const LEVELLED_OFF: &str = "the kernel has levelled off, and the score has stopped gaining";
 
 /// What became of a bandwidth.
 enum Step {
-    Scored(Trial, Look),
+    Scored(Trial, Similarities),
     Refused(&'static str),
 }
 
-/// How far to go for a bandwidth.
+/// How much a bandwidth is worth.
 #[derive(Clone, Copy)]
 enum Effort {
-    /// As far as the reach. It may gain, or nothing has been learned.
+    /// The whole budget, since it may gain or nothing has been learned.
     Full,
-    /// Only if it is cheap, and the kernel has moved on from this look at the last one.
-    Little(Look),
-    /// As far as the reach, and to the identity too if that is cheap, since a plain fit would.
+    /// It is tried only if it is cheap and the kernel has moved on from these last similarities.
+    Little(Similarities),
+    /// The whole budget. A plain fit would compute even the identity, so that is tried if cheap.
     Plain,
 }
 
-impl<'a> Sweep<'_, 'a> {
-    /// Walks the bandwidths on `columns`, and tries the kernel's `own` if a plain fit would.
-    pub(super) fn explore(&mut self, columns: &'a Columns<'a>, own: f64) -> Result<()> {
-        let probe = Probe::new(&columns.x);
-        // About the origin, since an entangling circuit feels the columns' means too.
-        let radius = (columns.x.pow2().sum() / columns.x.nrows() as f64).sqrt();
-        let guess = if radius.is_normal() { 0.1 / radius } else { 1.0 };
-        let ladder = Ladder::new(&[1, 2, 5], guess..guess, guess..guess);
-        let first = self.first_rung(&ladder, &probe)?;
-        let at = |rung| Candidate { columns, bandwidth: ladder.value(rung) };
+/// The walk along the grid of bandwidths for one preprocessing.
+pub(super) struct Walk<'w, 's, 'a> {
+    sweep: &'w mut Sweep<'s, 'a>,
+    columns: &'a Columns<'a>,
+    pilot: Array2<f64>,
+    grid: LogGrid,
+}
 
-        let lowest = self.climb((first..first + MOST_RUNGS).map(at), &probe)?;
-        if let Some(loss) = lowest {
-            self.descend((first - MOST_RUNGS..first).rev().map(at), loss, &probe)?;
+impl<'w, 's, 'a> Walk<'w, 's, 'a> {
+    pub(super) fn new(sweep: &'w mut Sweep<'s, 'a>, columns: &'a Columns<'a>) -> Self {
+        // The norm is about the origin, since an entangling circuit feels the columns' means too.
+        let norm = (columns.x.pow2().sum() / columns.x.nrows() as f64).sqrt();
+        let guess = if norm.is_normal() { GUESSED_NORM / norm } else { 1.0 };
+        let grid = LogGrid::new(&[1, 2, 5], guess..guess, guess..guess);
+        Self { sweep, columns, pilot: pilot::sample(&columns.x), grid }
+    }
+
+    /// Walks up and down the grid, and tries the kernel's `own` bandwidth if a plain fit would.
+    pub(super) fn run(mut self, own: f64) -> Result<()> {
+        let first = self.first_index()?;
+        if let Some(loss) = self.climb(first)? {
+            self.descend(first, loss)?;
         }
-        let is_tried =
-            |trial: &Trial| trial.bandwidth == own && trial.preprocessing == columns.steps;
-        if columns.is_plain && own > 0.0 && !self.goal.table.trials.iter().any(is_tried) {
-            let skips = &mut self.goal.table.skips;
-            skips.retain(|skip| skip.bandwidth != own || skip.preprocessing != columns.steps);
-            self.step(Candidate { columns, bandwidth: own }, Effort::Plain, &probe)?;
+        let (table, steps) = (&mut self.sweep.table, &self.columns.steps);
+        let is_tried = |trial: &Trial| trial.bandwidth == own && trial.preprocessing == *steps;
+        if self.columns.is_plain && own > 0.0 && !table.trials.iter().any(is_tried) {
+            table.skips.retain(|skip| skip.bandwidth != own || skip.preprocessing != *steps);
+            self.step(own, Effort::Plain)?;
         }
         Ok(())
     }
 
-    /// Goes up until a bandwidth is refused. Returns the loss of the first if that is the best,
-    /// and an infinite one if none could be scored.
-    fn climb(
-        &mut self,
-        candidates: impl Iterator<Item = Candidate<'a>>,
-        probe: &Probe,
-    ) -> Result<Option<f64>> {
+    /// Goes up from `first` until a bandwidth is refused. Returns the loss of the first that was
+    /// scored if that is the best, and an infinite one if none could be scored.
+    fn climb(&mut self, first: i32) -> Result<Option<f64>> {
         let (mut losses, mut effort, mut failed) = (Vec::new(), Effort::Full, false);
-        let mut least = self.loss(self.goal.chance);
-        for candidate in candidates {
-            match self.step(candidate, effort, probe)? {
-                Some(Step::Scored(trial, look)) => {
+        let mut least = self.loss(self.sweep.chance);
+        for index in first..first + MOST_STEPS {
+            match self.step(self.grid.value(index), effort)? {
+                Some(Step::Scored(trial, similarities)) => {
                     let loss = self.loss(trial.score);
                     let gained = least - loss > trial.standard_error.max(LEAST_GAIN * loss);
                     let may_gain = gained || !self.has_learned();
-                    effort = if may_gain { Effort::Full } else { Effort::Little(look) };
+                    effort = if may_gain { Effort::Full } else { Effort::Little(similarities) };
                     (least, failed) = (least.min(loss), false);
                     losses.push(loss);
                 }
                 Some(Step::Refused(_)) => break,
-                // The first of a run of failures speaks for the rest.
-                None if failed => _ = self.goal.table.skips.pop(),
+                // Only the first of a run of failures is reported.
+                None if failed => _ = self.sweep.table.skips.pop(),
                 None => failed = true,
             }
         }
@@ -102,18 +109,13 @@ impl<'a> Sweep<'_, 'a> {
         Ok(rest.iter().all(|loss| loss > first).then_some(*first))
     }
 
-    /// Goes down while each bandwidth has less loss than the one before.
-    fn descend(
-        &mut self,
-        candidates: impl Iterator<Item = Candidate<'a>>,
-        mut least: f64,
-        probe: &Probe,
-    ) -> Result<()> {
-        for candidate in candidates {
-            if self.spread(candidate.bandwidth, probe)?.is_none_or(|spread| spread < LEAST_SPREAD) {
+    /// Goes down from below `first` while each bandwidth has less loss than the one before.
+    fn descend(&mut self, first: i32, mut least: f64) -> Result<()> {
+        for index in (first - MOST_STEPS..first).rev() {
+            if self.spread(index)?.is_none_or(|spread| spread < LEAST_SPREAD) {
                 break;
             }
-            match self.step(candidate, Effort::Full, probe)? {
+            match self.step(self.grid.value(index), Effort::Full)? {
                 Some(Step::Scored(trial, _)) if self.loss(trial.score) < least => {
                     least = self.loss(trial.score);
                 }
@@ -125,87 +127,82 @@ impl<'a> Sweep<'_, 'a> {
     }
 
     /// Tries one bandwidth, or notes why not. Returns nothing if the kernel failed there.
-    fn step(
-        &mut self,
-        candidate: Candidate<'a>,
-        effort: Effort,
-        probe: &Probe,
-    ) -> Result<Option<Step>> {
-        let step = self.attempt(candidate, effort, probe);
+    fn step(&mut self, bandwidth: f64, effort: Effort) -> Result<Option<Step>> {
+        let candidate = Candidate { columns: self.columns, bandwidth };
+        let step = self.attempt(candidate, effort);
         if let Ok(Step::Refused(reason)) = step {
-            self.skip(candidate, reason.into());
+            self.sweep.skip(candidate, reason.into());
         }
-        let is_last = step.as_ref().is_err_and(|error| error.is_out_of_reach());
-        let step = self.pass_over_failure(candidate, step)?;
-        Ok(step.or(is_last.then_some(Step::Refused(OUT_OF_REACH))))
+        let is_last = step.as_ref().is_err_and(is_too_costly);
+        let step = self.sweep.pass_over_failure(candidate, step)?;
+        Ok(step.or(is_last.then_some(Step::Refused(TOO_COSTLY))))
     }
 
-    fn attempt(&mut self, candidate: Candidate<'a>, effort: Effort, probe: &Probe) -> Result<Step> {
-        let (x, control) = (&candidate.columns.x, self.task.control());
-        let (seconds, beyond) = match effort {
-            Effort::Little(_) => (self.budget.cheap, COSTLY),
-            _ => (self.budget.reach, OUT_OF_REACH),
+    fn attempt(&mut self, candidate: Candidate<'a>, effort: Effort) -> Result<Step> {
+        let Sweep { search, task, budget, .. } = *self.sweep;
+        let (x, control) = (&self.columns.x, task.control());
+        let (allowed, refusal) = match effort {
+            Effort::Little(_) => (budget.cheap, COSTLY),
+            _ => (budget.most, TOO_COSTLY),
         };
-        let kernel = self.search.kernel.at(candidate.bandwidth);
-        let Some(planned) = Planned::within(kernel, x, seconds, control)? else {
-            return Ok(Step::Refused(beyond));
+        let kernel = search.kernel.at(candidate.bandwidth);
+        let Some((seconds, job)) = cost::plan(&kernel, x, allowed, control)? else {
+            return Ok(Step::Refused(refusal));
         };
-        let look = Look::of(&planned.run_on(probe.rows(), control)?);
-        let is_first = self.goal.table.trials.is_empty();
+        let pilot = cost::compute(&kernel, &self.pilot, kernel.simulation(&self.pilot), control)?;
+        let similarities = Similarities::of(&pilot);
+        let is_first = self.sweep.table.trials.is_empty();
         match effort {
             _ if is_first => {}
-            Effort::Plain if planned.seconds <= self.budget.cheap => {}
-            _ if look.is_identity() => return Ok(Step::Refused(IDENTITY)),
-            Effort::Little(last) if look.is_level_with(last) => {
+            Effort::Plain if seconds <= budget.cheap => {}
+            _ if similarities.is_identity() => return Ok(Step::Refused(IDENTITY)),
+            Effort::Little(last) if similarities.is_level_with(last) => {
                 return Ok(Step::Refused(LEVELLED_OFF));
             }
             _ => {}
         }
-        let training = Training::computed(planned.kernel.clone(), x, planned.run(control)?)?;
-        let trial = self.score(candidate, training)?;
+        let gram = cost::compute(&kernel, x, job, control)?;
+        let trial = self.sweep.score(candidate, Training::computed(kernel, x, gram)?)?;
         if is_first {
-            self.budget = Budget::new(x.nrows(), planned.seconds);
+            self.sweep.budget = Budget::new(x.nrows(), seconds);
         }
-        Ok(Step::Scored(trial, look))
+        Ok(Step::Scored(trial, similarities))
     }
 
-    /// The lowest rung with the first spread, or the ladder's start if the kernel has none such.
-    fn first_rung(&self, ladder: &Ladder, probe: &Probe) -> Result<i32> {
-        let guess = *ladder.start.start();
-        let is_narrow = |rung| -> Result<bool> {
-            Ok(self.spread(ladder.value(rung), probe)?.is_some_and(|spread| spread < FIRST_SPREAD))
-        };
+    /// The lowest index with the first spread, or the guess if the kernel has none such.
+    fn first_index(&self) -> Result<i32> {
+        let guess = *self.grid.start.start();
+        let is_flat = |index| self.spread(index).map(|at| at.is_some_and(|at| at < FIRST_SPREAD));
+        let rising = is_flat(guess)?;
         // The guess is far too low for columns whose means dwarf their variation.
-        let (rising, furthest) = match is_narrow(guess)? {
-            true => (true, 3 * MOST_RUNGS),
-            false => (false, MOST_RUNGS),
-        };
-        for distance in 1..furthest {
-            let rung = if rising { guess + distance } else { guess - distance };
-            if is_narrow(rung)? != rising {
-                return Ok(if rising { rung } else { rung + 1 });
+        for distance in 1..if rising { 3 * MOST_STEPS } else { MOST_STEPS } {
+            let index = if rising { guess + distance } else { guess - distance };
+            if is_flat(index)? != rising {
+                return Ok(if rising { index } else { index + 1 });
             }
         }
         Ok(guess)
     }
 
-    /// How much typical rows differ, unless the kernel fails or is out of reach at `bandwidth`.
-    fn spread(&self, bandwidth: f64, probe: &Probe) -> Result<Option<f64>> {
-        let (kernel, control) = (self.search.kernel.at(bandwidth), self.task.control());
-        let planned = Planned::within(kernel, probe.rows(), self.budget.reach, control);
-        match planned.and_then(|planned| planned.map(|planned| planned.run(control)).transpose()) {
-            Err(error) if !error.is_interruption() => Ok(None),
-            gram => Ok(gram?.map(|gram| Look::of(&gram).spread)),
+    /// How much typical rows differ at `index`, unless the kernel fails or is too costly there.
+    fn spread(&self, index: i32) -> Result<Option<f64>> {
+        let Sweep { search, task, budget, .. } = *self.sweep;
+        let (kernel, control) = (search.kernel.at(self.grid.value(index)), task.control());
+        let compute = |(_, job)| cost::compute(&kernel, &self.pilot, job, control);
+        let plan = cost::plan(&kernel, &self.pilot, budget.most, control);
+        match plan.and_then(|plan| plan.map(compute).transpose()) {
+            Err(error) if !is_interruption(&error) => Ok(None),
+            gram => Ok(gram?.map(|gram| Similarities::of(&gram).spread)),
         }
     }
 
     fn loss(&self, score: f64) -> f64 {
-        self.goal.table.metric.loss(score)
+        self.sweep.table.metric.loss(score)
     }
 
     fn has_learned(&self) -> bool {
-        let best = self.goal.table.best();
+        let best = self.sweep.table.best();
         let sure_loss = self.loss(best.score) + SURE_ERRORS * best.standard_error;
-        sure_loss < LEARNED_SHARE * self.loss(self.goal.chance)
+        sure_loss < LEARNED_SHARE * self.loss(self.sweep.chance)
     }
 }

@@ -8,7 +8,7 @@ use crate::error::Result;
 /// Columns that standardising moves by less than this were standardised already.
 const UNCHANGED_WITHIN: f64 = 1e-9;
 
-pub(super) struct Columns<'a> {
+pub(crate) struct Columns<'a> {
     pub steps: Preprocessing,
     pub preprocessor: Option<Preprocessor>,
     pub x: CowArray<'a, f64, Ix2>,
@@ -17,7 +17,7 @@ pub(super) struct Columns<'a> {
 }
 
 impl<'a> Columns<'a> {
-    pub(super) fn prepare(steps: Preprocessing, x: &'a ArrayRef2<f64>) -> Result<Self> {
+    pub(crate) fn prepare(steps: Preprocessing, x: &'a ArrayRef2<f64>) -> Result<Self> {
         let preprocessor = (!steps.is_empty()).then(|| steps.fit(x)).transpose()?;
         let prepared = preprocessor.as_ref().map(|fitted| fitted.apply(x)).transpose()?;
         let x = prepared.map_or(x.view().into(), CowArray::from);

@@ -3,12 +3,11 @@
 use std::fmt;
 
 use ndarray::{ArrayRef2, Axis};
-use qkernel_data::Preprocessing;
+use qkernel_data::{Preprocessing, Split};
 use qkernel_linalg::submatrix;
-use qkernel_runtime::{Control, Short, debug_as_display, ensure_fits};
+use qkernel_runtime::{Short, debug_as_display, ensure_fits};
 
-use super::Lesson;
-use super::search::Search;
+use super::{Fit, Problem, Search};
 use crate::error::Result;
 use crate::metrics::Metric;
 use crate::statistics::{margin_over_folds, mean};
@@ -29,49 +28,44 @@ pub struct NestedScores {
     pub preprocessing: Vec<Preprocessing>,
     /// The bandwidth that was chosen without each fold.
     pub bandwidths: Vec<f64>,
-    /// The C or ridge that was chosen without each fold.
+    /// The penalty that was chosen without each fold.
     pub penalties: Vec<f64>,
 }
 
 impl Search {
-    pub(super) fn nested<L: Lesson>(
-        &self,
-        lesson: &L,
-        x: &ArrayRef2<f64>,
-        control: &Control,
-    ) -> Result<NestedScores> {
-        self.validate(lesson, x)?;
+    pub(crate) fn nested(&self, problem: &dyn Problem, x: &ArrayRef2<f64>) -> Result<NestedScores> {
+        self.validate(problem, x)?;
         if self.kernel.is_precomputed() {
             ensure_fits(8.0 * x.len() as f64, "a copy of the Gram matrix")?;
             qkernel_spectra::check_gram(x)?;
         }
-        let outer = lesson.folds(self.folds, self.seed)?;
-        let task = control.task("nested cross-validation", outer.len() as f64);
+        let outer = problem.folds(self.folds, self.seed)?;
+        let task = self.control.task("nested cross-validation", outer.len() as f64);
         // With one fold fewer, a class that is large enough for the outer folds is for the inner.
-        let inner = Self { folds: (self.folds - 1).max(2), keep_grams: false, ..self.clone() };
-        let (mut folds, mut bandwidths, mut penalties) = (Vec::new(), Vec::new(), Vec::new());
-        let mut preprocessing = Vec::new();
-        for fold in outer {
+        let folds = (self.folds - 1).max(2);
+        let inner =
+            Self { folds, keep_grams: false, control: task.control().clone(), ..self.clone() };
+        let test = |fold: &Split| {
             let part = |rows: &[usize]| match self.kernel.is_precomputed() {
                 true => submatrix(x, rows, &fold.train),
                 false => x.select(Axis(0), rows),
             };
-            let tuned =
-                inner.run(&lesson.select(&fold.train)?, &part(&fold.train), task.control())?;
-            preprocessing.push(tuned.preprocessing().clone());
-            bandwidths.push(tuned.bandwidth());
-            penalties.push(tuned.penalty());
-            let held = lesson.select(&fold.test)?;
-            folds.push(held.test(tuned.into_model(), &part(&fold.test), task.control())?);
+            let test = |fit: Fit| problem.test(fit, fold, &part(&fold.test));
+            let tested = inner.run(&*problem.select(&fold.train), &part(&fold.train), test)?;
             task.advance(1.0)?;
-        }
+            let best = tested.table.best();
+            Ok((tested.model, best.preprocessing.clone(), best.bandwidth, best.penalty))
+        };
+        let (fold_scores, preprocessing, bandwidths, penalties): (Vec<f64>, _, _, _) =
+            outer.iter().map(test).collect::<Result<_>>()?;
         task.finish();
-        let (metric, score, margin) = (lesson.metric(), mean(&folds), margin_over_folds(&folds));
+        let (score, margin) = (mean(&fold_scores), margin_over_folds(&fold_scores));
+        let metric = problem.describe().metric;
         Ok(NestedScores {
             metric,
             score,
             margin,
-            fold_scores: folds,
+            fold_scores,
             preprocessing,
             bandwidths,
             penalties,

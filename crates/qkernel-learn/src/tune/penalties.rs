@@ -1,23 +1,20 @@
-//! The search for the best C or ridge on one Gram matrix.
+//! The search for the best penalty on one Gram matrix.
 
 use ndarray::ArrayRef2;
 
 use super::table::{Trial, best_of};
-use super::{FoldScores, Ladder, Origin, Scorer};
+use super::{LogGrid, Origin, Scorer};
 use crate::error::Result;
 use crate::metrics::Metric;
 
-/// How many rungs a grid gains when its best value is at an edge.
+/// How many values a grid gains when its best value is at an edge.
 const EXTENSION: i32 = 3;
 
 /// A large matrix's variance is taken from about this many of its rows.
 const SAMPLED_ROWS: usize = 256;
 
-pub(super) enum Penalties<'a> {
-    /// In rising order.
-    Given(&'a [f64]),
-    Automatic(Ladder),
-}
+/// A variance below this share of the mean diagonal entry is only rounding error.
+const LEAST_VARIANCE_SHARE: f64 = 1e-13;
 
 /// The total variance of the kernel's features: the mean diagonal entry less the mean entry.
 pub(super) fn variance(gram: &ArrayRef2<f64>) -> f64 {
@@ -26,43 +23,31 @@ pub(super) fn variance(gram: &ArrayRef2<f64>) -> f64 {
     // Half a squared distance between features, which cannot be negative in a sample.
     let halves = rows.map(|(i, row)| row[i].midpoint(diagonal) - row.mean().unwrap_or(0.0));
     let (count, sum) = halves.fold((0.0, 0.0), |(count, sum), half| (count + 1.0, sum + half));
-    Some(sum / count).filter(|&variance| variance > 1e-13 * diagonal.abs()).unwrap_or(1.0)
+    if sum / count > LEAST_VARIANCE_SHARE * diagonal.abs() { sum / count } else { 1.0 }
 }
 
-/// A trial for each penalty, in rising order. `trial` makes one of a penalty's scores.
-pub(super) fn search(
-    penalties: Penalties,
-    metric: Metric,
-    scorer: &Scorer,
-    trial: &dyn Fn(FoldScores) -> Trial,
-) -> Result<Vec<Trial>> {
-    let try_all = |penalties: &[f64], origin| -> Result<Vec<Trial>> {
-        Ok(scorer(penalties, origin)?.into_iter().map(trial).collect())
-    };
-    let ladder = match penalties {
-        Penalties::Given(penalties) => return try_all(penalties, Origin::Given),
-        Penalties::Automatic(ladder) => ladder,
-    };
-    let try_rungs = |rungs| try_all(&ladder.values(rungs), Origin::Automatic);
-    let (mut low, mut high) = ladder.start.clone().into_inner();
-    let mut trials = try_rungs(low..=high)?;
+/// A trial for each penalty, in rising order. The grid is extended while its best is at an edge.
+pub(super) fn search(grid: &LogGrid, metric: Metric, scorer: &Scorer) -> Result<Vec<Trial>> {
+    let score = |indices| scorer(&grid.values(indices), Origin::Automatic);
+    let (mut low, mut high) = grid.start.clone().into_inner();
+    let mut trials = score(low..=high)?;
     loop {
         let wins = |(edge, rest): (&Trial, &[Trial])| {
             edge.converged && best_of(rest, metric).is_none_or(|rival| edge.beats(rival, metric))
         };
-        if trials.split_first().is_some_and(wins) && low > *ladder.limits.start() {
-            trials.splice(..0, try_rungs(low - EXTENSION..=low - 1)?);
+        if trials.split_first().is_some_and(wins) && low > *grid.limits.start() {
+            trials.splice(..0, score(low - EXTENSION..=low - 1)?);
             low -= EXTENSION;
-        } else if trials.split_last().is_some_and(wins) && high < *ladder.limits.end() {
-            trials.extend(try_rungs(high + 1..=high + EXTENSION)?);
+        } else if trials.split_last().is_some_and(wins) && high < *grid.limits.end() {
+            trials.extend(score(high + 1..=high + EXTENSION)?);
             high += EXTENSION;
         } else {
             break;
         }
     }
-    // Ridges that were raised to the same value are one trial.
+    // Penalties that were raised to the same value are one trial.
     trials.dedup_by_key(|trial| trial.penalty);
-    // The score of a fit that was cut short is not that of its C.
+    // The score of a fit that was cut short is not that of its penalty.
     if trials.iter().any(|trial| trial.converged) {
         trials.retain(|trial| trial.converged);
     }

@@ -1,76 +1,96 @@
 //! Trying one Gram matrix after another, and keeping the best.
 
-use qkernel_runtime::Task;
-use qkernel_sim::SimError;
+use ndarray::ArrayRef2;
+use qkernel_data::Split;
+use qkernel_runtime::{Task, check};
 
-use super::columns::Columns;
-use super::reach::Budget;
-use super::search::Search;
+use super::bandwidths::Walk;
+use super::cost::{Budget, is_interruption};
 use super::table::{ScoreTable, Skip, Trial, best_of};
-use crate::error::{LearnError, Result};
+use super::{Columns, Description, Origin, Problem, Search, penalties};
+use crate::error::{LearnError, Result, finite};
 use crate::kernel::Kernel;
 use crate::training::Training;
 
-/// Which Gram matrix.
+/// What determines a Gram matrix.
 #[derive(Clone, Copy)]
 pub(super) struct Candidate<'a> {
     pub columns: &'a Columns<'a>,
     pub bandwidth: f64,
 }
 
-/// The trials of one Gram matrix.
-type Score<'a> = dyn Fn(Candidate, &Training) -> Result<Vec<Trial>> + 'a;
-
-/// What a sweep looks for the best of.
-pub(super) struct Goal<'a> {
-    pub table: ScoreTable,
-    /// The score of a model that has learned nothing.
-    pub chance: f64,
-    pub score: &'a Score<'a>,
+impl Candidate<'_> {
+    /// Notes in `trials` that they were made on this matrix.
+    fn label(self, trials: Vec<Trial>) -> Vec<Trial> {
+        let (steps, bandwidth) = (&self.columns.steps, self.bandwidth);
+        let label = |trial| Trial { preprocessing: steps.clone(), bandwidth, ..trial };
+        trials.into_iter().map(label).collect()
+    }
 }
 
 /// The matrices that are kept, the best first.
-pub(super) type Kept<'a> = Vec<(Candidate<'a>, Training<'a>)>;
+type Kept<'a> = Vec<(Candidate<'a>, Training<'a>)>;
 
 pub(super) struct Sweep<'s, 'a> {
     pub search: &'s Search,
-    pub goal: Goal<'s>,
+    problem: &'s dyn Problem,
+    folds: &'s [Split],
     pub task: &'s Task,
+    /// The scores so far, which are the surrogate's if there is one.
+    pub table: ScoreTable,
+    /// Such a score for a model that has learned nothing.
+    pub chance: f64,
     pub budget: Budget,
     kept: Kept<'a>,
     first_failure: Option<LearnError>,
 }
 
 impl<'s, 'a> Sweep<'s, 'a> {
-    pub(super) fn new(search: &'s Search, goal: Goal<'s>, task: &'s Task) -> Self {
-        let budget = Budget::UNLIMITED;
-        Self { search, goal, task, budget, kept: Vec::new(), first_failure: None }
+    pub(super) fn new(
+        search: &'s Search,
+        problem: &'s dyn Problem,
+        folds: &'s [Split],
+        task: &'s Task,
+    ) -> Self {
+        let objective = search.objective(problem);
+        let (table, chance) = (ScoreTable::new(&objective), objective.chance);
+        let (budget, kept, first_failure) = (Budget::UNLIMITED, Vec::new(), None);
+        Self { search, problem, folds, task, table, chance, budget, kept, first_failure }
     }
 
-    pub(super) fn run(mut self, all: &'a [Columns<'a>]) -> Result<(ScoreTable, Kept<'a>)> {
-        let Search { kernel, bandwidths, .. } = self.search;
+    /// Returns the cross-validated scores, the surrogate's if there is one, and the matrices.
+    pub(super) fn run(
+        mut self,
+        all: &'a [Columns<'a>],
+    ) -> Result<(ScoreTable, Option<ScoreTable>, Kept<'a>)> {
         for columns in all {
-            match (bandwidths, kernel.current_bandwidth()) {
-                (Some(given), _) => {
-                    given.iter().try_for_each(|&bandwidth| self.compute(columns, bandwidth))?;
-                }
-                (None, Some(own)) => self.explore(columns, own)?,
+            let at = |bandwidth| Candidate { columns, bandwidth };
+            match (&self.search.bandwidths, self.search.kernel.current_bandwidth()) {
+                (Some(given), _) => given.iter().try_for_each(|&c| self.compute(at(c)))?,
+                (None, Some(own)) => Walk::new(&mut self, columns).run(own)?,
                 (None, None) => {
-                    let computed = self.compute(columns, 1.0);
-                    self.pass_over_failure(Candidate { columns, bandwidth: 1.0 }, computed)?;
+                    let computed = self.compute(at(1.0));
+                    self.pass_over_failure(at(1.0), computed)?;
                 }
             }
         }
-        match self.first_failure {
-            Some(failure) if self.kept.is_empty() => Err(failure),
-            _ => Ok((self.goal.table, self.kept)),
+        let Some((chosen, training)) = self.kept.first() else {
+            return Err(self.first_failure.expect("the first matrix is scored unless it fails"));
+        };
+        let mut predicted = None;
+        if self.search.surrogate.is_some() {
+            let mut table = ScoreTable::new(&self.problem.describe());
+            table.add(chosen.label(self.cross_validate(*chosen, &training.gram)?));
+            predicted = Some(std::mem::replace(&mut self.table, table));
         }
+        finite("every score", self.table.best().score)?;
+        Ok((self.table, predicted, self.kept))
     }
 
-    fn compute(&mut self, columns: &'a Columns<'a>, bandwidth: f64) -> Result<()> {
-        let kernel = self.search.kernel.at(bandwidth);
-        let training = Training::new(kernel, &columns.x, self.task.control())?;
-        self.score(Candidate { columns, bandwidth }, training).map(drop)
+    fn compute(&mut self, candidate: Candidate<'a>) -> Result<()> {
+        let kernel = self.search.kernel.at(candidate.bandwidth);
+        let training = Training::new(kernel, &candidate.columns.x, self.task.control())?;
+        self.score(candidate, training).map(drop)
     }
 
     /// Enters the trials of one matrix in the table, and returns the best of them.
@@ -79,21 +99,43 @@ impl<'s, 'a> Sweep<'s, 'a> {
         candidate: Candidate<'a>,
         mut training: Training<'a>,
     ) -> Result<Trial> {
-        let table = &mut self.goal.table;
-        let trials = (self.goal.score)(candidate, &training)?;
-        let best = best_of(&trials, table.metric).expect("no grid is empty").clone();
-        table.add(trials);
+        let (gram, rows, control) =
+            (&training.gram, self.folds[0].train.len(), self.task.control());
+        let trials = candidate.label(match self.search.surrogate {
+            Some(surrogate) => vec![(surrogate.score)(self.problem, gram, rows, control)?],
+            None => self.cross_validate(candidate, gram)?,
+        });
+        let best = best_of(&trials, self.table.metric).expect("no grid is empty").clone();
+        self.table.add(trials);
         training.preprocessor = candidate.columns.preprocessor.as_ref();
-        let place = if table.best().shares_matrix(&best) { 0 } else { self.kept.len() };
+        let place = if self.table.best().shares_matrix(&best) { 0 } else { self.kept.len() };
         self.kept.insert(place, (candidate, training));
         self.kept.truncate(if self.search.keep_grams { usize::MAX } else { 1 });
         self.task.advance(1.0)?;
         Ok(best)
     }
 
-    pub(super) fn skip(&mut self, candidate: Candidate, reason: String) {
-        let (preprocessing, bandwidth) = (candidate.columns.steps.clone(), candidate.bandwidth);
-        self.goal.table.skips.push(Skip { preprocessing, bandwidth, reason });
+    /// The trials of every penalty on one Gram matrix, and of the plain fit if that is its matrix.
+    fn cross_validate(&self, candidate: Candidate, gram: &ArrayRef2<f64>) -> Result<Vec<Trial>> {
+        let scorer = self.problem.scorer(gram, self.folds, self.task.control())?;
+        if let Some(given) = &self.search.penalties {
+            return scorer(given, Origin::Given);
+        }
+        let Description { metric, penalty_name, penalty, .. } = self.problem.describe();
+        let grid = self.problem.penalties(gram, penalties::variance(gram));
+        let mut trials = penalties::search(&grid, metric, &scorer)?;
+        let is_plain = self.search.bandwidths.is_none()
+            && candidate.columns.is_plain
+            && self.search.kernel.current_bandwidth().is_none_or(|own| own == candidate.bandwidth);
+        if is_plain && check::positive(penalty_name, penalty).is_ok() {
+            let plain = scorer(&[penalty], Origin::Plain)?;
+            trials.extend(plain.into_iter().map(|trial| Trial { plain: true, ..trial }));
+        }
+        Ok(trials)
+    }
+
+    pub(super) fn skip(&mut self, Candidate { columns, bandwidth }: Candidate, reason: String) {
+        self.table.skips.push(Skip { preprocessing: columns.steps.clone(), bandwidth, reason });
     }
 
     /// The value of `result`, or nothing if the kernel failed at `candidate`. Such a failure ends
@@ -104,24 +146,12 @@ impl<'s, 'a> Sweep<'s, 'a> {
         result: Result<T>,
     ) -> Result<Option<T>> {
         match result {
-            Err(error) if !error.is_interruption() => {
+            Err(error) if !is_interruption(&error) => {
                 self.skip(candidate, error.to_string());
                 self.first_failure.get_or_insert(error);
                 Ok(None)
             }
             result => result.map(Some),
         }
-    }
-}
-
-impl LearnError {
-    /// Whether the work was stopped or lacked memory, so that the kernel is not to blame.
-    pub(super) fn is_interruption(&self) -> bool {
-        self.is_cancelled() || self.is_out_of_memory() && !self.is_out_of_reach()
-    }
-
-    /// Whether the kernel is sound, but too costly to compute at this bandwidth.
-    pub(super) fn is_out_of_reach(&self) -> bool {
-        matches!(self, Self::Sim(SimError::OutOfMemory { .. } | SimError::Entangled { .. }))
     }
 }

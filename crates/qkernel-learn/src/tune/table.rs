@@ -5,7 +5,7 @@ use std::fmt;
 use qkernel_data::Preprocessing;
 use qkernel_runtime::{Short, debug_as_display};
 
-use super::FoldScores;
+use super::Description;
 use crate::metrics::Metric;
 use crate::statistics::{mean, standard_error};
 
@@ -20,9 +20,9 @@ pub struct Trial {
     pub preprocessing: Preprocessing,
     /// The bandwidth, or 1 for a kernel that has none.
     pub bandwidth: f64,
-    /// C or the ridge, as it was used.
+    /// The penalty, as it was used.
     pub penalty: f64,
-    /// The mean score over the folds. It is infinite for a ridge too small to compute with.
+    /// The mean score over the folds. It is infinite for a penalty too small to compute with.
     pub score: f64,
     /// The standard deviation over the folds, divided by the root of their number.
     pub standard_error: f64,
@@ -30,7 +30,7 @@ pub struct Trial {
     pub fold_scores: Vec<f64>,
     /// Whether every fit converged.
     pub converged: bool,
-    /// Whether the ridge is above the one that was asked for, to outweigh the noise in the matrix.
+    /// Whether the penalty is above the one that was asked for, to outweigh the noise in the matrix.
     pub raised: bool,
     /// Whether this is the plain fit: the kernel and the learner just as they were set.
     pub plain: bool,
@@ -49,17 +49,17 @@ pub struct Skip {
 }
 
 impl Trial {
-    pub(super) fn new(preprocessing: &Preprocessing, bandwidth: f64, scored: FoldScores) -> Self {
-        let FoldScores { penalty, scores, converged, raised } = scored;
+    /// The trial of a fit that converged, before the search notes its matrix.
+    pub(crate) fn new(penalty: f64, fold_scores: Vec<f64>) -> Self {
         Self {
-            preprocessing: preprocessing.clone(),
-            bandwidth,
+            preprocessing: Preprocessing::new(),
+            bandwidth: 1.0,
             penalty,
-            score: mean(&scores),
-            standard_error: standard_error(&scores),
-            fold_scores: scores,
-            converged,
-            raised,
+            score: mean(&fold_scores),
+            standard_error: standard_error(&fold_scores),
+            fold_scores,
+            converged: true,
+            raised: false,
             plain: false,
         }
     }
@@ -85,7 +85,7 @@ pub(super) fn best_of(trials: &[Trial], metric: Metric) -> Option<&Trial> {
 #[derive(Clone, PartialEq)]
 pub struct ScoreTable {
     pub(super) metric: Metric,
-    pub(super) penalty: &'static str,
+    penalty_name: &'static str,
     /// Never empty.
     pub(super) trials: Vec<Trial>,
     pub(super) skips: Vec<Skip>,
@@ -93,8 +93,8 @@ pub struct ScoreTable {
 
 impl ScoreTable {
     /// A table that is yet to get its trials.
-    pub(super) fn new(metric: Metric, penalty: &'static str) -> Self {
-        Self { metric, penalty, trials: Vec::new(), skips: Vec::new() }
+    pub(super) fn new(&Description { metric, penalty_name, .. }: &Description) -> Self {
+        Self { metric, penalty_name, trials: Vec::new(), skips: Vec::new() }
     }
 
     pub(super) fn add(&mut self, trials: Vec<Trial>) {
@@ -112,9 +112,9 @@ impl ScoreTable {
         self.metric
     }
 
-    /// What the penalties are: `"C"` or `"ridge"`.
+    /// The name of the learner's setting that was tuned beside the bandwidth.
     pub fn penalty_name(&self) -> &'static str {
-        self.penalty
+        self.penalty_name
     }
 
     /// Every trial: those on standardised columns first, then by rising bandwidth and penalty.
@@ -160,7 +160,8 @@ impl ScoreTable {
         ];
         let noise = self.trials.iter().find(|other| other.raised && other.shares_matrix(trial));
         let noise = noise.map(|least| {
-            format!("ridges were raised to {} to outweigh the noise", Short(least.penalty))
+            let (name, least) = (self.penalty_name, Short(least.penalty));
+            format!("{name}s were raised to {least} to outweigh the noise")
         });
         let remarks = remarks.into_iter().filter(|remark| remark.0).map(|remark| remark.1.into());
         remarks.chain(noise).collect::<Vec<String>>().join(", ")
@@ -176,7 +177,7 @@ impl ScoreTable {
 
 impl fmt::Display for ScoreTable {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        write!(f, "{:>10} {:>10}  {}", "bandwidth", self.penalty, self.metric)?;
+        write!(f, "{:>10} {:>10}  {}", "bandwidth", self.penalty_name, self.metric)?;
         let trials = self.by_matrix();
         let mut all: Vec<_> = trials.iter().map(|trial| &trial.preprocessing).collect();
         for skip in &self.skips {

@@ -30,7 +30,7 @@ impl<M> Tuned<M> {
         self.table.best().bandwidth
     }
 
-    /// The best C or ridge.
+    /// The best penalty, which [`ScoreTable::penalty_name`] names.
     pub fn penalty(&self) -> f64 {
         self.table.best().penalty
     }

@@ -1,13 +1,17 @@
 use std::sync::{Arc, Mutex};
 
 use approx::assert_abs_diff_eq;
-use ndarray::{Array1, Array2, Axis, array};
-use qkernel_data::Split;
+use ndarray::{Array1, Array2, ArrayRef2, Axis, array};
+use qkernel_data::{Labels, Preprocessing, Split};
+use qkernel_runtime::Control;
 use qkernel_sim::{Engine, FeatureMap, SimError};
 
-use super::*;
+use crate::error::Result;
 use crate::testing::{clusters, message, uniform};
-use crate::{CustomKernel, Kernel, Linear, Polynomial, Precomputed, Rbf};
+use crate::{
+    AnyKernel, CustomKernel, Kernel, Linear, Metric, Polynomial, Precomputed, Rbf, Ridge, Rival,
+    Svm, Tuner,
+};
 
 /// The RBF kernel, noting how many rows each of its Gram matrices has.
 #[derive(Clone, Default)]

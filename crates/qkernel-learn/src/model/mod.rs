@@ -1,11 +1,18 @@
-//! What every fitted model can do, whatever it has learnt.
+//! What every fitted model has, whatever it has learnt: a kernel, kept rows, and a file format.
 
-/// The methods of a model that wraps [`Stored`](crate::saving::Stored) parts with a `basis`.
+mod basis;
+mod saving;
+
+pub(crate) use basis::Basis;
+pub(crate) use saving::{Stored, load, save};
+
+/// Gives the shared methods to a model that wraps [`Stored`] parts with a `basis`. They are not
+/// generic, so that reading and writing are compiled in this crate.
 macro_rules! model_methods {
     ($model:ident) => {
         impl $model {
             /// The kernel, with its bandwidth.
-            pub fn kernel(&self) -> &$crate::AnyKernel {
+            pub fn kernel(&self) -> &$crate::kernel::AnyKernel {
                 &self.0.basis.kernel
             }
 
@@ -23,14 +30,16 @@ macro_rules! model_methods {
             /// Writes the model, with its kernel and preprocessing, whole or not at all.
             /// Fails if the kernel holds a closure.
             pub fn save(&self, path: impl AsRef<std::path::Path>) -> Result<()> {
-                $crate::saving::save(&self.0, path.as_ref())
+                $crate::model::save(&self.0, path.as_ref())
             }
 
             /// Reads what [`save`](Self::save) wrote. Fails if the file is damaged or too new.
             pub fn load(path: impl AsRef<std::path::Path>) -> Result<Self> {
-                $crate::saving::load(path.as_ref()).map(Self)
+                $crate::model::load(path.as_ref()).map(Self)
             }
         }
+
+        qkernel_runtime::debug_as_display!($model);
     };
 }
 

@@ -16,7 +16,7 @@ use crate::training::Training;
 const BATCH_ENTRIES: usize = 1 << 22;
 
 /// A quantum kernel prepares the kept rows' states for each batch, so batches are never small.
-const LEAST_BATCH: usize = 4096;
+const LEAST_BATCH_ROWS: usize = 4096;
 
 /// For so few test rows, preparing the kept rows' states would be nearly all the work.
 const FEW_ROWS: usize = 16;
@@ -41,11 +41,19 @@ pub(crate) struct Basis {
 
 impl Basis {
     pub(crate) fn new(training: &Training, kept: Vec<usize>) -> Self {
-        let Training { kernel, preprocessor, x, .. } = training;
+        Self::of(training.kernel.clone(), training.preprocessor.cloned(), training.x, kept)
+    }
+
+    fn of(
+        kernel: AnyKernel,
+        preprocessor: Option<Preprocessor>,
+        x: &ArrayRef2<f64>,
+        kept: Vec<usize>,
+    ) -> Self {
         let columns = if kernel.is_precomputed() { 0 } else { x.ncols() };
         Self {
-            kernel: kernel.clone(),
-            preprocessor: preprocessor.cloned(),
+            kernel,
+            preprocessor,
             training_rows: x.nrows(),
             rows: Array2::from_shape_fn((kept.len(), columns), |(i, j)| x[[kept[i], j]]),
             kept,
@@ -56,15 +64,7 @@ impl Basis {
 
     /// All `rows` rows of a precomputed kernel.
     pub(crate) fn precomputed(rows: usize) -> Self {
-        Self {
-            kernel: AnyKernel::Precomputed,
-            preprocessor: None,
-            training_rows: rows,
-            kept: (0..rows).collect(),
-            rows: Array2::zeros((rows, 0)),
-            states: OnceLock::new(),
-            control: Control::new(),
-        }
+        Self::of(AnyKernel::Precomputed, None, &Array2::zeros((rows, 0)), (0..rows).collect())
     }
 
     /// `outputs` values for each row of `x`, which `combine` writes from a block of kernel values.
@@ -79,7 +79,7 @@ impl Basis {
         let x = self.preprocess(x)?;
         let mut result = Array2::zeros((x.nrows(), outputs));
         let task = self.control.task("predicting", x.nrows() as f64);
-        let size = (BATCH_ENTRIES / self.kept.len().max(1)).max(LEAST_BATCH);
+        let size = (BATCH_ENTRIES / self.kept.len().max(1)).max(LEAST_BATCH_ROWS);
         let results = result.axis_chunks_iter_mut(Axis(0), size);
         for (batch, result) in x.axis_chunks_iter(Axis(0), size).zip(results) {
             combine(&self.block(&batch, task.control())?, result)?;

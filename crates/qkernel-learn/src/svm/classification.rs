@@ -1,0 +1,200 @@
+//! An SVM's settings together with the classes of its rows.
+
+use ndarray::{Array2, ArrayRef2};
+use qkernel_data::{Classes, DataError, Label, Labels, Split};
+use qkernel_runtime::{Control, Threads, check, with_threads};
+
+use super::machine::{Machine, Members, pairs, solver};
+use super::{ClassWeights, Svm, SvmModel, validation};
+use crate::dual::Limits;
+use crate::error::{LearnError, Result};
+use crate::metrics::{self, Metric};
+use crate::tune::{Description, Fit, LogGrid, Origin, Problem, Scorer};
+
+/// Each pair of classes has its own machine. More than this are surely regression targets.
+const MOST_CLASSES: usize = 1000;
+
+/// Few tasks have more classes than this that are numbers.
+const MANY_NUMBERED_CLASSES: usize = 20;
+
+/// A thread gathers up to half the rows and columns, which is this share of the Gram matrix.
+pub(super) const WORKING_MATRICES: f64 = 0.25;
+
+#[derive(Clone)]
+pub struct Classification {
+    pub(super) svm: Svm,
+    pub(super) classes: Classes,
+    /// The weight of each class, unless they are balanced.
+    weights: Vec<f64>,
+}
+
+impl Classification {
+    pub(super) fn new(svm: &Svm, y: &Labels) -> Result<Self> {
+        check::positive("the tolerance", svm.tolerance)?;
+        let classes = y.classes()?;
+        let count = classes.labels.len();
+        if are_targets(&classes) {
+            return Err(LearnError::Continuous { values: count, rows: y.len() });
+        }
+        if let (1, Some(class)) = (count, classes.labels.get(0)) {
+            return Err(LearnError::OneClass { class });
+        }
+        let rule =
+            format_args!("at most {MOST_CLASSES}; ridge regression takes continuous targets");
+        check::require(count <= MOST_CLASSES, "the number of classes", count, rule)?;
+        if svm.metric == Metric::MeanSquaredError || svm.metric == Metric::Auc && count != 2 {
+            let rule = format_args!("one that scores {count} classes");
+            Err(check::invalid("the metric", svm.metric, rule))?;
+        }
+        let weights = match &svm.class_weights {
+            Some(ClassWeights::Given(given)) => given_weights(given, &classes.labels)?,
+            _ => vec![1.0; count],
+        };
+        Ok(Self { svm: svm.clone(), classes, weights })
+    }
+
+    /// The same problem on `rows`, among which every class must occur.
+    fn subset(&self, rows: &[usize]) -> Self {
+        let mut subset = self.clone();
+        subset.classes.of_row = rows.iter().map(|&row| self.classes.of_row[row]).collect();
+        subset
+    }
+
+    fn labels(&self) -> Result<Labels> {
+        Ok(self.classes.labels.select(&self.classes.of_row)?)
+    }
+
+    pub(super) fn rows(&self) -> usize {
+        self.classes.of_row.len()
+    }
+
+    pub(super) fn count(&self) -> usize {
+        self.classes.labels.len()
+    }
+
+    pub(super) fn limits<'a>(&self, control: &'a Control) -> Limits<'a> {
+        Limits { tolerance: self.svm.tolerance, steps: self.svm.max_steps, control }
+    }
+
+    /// The members that each class has among `rows`.
+    pub(super) fn members(&self, rows: &[usize], origin: Origin) -> Vec<Members> {
+        let is_balanced = match &self.svm.class_weights {
+            Some(weights) => *weights == ClassWeights::Balanced,
+            None => origin != Origin::Plain && self.svm.metric == Metric::BalancedAccuracy,
+        };
+        let mut classes = vec![Vec::new(); self.count()];
+        rows.iter().for_each(|&row| classes[self.classes.of_row[row]].push((row, 0.0)));
+        for (members, &weight) in classes.iter_mut().zip(&self.weights) {
+            let balanced = rows.len() as f64 / (self.count() * members.len()) as f64;
+            members.iter_mut().for_each(|row| row.1 = if is_balanced { balanced } else { weight });
+        }
+        classes
+    }
+
+    /// Those `threads` that have room for the rows that each gathers, beside tables of `bytes`.
+    pub(super) fn fitting(&self, threads: Threads, bytes: f64) -> Result<Threads> {
+        let gathered = 8.0 * WORKING_MATRICES * (self.rows() as f64).powi(2);
+        Ok(threads.fitting(bytes, gathered, "fitting the SVM")?)
+    }
+
+    pub(super) fn fit(&self, Fit { training, penalty, origin, control }: Fit) -> Result<SvmModel> {
+        let members = self.members(&Vec::from_iter(0..self.rows()), origin);
+        let pairs: Vec<_> = pairs(self.count()).collect();
+        let task = control.task("SVM", pairs.len() as f64);
+        let operations = if pairs.len() > 1 { 10.0 * training.gram.len() as f64 } else { 0.0 };
+        let machines = with_threads(operations, |threads| {
+            let threads = self.fitting(threads, 24.0 * (self.rows() * self.count()) as f64)?;
+            threads.try_map(pairs, |(first, second)| {
+                let members = [&members[first], &members[second]];
+                let mut solver = solver(training.gram.view(), members, &[])?;
+                solver.scale_bounds(penalty);
+                let (bias, convergence) = solver.solve(self.limits(task.control()))?;
+                task.advance(1.0)?;
+                let rows = members.into_iter().flatten().enumerate();
+                let weights = rows.map(|(index, &(row, _))| (row, solver.weight(index)));
+                let support = weights.filter(|&(_, weight)| weight != 0.0).collect();
+                Ok::<_, LearnError>(Machine { support, bias, convergence })
+            })
+        })?;
+        task.finish();
+        Ok(SvmModel::new(training, &self.classes, &machines))
+    }
+}
+
+/// Whether numbers show two of the three signs of a regression's targets: fractions, many values,
+/// and more values than half the rows.
+fn are_targets(classes: &Classes) -> bool {
+    let Labels::Numbers(values) = &classes.labels else { return false };
+    let signs = [
+        values.iter().any(|value| value.fract() != 0.0),
+        values.len() > MANY_NUMBERED_CLASSES,
+        2 * values.len() > classes.of_row.len(),
+    ];
+    values.len() > 2 && signs.into_iter().filter(|&sign| sign).count() >= 2
+}
+
+fn given_weights(given: &[(Label, f64)], classes: &Labels) -> Result<Vec<f64>> {
+    let mut weights = vec![1.0; classes.len()];
+    let named: Labels = given.iter().map(|(class, _)| class).collect();
+    for ((class, weight), position) in given.iter().zip(named.positions_in(classes)) {
+        check::positive("a class weight", *weight)?;
+        let unknown =
+            || DataError::UnknownClass { class: class.clone(), known: classes.to_string() };
+        weights[position.ok_or_else(unknown)?] = *weight;
+    }
+    Ok(weights)
+}
+
+impl Problem for Classification {
+    fn describe(&self) -> Description {
+        let (rows, metric) = (self.rows(), self.svm.metric);
+        let largest = || self.classes.members().iter().map(Vec::len).max().unwrap_or(0);
+        let chance = match metric {
+            Metric::Accuracy => largest() as f64 / rows as f64,
+            _ => 1.0 / self.count() as f64,
+        };
+        let (penalty, working_matrices) = (self.svm.c, WORKING_MATRICES);
+        Description { rows, metric, chance, penalty_name: "C", penalty, working_matrices }
+    }
+
+    fn folds(&self, folds: usize, seed: u64) -> Result<Vec<Split>> {
+        Ok(Split::stratified_folds(&self.labels()?, folds, seed)?)
+    }
+
+    fn select(&self, rows: &[usize]) -> Box<dyn Problem> {
+        Box::new(self.subset(rows))
+    }
+
+    /// +1 in the column of the row's class and −1 in the others; two classes need one column.
+    fn targets(&self) -> Array2<f64> {
+        let skipped = usize::from(self.count() == 2);
+        Array2::from_shape_fn((self.rows(), self.count() - skipped), |(row, column)| {
+            if self.classes.of_row[row] == column + skipped { 1.0 } else { -1.0 }
+        })
+    }
+
+    /// Only the product of C and the kernel's variance matters.
+    fn penalties(&self, _: &ArrayRef2<f64>, variance: f64) -> LogGrid {
+        let [start, end, least, most] = [0.05, 200.0, 1e-4, 1e4].map(|product| product / variance);
+        LogGrid::new(&[1, 2, 5], start..end, least..most)
+    }
+
+    fn scorer<'a>(
+        &'a self,
+        gram: &'a ArrayRef2<f64>,
+        folds: &'a [Split],
+        control: &'a Control,
+    ) -> Result<Scorer<'a>> {
+        Ok(Box::new(move |cs, origin| validation::score(self, gram, folds, cs, origin, control)))
+    }
+
+    fn test(&self, fit: Fit, fold: &Split, x: &ArrayRef2<f64>) -> Result<f64> {
+        let model = self.subset(&fold.train).fit(fit)?.control(fit.control);
+        let truth = self.subset(&fold.test).labels()?;
+        match self.svm.metric {
+            Metric::Auc => metrics::auc(truth, &model.decisions(x)?.column(0)),
+            Metric::Accuracy => metrics::accuracy(truth, model.predict(x)?),
+            _ => model.score(x, truth),
+        }
+    }
+}

@@ -1,0 +1,4 @@
+//! Tests that take several parts of the crate together.
+
+mod saving;
+mod tuning;
