@@ -98,14 +98,19 @@ libfuzzer_sys::fuzz_target!(|bytes: &[u8]| {
     std::fs::write(&*PATH, format!("{header}\n{body}")).unwrap();
 
     let control = Control::new().time_limit(Duration::from_millis(100));
-    let finite = |values: Array2<f64>| assert!(values.iter().all(|value| value.is_finite()));
     let inputs = [2, 3, 6].map(rows);
+    let mut predictions = Vec::new();
     if let Ok(svm) = SvmModel::load(&*PATH).map(|svm| svm.control(&control)) {
         assert!(!svm.to_string().is_empty());
-        inputs.iter().flat_map(|x| svm.predict(x).and(svm.decisions(x))).for_each(finite);
+        predictions.extend(inputs.iter().map(|x| svm.predict(x).and(svm.decisions(x))));
     }
     if let Ok(ridge) = RidgeModel::load(&*PATH).map(|ridge| ridge.control(&control)) {
         assert!(!ridge.to_string().is_empty());
-        inputs.iter().flat_map(|x| ridge.predict_columns(x)).for_each(finite);
+        predictions.extend(inputs.iter().map(|x| ridge.predict_columns(x)));
     }
+    // Refusing every file would pass the other checks, so a model without edits must predict.
+    let in_time =
+        !predictions.iter().any(|result| result.as_ref().is_err_and(|e| e.is_cancelled()));
+    assert!(edits.len() >= 16 || !in_time || predictions.iter().any(Result::is_ok));
+    assert!(predictions.iter().flatten().flatten().all(|value| value.is_finite()));
 });

@@ -5,6 +5,7 @@ mod curves;
 mod device;
 mod edges;
 mod nonsense;
+mod own_kernels;
 mod precision;
 mod quantum;
 mod saving;

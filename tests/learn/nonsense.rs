@@ -1,9 +1,12 @@
 //! NaN, infinities, extremes and empty or huge sizes give an error or a finite result.
 
+use std::cell::RefCell;
+use std::collections::BTreeMap;
+
 use proptest::prelude::*;
-use proptest::test_runner::{Config, RngSeed};
+use proptest::test_runner::{Config, RngSeed, TestRunner};
 use qkernel::learn::*;
-use qkernel::ndarray::{Array2, ArrayRef2, array};
+use qkernel::ndarray::{Array2, ArrayRef2, Axis, array};
 
 fn number() -> impl Strategy<Value = f64> {
     let odd = [
@@ -32,74 +35,71 @@ fn rows() -> impl Strategy<Value = Array2<f64>> {
     )
 }
 
-fn assert_finite(result: Result<Array2<f64>, LearnError>) {
-    assert!(result.iter().flatten().all(|value| value.is_finite()), "{result:?}");
-}
-
+/// Makes every kind of call, and returns the name of each with whether it succeeded.
 fn use_everything(
     kernel: &AnyKernel,
     x: &ArrayRef2<f64>,
     y: &ArrayRef2<f64>,
     setting: f64,
     count: usize,
-) {
-    let scalar =
-        |result: Result<f64, LearnError>| assert_finite(result.map(|value| array![[value]]));
+) -> Vec<(&'static str, bool)> {
     let classes: Vec<usize> = (0..x.nrows().min(20)).map(|row| row % 2).collect();
     let svm = Svm::new().max_steps(2000);
-    assert_finite(kernel.gram(x));
-    assert_finite(kernel.block(y, x));
-    assert_finite(svm.clone().c(setting).fit(kernel, x, &classes).and_then(|m| m.decisions(x)));
-    scalar(
-        svm.clone().tolerance(setting).fit(kernel, x, &classes).and_then(|m| m.score(y, &classes)),
-    );
-    assert_finite(
-        svm.clone()
-            .class_weights([(0, setting)])
-            .fit(kernel, x, &classes)
-            .and_then(|m| m.decisions(x)),
-    );
-    assert_finite(Ridge::new().ridge(setting).fit(kernel, x, y).and_then(|m| m.predict_columns(x)));
+    let decisions = |svm: Svm| svm.fit(kernel, x, &classes).and_then(|model| model.decisions(x));
+    let ridge = Ridge::new().ridge(setting);
+    let matrices = [
+        ("gram", kernel.gram(x)),
+        ("block", kernel.block(y, x)),
+        ("diagonal", kernel.diagonal(x).map(|diagonal| diagonal.insert_axis(Axis(1)))),
+        ("C", decisions(svm.clone().c(setting))),
+        ("class weights", decisions(svm.clone().class_weights([(0, setting)]))),
+        ("ridge", ridge.fit(kernel, x, y).and_then(|model| model.predict_columns(x))),
+        ("path", Ridge::new().path(x, y).and_then(|path| path.leave_one_out(setting))),
+    ];
 
-    let raw = qkernel::data::Preprocessing::new();
-    let tuner = svm.tune(kernel).folds(count);
-    scalar(
-        tuner.clone().preprocessing(raw.clone()).fit(x, &classes).map(|t| t.table().best().score),
-    );
-    scalar(tuner.clone().by_theory().fit(x, &classes).map(|t| t.table().best().score));
-    scalar(
-        tuner.clone().bandwidths(&[setting]).cs(&[setting]).nested(x, &classes).map(|n| n.margin),
-    );
-    scalar(tuner.compare(x, &classes).map(|c| c.rivals[0].geometric_difference));
-    let tuner = Ridge::new().tune(kernel).folds(count);
-    scalar(tuner.clone().preprocessing(raw).fit(x, y).map(|t| t.table().best().score));
-    scalar(tuner.ridges(&[setting]).nested(x, y).map(|n| n.margin));
-
-    assert_finite(Ridge::new().path(x, y).and_then(|path| path.leave_one_out(setting)));
+    let raw = qkernel::data::Preprocessing::new;
+    let (tuner, ridge_tuner) =
+        (svm.tune(kernel).folds(count), Ridge::new().tune(kernel).folds(count));
+    let best = |tuner: Tuner<Svm>| tuner.fit(x, &classes).map(|tuned| tuned.table().best().score);
+    let model = svm.tolerance(setting).fit(kernel, x, &classes);
+    let nested = tuner.clone().bandwidths(&[setting]).cs(&[setting]).nested(x, &classes);
+    let tuned_ridge = ridge_tuner.clone().preprocessing(raw()).fit(x, y);
     let curve = CurveExperiment::new(x, y).ridge(setting).repeats(count).at(&[1, count]);
-    scalar(curve.map(|curve| curve.points()[1].standard_error));
-    scalar(metrics::mean_squared_error(x, y));
-    scalar(metrics::r_squared(y, y));
-    if x.ncols() > 0 {
-        scalar(metrics::auc(&classes, &x.column(0)));
-    }
+    let numbers = [
+        ("tolerance", model.and_then(|model| model.score(y, &classes))),
+        ("tuned SVM", best(tuner.clone().preprocessing(raw()))),
+        ("by theory", best(tuner.clone().by_theory())),
+        ("nested SVM", nested.map(|nested| nested.margin)),
+        ("comparison", tuner.compare(x, &classes).map(|c| c.rivals[0].geometric_difference)),
+        ("tuned ridge", tuned_ridge.map(|tuned| tuned.table().best().score)),
+        ("nested ridge", ridge_tuner.ridges(&[setting]).nested(x, y).map(|nested| nested.margin)),
+        ("curve", curve.map(|curve| curve.points()[1].standard_error)),
+        ("mean squared error", metrics::mean_squared_error(x, y)),
+        ("R²", metrics::r_squared(y, y)),
+    ];
+    let auc = (x.ncols() > 0).then(|| ("AUC", metrics::auc(&classes, &x.column(0))));
+
+    let numbers = numbers.into_iter().chain(auc).map(|(name, x)| (name, x.map(|x| array![[x]])));
+    let outcomes = matrices.into_iter().chain(numbers).map(|(name, result)| {
+        assert!(result.iter().flatten().all(|value| value.is_finite()), "{name}: {result:?}");
+        (name, result.is_ok())
+    });
+    outcomes.collect()
 }
 
-proptest! {
-    #![proptest_config(Config {
-        cases: 400,
+#[test]
+fn nothing_panics_or_returns_nan() {
+    const CASES: u32 = 400;
+    let config = Config {
+        cases: CASES,
         rng_seed: RngSeed::Fixed(0),
         failure_persistence: None,
         ..Config::default()
-    })]
-
-    #[test]
-    fn nothing_panics_or_returns_nan(
-        x in rows(),
-        (size, scale, setting) in (number(), number(), number()),
-        count in proptest::sample::select(vec![0, 1, 2, 2, 3, 3, 3, usize::MAX]),
-        kind in 0..6,
-    ) {
+    };
+    let counts = proptest::sample::select(vec![0, 1, 2, 2, 3, 3, 3, usize::MAX]);
+    let inputs = (rows(), (number(), number(), number()), counts, 0..6);
+    let successes = RefCell::new(BTreeMap::new());
+    let run = TestRunner::new(config).run(&inputs, |(x, (size, scale, setting), count, kind)| {
         let y = crate::uniform(x.nrows(), 2, 0) * size;
         let (kernel, x) = match kind {
             0 => (AnyKernel::Rbf(Rbf::new().gamma(scale)), x),
@@ -109,8 +109,16 @@ proptest! {
             4 => (AnyKernel::Precomputed, x.dot(&x.t()) * scale),
             _ => (AnyKernel::Linear, x),
         };
-        use_everything(&kernel, &x, &y, setting, count);
-    }
+        for (name, succeeded) in use_everything(&kernel, &x, &y, setting, count) {
+            *successes.borrow_mut().entry(name).or_insert(0) += u32::from(succeeded);
+        }
+        Ok(())
+    });
+    run.unwrap();
+    // An error is never NaN, so each call must also succeed now and then, and fail now and then.
+    let successes = successes.into_inner();
+    println!("{successes:?}");
+    assert!(successes.values().all(|count| (10..CASES - 10).contains(count)), "{successes:?}");
 }
 
 #[test]

@@ -100,6 +100,7 @@ fn a_damaged_or_newer_file_says_so() {
 #[test]
 fn no_changed_byte_goes_unnoticed() {
     let bytes = std::fs::read(fixture("svm-v1.jsonl")).unwrap().trim_ascii().to_vec();
+    assert!(load_text(&bytes).is_ok());
     for place in (0..bytes.len()).step_by(7) {
         let mut changed = bytes.clone();
         changed[place] ^= 1;

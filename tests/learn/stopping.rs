@@ -16,6 +16,7 @@ fn assert_stops<T: std::fmt::Debug>(endless: impl Fn(&Control) -> Result<T, Lear
         let start = Instant::now();
         let result = endless(control);
         assert!(matches!(result, Err(LearnError::Stopped(why)) if why == expected), "{result:?}");
+        assert!(result.is_err_and(|error| error.is_cancelled() && !error.is_out_of_memory()));
         assert!(start.elapsed() < LIMIT + Duration::from_secs(1), "{:?}", start.elapsed());
     };
     assert_stopped(&Control::new().time_limit(LIMIT), Stopped::TimeLimit(LIMIT));

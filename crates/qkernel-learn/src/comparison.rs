@@ -68,7 +68,7 @@ impl<L: Learner> Tuner<L> {
         x: &ArrayRef2<f64>,
         y: impl Into<L::Labels<'a>>,
     ) -> Result<Comparison> {
-        compare(&self.search, &self.learner.problem(y.into())?, x)
+        compare(&self.search, &self.learner.problem(y.into(), x.nrows())?, x)
     }
 }
 

@@ -36,16 +36,11 @@ impl<'a> Targets<'a> {
         Ok(values.into())
     }
 
-    /// A copy of them, stored by rows.
-    pub(crate) fn matrix(self) -> Result<Array2<f64>> {
-        Ok(self.checked()?.as_standard_layout().into_owned())
-    }
-
-    /// The same, for exactly `rows` samples.
+    /// A copy of them, stored by rows, for exactly `rows` samples.
     pub(crate) fn for_rows(self, rows: usize) -> Result<Array2<f64>> {
-        let values = self.matrix()?;
+        let values = self.checked()?;
         ensure_labelled(rows, values.nrows())?;
-        Ok(values)
+        Ok(values.as_standard_layout().into_owned())
     }
 }
 

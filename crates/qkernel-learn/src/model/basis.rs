@@ -2,7 +2,7 @@
 
 use std::sync::OnceLock;
 
-use ndarray::{Array2, ArrayRef2, ArrayViewMut2, Axis, CowArray};
+use ndarray::{Array2, ArrayRef2, Axis, CowArray};
 use qkernel_data::{DataError, Preprocessor};
 use qkernel_runtime::{Control, check, ensure_fits};
 use qkernel_sim::Prepared;
@@ -20,8 +20,6 @@ const LEAST_BATCH_ROWS: usize = 4096;
 
 /// For so few test rows, preparing the kept rows' states would be nearly all the work.
 const FEW_ROWS: usize = 16;
-
-type Combine<'a> = dyn Fn(&ArrayRef2<f64>, ArrayViewMut2<f64>) -> Result<()> + 'a;
 
 #[derive(Clone, Serialize, Deserialize)]
 pub(crate) struct Basis {
@@ -67,12 +65,12 @@ impl Basis {
         Self::of(AnyKernel::Precomputed, None, &Array2::zeros((rows, 0)), (0..rows).collect())
     }
 
-    /// `outputs` values for each row of `x`, which `combine` writes from a block of kernel values.
+    /// `outputs` values for each row of `x`, which `combine` makes from a block of kernel values.
     pub(crate) fn evaluate(
         &self,
         x: &ArrayRef2<f64>,
         outputs: usize,
-        combine: &Combine,
+        combine: &dyn Fn(&ArrayRef2<f64>) -> Result<Array2<f64>>,
     ) -> Result<Array2<f64>> {
         let bytes = 8.0 * x.nrows() as f64 * outputs as f64;
         ensure_fits(bytes, format_args!("predicting for {} rows", x.nrows()))?;
@@ -81,8 +79,8 @@ impl Basis {
         let task = self.control.task("predicting", x.nrows() as f64);
         let size = (BATCH_ENTRIES / self.kept.len().max(1)).max(LEAST_BATCH_ROWS);
         let results = result.axis_chunks_iter_mut(Axis(0), size);
-        for (batch, result) in x.axis_chunks_iter(Axis(0), size).zip(results) {
-            combine(&self.block(&batch, task.control())?, result)?;
+        for (batch, mut result) in x.axis_chunks_iter(Axis(0), size).zip(results) {
+            result.assign(&combine(&self.block(&batch, task.control())?)?);
             task.advance(batch.nrows() as f64)?;
         }
         task.finish();

@@ -110,10 +110,10 @@ impl<'a> CurveExperiment<'a> {
         check::at_least("the number of repeats", repeats, 1)?;
         let (gram, rows) = (by_rows(self.gram)?, self.gram.nrows());
         let y = self.y.clone().for_rows(rows)?;
-        if let Some(size) = sizes.iter().find(|size| !(1..rows).contains(size)) {
+        for &size in sizes {
             let rule =
                 format!("from 1 to {}, so that some of the {rows} rows are held out", rows - 1);
-            return Err(check::invalid("a training size", size, rule).into());
+            check::require((1..rows).contains(&size), "a training size", size, rule)?;
         }
         let largest = sizes.iter().copied().max().unwrap_or(0);
         let columns = sizes.len() as f64 * y.ncols() as f64;

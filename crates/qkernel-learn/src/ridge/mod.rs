@@ -14,8 +14,8 @@ use qkernel_runtime::{Control, check};
 use crate::error::Result;
 use crate::kernel::{AnyKernel, Kernel};
 use crate::targets::Targets;
-use crate::training::{Training, by_rows, ensure_room};
-use crate::tune::{Fit, Learner, Origin, Tuner, sorted};
+use crate::training::by_rows;
+use crate::tune::{Fit, Learner, Origin, Tuner, fit_plain, sorted};
 pub use curve::{CurveExperiment, MeasuredCurve, MeasuredPoint};
 pub use model::RidgeModel;
 pub use path::RidgePath;
@@ -82,26 +82,15 @@ impl Ridge {
         x: &ArrayRef2<f64>,
         y: impl Into<Targets<'a>>,
     ) -> Result<RidgeModel> {
-        self.fit_any(AnyKernel::new(kernel), x, y.into())
-    }
-
-    fn fit_any(&self, kernel: AnyKernel, x: &ArrayRef2<f64>, y: Targets) -> Result<RidgeModel> {
         check::non_negative("the ridge", self.ridge)?;
-        let problem = Regression { settings: self.clone(), y: y.for_rows(x.nrows())? };
-        ensure_room(&kernel, x.nrows(), 1.0, 1.0)?;
-        let clock = self.control.task("ridge regression", 1.0);
-        let control = clock.control();
-        let training = &Training::new(kernel, x, control)?;
-        problem.fit(Fit { training, penalty: self.ridge, origin: Origin::Plain, control })
+        let problem = self.problem(y.into(), x.nrows())?;
+        // The Cholesky factor is one more matrix.
+        fit_plain::<Self>(&problem, AnyKernel::new(kernel), x, 1.0, &self.control)
     }
 
     /// Factorises a Gram matrix once, for the fits and leave-one-out errors of any number of ridges.
     pub fn path<'a>(&self, gram: &ArrayRef2<f64>, y: impl Into<Targets<'a>>) -> Result<RidgePath> {
-        self.path_of(gram, y.into())
-    }
-
-    fn path_of(&self, gram: &ArrayRef2<f64>, y: Targets) -> Result<RidgePath> {
-        let y = y.for_rows(gram.nrows())?;
+        let y = y.into().for_rows(gram.nrows())?;
         self.control.check()?;
         RidgePath::new(&by_rows(gram)?, &y, self.centres(Origin::Plain), &self.control)
     }
@@ -123,8 +112,8 @@ impl Learner for Ridge {
     type Model = RidgeModel;
     type Problem = Regression;
 
-    fn problem(&self, y: Targets) -> Result<Regression> {
-        Ok(Regression { settings: self.clone(), y: y.matrix()? })
+    fn problem(&self, y: Targets, rows: usize) -> Result<Regression> {
+        Ok(Regression { settings: self.clone(), y: y.for_rows(rows)? })
     }
 
     fn fit_problem(problem: &Regression, fit: Fit) -> Result<RidgeModel> {

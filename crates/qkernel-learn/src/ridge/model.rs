@@ -59,10 +59,7 @@ impl RidgeModel {
     /// The predictions for each row, with a column for each output.
     pub fn predict_columns(&self, x: &ArrayRef2<f64>) -> Result<Array2<f64>> {
         let Parts { basis, weights, offsets, .. } = &self.0;
-        basis.evaluate(x, offsets.len(), &|block, mut predictions| {
-            predictions.assign(&(product(block, weights) + offsets));
-            Ok(())
-        })
+        basis.evaluate(x, offsets.len(), &|block| Ok(product(block, weights) + offsets))
     }
 
     /// [R²](r_squared) on the rows of `x` and their targets.

@@ -55,7 +55,6 @@ impl Regression {
 impl Problem for Regression {
     fn describe(&self) -> Description {
         Description {
-            rows: self.y.nrows(),
             metric: Metric::MeanSquaredError,
             chance: target_variance(&self.y),
             penalty_name: "ridge",

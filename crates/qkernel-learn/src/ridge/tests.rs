@@ -1,5 +1,5 @@
 use approx::{assert_abs_diff_eq, assert_relative_eq};
-use ndarray::{Array1, Array2, Axis, array};
+use ndarray::{Array1, Array2, Axis, array, s};
 use qkernel_data::Split;
 use qkernel_linalg::submatrix;
 use qkernel_spectra::Spectrum;
@@ -7,7 +7,7 @@ use qkernel_theory::LearningCurve;
 
 use super::*;
 use crate::metrics::mean_squared_error;
-use crate::testing::{message, uniform};
+use crate::testing::{for_each_thread_count, message, uniform};
 use crate::{Linear, Precomputed, Rbf};
 
 /// What a fit to the training rows of `split` predicts for its test rows.
@@ -158,4 +158,26 @@ fn noise_raises_the_ridge_alike_in_fits_and_folds() {
         let error = mean_squared_error(&held, &refit(&plain, &gram, &y, &folds[0])).unwrap();
         assert_relative_eq!(scores[0], error, max_relative = 1e-6);
     }
+}
+
+#[test]
+fn fits_searches_and_curves_are_the_same_on_any_threads() {
+    // From 1,000 rows on, the Cholesky factorisation is shared among threads too.
+    let (x, y) = (uniform(1003, 4, 23), uniform(1003, 2, 24));
+    let gram = Rbf::new().gram(&x).unwrap();
+    let (part, part_y) = (gram.slice(s![..401, ..401]), y.slice(s![..401, ..]));
+    let run = || {
+        let model = Ridge::new().ridge(0.1).fit(&Precomputed, &gram, &y).unwrap();
+        assert_abs_diff_eq!(gram.dot(model.weights()) + 0.1 * model.weights(), y, epsilon = 1e-10);
+        let tuned =
+            Ridge::new().tune(&Precomputed).ridges(&[0.01, 1.0]).fit(&part, &part_y).unwrap();
+        let scores = tuned.table().trials().iter().flat_map(|trial| trial.fold_scores.clone());
+        let errors = [1, 5].map(|repeats| {
+            let experiment = CurveExperiment::new(&gram, &y).repeats(repeats);
+            experiment.at(&[400]).unwrap().points()[0].test_error
+        });
+        Array1::from_iter(scores.chain(errors))
+    };
+    let expected = run();
+    for_each_thread_count(|| assert_relative_eq!(run(), expected, max_relative = 1e-9));
 }

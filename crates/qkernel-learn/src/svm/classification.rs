@@ -147,14 +147,14 @@ fn given_weights(given: &[(Label, f64)], classes: &Labels) -> Result<Vec<f64>> {
 
 impl Problem for Classification {
     fn describe(&self) -> Description {
-        let (rows, metric) = (self.rows(), self.svm.metric);
+        let Svm { c: penalty, metric, .. } = self.svm;
         let largest = || self.classes.members().iter().map(Vec::len).max().unwrap_or(0);
         let chance = match metric {
-            Metric::Accuracy => largest() as f64 / rows as f64,
+            Metric::Accuracy => largest() as f64 / self.rows() as f64,
             _ => 1.0 / self.count() as f64,
         };
-        let (penalty, working_matrices) = (self.svm.c, WORKING_MATRICES);
-        Description { rows, metric, chance, penalty_name: "C", penalty, working_matrices }
+        let working_matrices = WORKING_MATRICES;
+        Description { metric, chance, penalty_name: "C", penalty, working_matrices }
     }
 
     fn folds(&self, folds: usize, seed: u64) -> Result<Vec<Split>> {

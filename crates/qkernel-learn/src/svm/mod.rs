@@ -15,8 +15,7 @@ use crate::error::Result;
 use crate::kernel::{AnyKernel, Kernel};
 use crate::metrics::Metric;
 use crate::targets::ensure_labelled;
-use crate::training::{Training, ensure_room};
-use crate::tune::{Fit, Learner, Origin, Tuner, sorted};
+use crate::tune::{Fit, Learner, Tuner, fit_plain, sorted};
 use classification::{Classification, WORKING_MATRICES};
 pub use model::SvmModel;
 
@@ -116,18 +115,9 @@ impl Svm {
         x: &ArrayRef2<f64>,
         y: impl Into<Labels>,
     ) -> Result<SvmModel> {
-        self.fit_any(AnyKernel::new(kernel), x, &y.into())
-    }
-
-    fn fit_any(&self, kernel: AnyKernel, x: &ArrayRef2<f64>, y: &Labels) -> Result<SvmModel> {
         check::positive("C", self.c)?;
-        ensure_labelled(x.nrows(), y.len())?;
-        let problem = Classification::new(self, y)?;
-        ensure_room(&kernel, x.nrows(), 1.0, WORKING_MATRICES)?;
-        let clock = self.control.task("SVM", 1.0);
-        let control = clock.control();
-        let training = &Training::new(kernel, x, control)?;
-        problem.fit(Fit { training, penalty: self.c, origin: Origin::Plain, control })
+        let problem = self.problem(y.into(), x.nrows())?;
+        fit_plain::<Self>(&problem, AnyKernel::new(kernel), x, WORKING_MATRICES, &self.control)
     }
 
     /// Starts a search for the best bandwidth of `kernel` and the best C.
@@ -154,7 +144,8 @@ impl Learner for Svm {
     type Model = SvmModel;
     type Problem = Classification;
 
-    fn problem(&self, y: Labels) -> Result<Classification> {
+    fn problem(&self, y: Labels, rows: usize) -> Result<Classification> {
+        ensure_labelled(rows, y.len())?;
         Classification::new(self, &y)
     }
 

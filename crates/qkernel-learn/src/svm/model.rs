@@ -2,7 +2,7 @@
 
 use std::fmt;
 
-use ndarray::{Array2, ArrayRef2, ArrayViewMut2, aview1, s};
+use ndarray::{Array2, ArrayRef2, ArrayView1, Axis, Zip, aview1, s};
 use qkernel_data::{Classes, Labels};
 use qkernel_linalg::product;
 use qkernel_runtime::ensure_fits;
@@ -43,28 +43,22 @@ impl SvmModel {
     /// `machines` has one for each pair of classes.
     pub(super) fn new(training: &Training, classes: &Classes, machines: &[Machine]) -> Self {
         let (count, of_row) = (classes.labels.len(), &classes.of_row);
-        let mut supports = vec![false; of_row.len()];
-        for &(row, _) in machines.iter().flat_map(|machine| &machine.support) {
-            supports[row] = true;
-        }
-        let mut members = classes.members();
-        members.iter_mut().for_each(|rows| rows.retain(|&row| supports[row]));
-        let kept = members.concat();
-        let mut places = vec![0; of_row.len()];
-        kept.iter().enumerate().for_each(|(place, &row)| places[row] = place);
-
-        let mut weights = Array2::zeros((kept.len(), count - 1));
+        let mut weights = Array2::zeros((of_row.len(), count - 1));
         for ((first, second), machine) in pairs(count).zip(machines) {
             for &(row, weight) in &machine.support {
-                weights[[places[row], column(of_row[row], first + second - of_row[row])]] = weight;
+                weights[[row, column(of_row[row], first + second - of_row[row])]] = weight;
             }
         }
+        let mut members = classes.members();
+        let is_support = |&row: &usize| weights.row(row).iter().any(|&weight| weight != 0.0);
+        members.iter_mut().for_each(|rows| rows.retain(is_support));
+        let kept = members.concat();
         let convergence = machines.iter().map(|machine| machine.convergence);
         Self(Parts {
+            weights: weights.select(Axis(0), &kept),
             basis: Basis::new(training, kept),
             classes: classes.labels.clone(),
             counts: members.iter().map(Vec::len).collect(),
-            weights,
             biases: machines.iter().map(|machine| machine.bias).collect(),
             convergence: convergence.reduce(Convergence::and).expect("there are two classes"),
         })
@@ -76,15 +70,13 @@ impl SvmModel {
     /// Fails if `x` is not finite or not as wide as the training rows.
     pub fn predict(&self, x: &ArrayRef2<f64>) -> Result<Labels> {
         let count = self.0.classes.len();
-        let winners = self.0.basis.evaluate(x, 1, &|block, mut winners| {
+        let elect = |decisions: ArrayView1<f64>| {
             let mut votes = vec![0.0; count];
-            let sums = self.sums(block)?;
-            for (row, slot) in winners.iter_mut().enumerate() {
-                votes.fill(0.0);
-                self.decide(&sums, row).for_each(|(pair, value)| vote(&mut votes, pair, value));
-                *slot = winner(&aview1(&votes)) as f64;
-            }
-            Ok(())
+            pairs(count).zip(decisions).for_each(|(pair, &value)| vote(&mut votes, pair, value));
+            winner(&aview1(&votes)) as f64
+        };
+        let winners = self.0.basis.evaluate(x, 1, &|block| {
+            Ok(self.decide(block)?.map_axis(Axis(1), elect).insert_axis(Axis(1)))
         })?;
         let winners: Vec<usize> = winners.iter().map(|&class| class as usize).collect();
         Ok(self.0.classes.select(&winners)?)
@@ -95,38 +87,27 @@ impl SvmModel {
     ///
     /// A positive value favours the second of the pair. Two classes give one column.
     pub fn decisions(&self, x: &ArrayRef2<f64>) -> Result<Array2<f64>> {
-        let fill = |block: &ArrayRef2<f64>, mut decisions: ArrayViewMut2<f64>| {
-            let sums = self.sums(block)?;
-            for (row, mut slots) in decisions.outer_iter_mut().enumerate() {
-                slots.iter_mut().zip(self.decide(&sums, row)).for_each(|(slot, d)| *slot = d.1);
-            }
-            Ok(())
-        };
-        self.0.basis.evaluate(x, self.0.biases.len(), &fill)
+        self.0.basis.evaluate(x, self.0.biases.len(), &|block| self.decide(block))
     }
 
-    /// For each class, what its support vectors add to each row's decision against each other class.
-    fn sums(&self, block: &ArrayRef2<f64>) -> Result<Vec<Array2<f64>>> {
+    /// The decisions for a block of kernel values against the support vectors.
+    fn decide(&self, block: &ArrayRef2<f64>) -> Result<Array2<f64>> {
         let Parts { counts, weights, biases, .. } = &self.0;
-        ensure_fits(16.0 * block.nrows() as f64 * biases.len() as f64, "the decision values")?;
-        let mut end = 0;
-        let sums = counts.iter().map(|count| {
-            end += count;
-            let own = end - count..end;
-            let sums = product(&block.slice(s![.., own.clone()]), &weights.slice(s![own, ..]));
-            ensure_no_overflow("a decision value", &sums).map(|()| sums)
-        });
-        sums.collect()
-    }
-
-    fn decide(
-        &self,
-        sums: &[Array2<f64>],
-        row: usize,
-    ) -> impl Iterator<Item = ((usize, usize), f64)> {
-        pairs(sums.len()).zip(&self.0.biases).map(move |((a, b), bias)| {
-            ((a, b), sums[a][[row, column(a, b)]] + sums[b][[row, column(b, a)]] + bias)
-        })
+        ensure_fits(24.0 * block.nrows() as f64 * biases.len() as f64, "the decision values")?;
+        // What the support vectors of each class add to the decisions against each other class.
+        let (mut sums, mut end) = (Vec::new(), 0);
+        for count in counts {
+            let own = end..end + count;
+            end = own.end;
+            sums.push(product(&block.slice(s![.., own.clone()]), &weights.slice(s![own, ..])));
+        }
+        let mut decisions = Array2::zeros((block.nrows(), biases.len()));
+        for (pair, (a, b)) in pairs(counts.len()).enumerate() {
+            Zip::from(sums[a].column(column(a, b)))
+                .and(sums[b].column(column(b, a)))
+                .map_assign_into(decisions.column_mut(pair), |a, b| a + b + biases[pair]);
+        }
+        ensure_no_overflow("a decision value", &decisions).map(|()| decisions)
     }
 
     /// The [balanced accuracy](balanced_accuracy) on the rows of `x` and their labels.

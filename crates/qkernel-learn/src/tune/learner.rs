@@ -6,8 +6,9 @@ use qkernel_runtime::Control;
 
 use super::{LogGrid, Trial};
 use crate::error::Result;
+use crate::kernel::AnyKernel;
 use crate::metrics::Metric;
-use crate::training::Training;
+use crate::training::{Training, ensure_room};
 
 /// Settings that a [`Tuner`](super::Tuner) can tune.
 pub trait Learner {
@@ -18,12 +19,27 @@ pub trait Learner {
     #[doc(hidden)]
     type Problem: Problem;
 
-    /// Checks the settings and the labels.
+    /// Checks the settings, and that `y` has a label for each of so many `rows`.
     #[doc(hidden)]
-    fn problem(&self, y: Self::Labels<'_>) -> Result<Self::Problem>;
+    fn problem(&self, y: Self::Labels<'_>, rows: usize) -> Result<Self::Problem>;
 
     #[doc(hidden)]
     fn fit_problem(problem: &Self::Problem, fit: Fit) -> Result<Self::Model>;
+}
+
+/// The plain fit of any learner, which needs `working_matrices` beside the Gram matrix.
+pub(crate) fn fit_plain<L: Learner>(
+    problem: &L::Problem,
+    kernel: AnyKernel,
+    x: &ArrayRef2<f64>,
+    working_matrices: f64,
+    control: &Control,
+) -> Result<L::Model> {
+    ensure_room(&kernel, x.nrows(), 1.0, working_matrices)?;
+    let clock = control.task("fitting", 1.0);
+    let (control, penalty) = (clock.control(), problem.describe().penalty);
+    let training = &Training::new(kernel, x, control)?;
+    L::fit_problem(problem, Fit { training, penalty, origin: Origin::Plain, control })
 }
 
 /// A learner's settings together with the labels that it is to learn.
@@ -59,7 +75,6 @@ pub trait Problem {
 pub type Scorer<'a> = Box<dyn Fn(&[f64], Origin) -> Result<Vec<Trial>> + 'a>;
 
 pub struct Description {
-    pub rows: usize,
     pub metric: Metric,
     /// The score of a model that ignores the rows.
     pub chance: f64,

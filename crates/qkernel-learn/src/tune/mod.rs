@@ -22,7 +22,7 @@ use crate::kernel::AnyKernel;
 pub(crate) use columns::Columns;
 pub(crate) use grid::{LogGrid, sorted};
 pub use learner::Learner;
-pub(crate) use learner::{Description, Fit, Origin, Problem, Scorer};
+pub(crate) use learner::{Description, Fit, Origin, Problem, Scorer, fit_plain};
 pub use nested::NestedScores;
 pub(crate) use search::{Search, Surrogate};
 pub use table::{ScoreTable, Skip, Trial};
@@ -98,7 +98,7 @@ impl<L: Learner> Tuner<L> {
         x: &ArrayRef2<f64>,
         y: impl Into<L::Labels<'a>>,
     ) -> Result<Tuned<L::Model>> {
-        let problem = self.learner.problem(y.into())?;
+        let problem = self.learner.problem(y.into(), x.nrows())?;
         self.search.run(&problem, x, |fit| L::fit_problem(&problem, fit))
     }
 
@@ -109,6 +109,6 @@ impl<L: Learner> Tuner<L> {
         x: &ArrayRef2<f64>,
         y: impl Into<L::Labels<'a>>,
     ) -> Result<NestedScores> {
-        self.search.nested(&self.learner.problem(y.into())?, x)
+        self.search.nested(&self.learner.problem(y.into(), x.nrows())?, x)
     }
 }

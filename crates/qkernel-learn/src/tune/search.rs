@@ -8,7 +8,6 @@ use super::sweep::Sweep;
 use super::{Columns, Description, Fit, Origin, Problem, Trial, Tuned};
 use crate::error::Result;
 use crate::kernel::{AnyKernel, Kernel, ensure_rows};
-use crate::targets::ensure_labelled;
 use crate::training::{Training, ensure_room};
 
 /// About how many Gram matrices the default search computes.
@@ -65,8 +64,6 @@ impl Search {
     }
 
     pub(super) fn validate(&self, problem: &dyn Problem, x: &ArrayRef2<f64>) -> Result<()> {
-        let Description { rows, penalty_name, .. } = problem.describe();
-        ensure_labelled(x.nrows(), rows)?;
         if let Some(bandwidths) = &self.bandwidths {
             if self.kernel.current_bandwidth().is_none() {
                 Err(check::invalid("the kernel", &self.kernel, "one with a bandwidth"))?;
@@ -76,7 +73,8 @@ impl Search {
         }
         if let Some(penalties) = &self.penalties {
             check::at_least("the number of penalties to try", penalties.len(), 1)?;
-            penalties.iter().try_for_each(|&penalty| check::positive(penalty_name, penalty))?;
+            let name = problem.describe().penalty_name;
+            penalties.iter().try_for_each(|&penalty| check::positive(name, penalty))?;
         }
         match self.fixed_preprocessing().unwrap_or_default() {
             _ if !self.kernel.is_precomputed() => ensure_rows(x),
