@@ -17,9 +17,14 @@ pub(super) struct Rows<'a> {
     /// The row of the Gram matrix at each position of a copy.
     members: Vec<usize>,
     pub copies: usize,
-    /// The members' entries in each member's row, from when that is first needed. There is no
-    /// cache if the members are all the rows in order, which are then read in place.
-    cache: Vec<Option<Buffer>>,
+    /// The members' entries in the kernel rows that have been needed. They lie in that order, so
+    /// that a sparse solution leaves most of the pages untouched.
+    cache: Buffer,
+    /// How much of the cache is in use.
+    used: usize,
+    /// Where the row of each position starts in the cache. It is empty if the members are all the
+    /// rows in order, which are then read in place.
+    starts: Vec<Option<usize>>,
 }
 
 impl<'a> Rows<'a> {
@@ -29,12 +34,11 @@ impl<'a> Rows<'a> {
         let mut members: Vec<usize> = variables.iter().map(|variable| variable.row).collect();
         members.sort();
         members.dedup();
-        let mut cache = Vec::new();
+        let mut starts = vec![None; members.len()];
         if 2 * members.len() > width {
             // Reading past the few other rows is cheaper than gathering.
             members = (0..width).collect();
-        } else {
-            cache.resize_with(members.len(), || None);
+            starts.clear();
         }
         let stride = members.len().next_multiple_of(LINE);
         let mut next_slots = vec![0; width];
@@ -45,13 +49,14 @@ impl<'a> Rows<'a> {
         });
         let slots: Vec<usize> = slots.collect();
         let copies = slots.iter().max().map_or(1, |last| last / stride + 1);
-        (Self { entries, width, members, copies, cache }, slots)
+        (Self { entries, width, members, copies, cache: Buffer::default(), used: 0, starts }, slots)
     }
 
     /// The rows of a problem that has only the variables in `slots`, in one copy.
     pub(super) fn select(&self, slots: &[usize]) -> Self {
         let members = slots.iter().map(|&slot| self.members[self.position(slot)]).collect();
-        Self { members, copies: 1, cache: slots.iter().map(|_| None).collect(), ..*self }
+        let starts = vec![None; slots.len()];
+        Self { members, copies: 1, cache: Buffer::default(), used: 0, starts, ..*self }
     }
 
     /// The slots from one copy to the next.
@@ -80,19 +85,27 @@ impl<'a> Rows<'a> {
     #[inline(always)]
     pub(super) fn fetch(&mut self, slot: usize) -> Result<(), OutOfMemory> {
         let position = self.position(slot);
-        if let Some(missing @ None) = self.cache.get_mut(position) {
-            let row = &self.entries[self.members[position] * self.width..][..self.width];
-            *missing = Some(padded(self.members.iter().map(|&column| row[column]), 0.0)?);
+        if self.starts.get(position) == Some(&None) { self.gather(position) } else { Ok(()) }
+    }
+
+    fn gather(&mut self, position: usize) -> Result<(), OutOfMemory> {
+        if self.used == 0 {
+            self.cache = Buffer::zeros(self.members.len() * self.stride())?;
         }
+        let row = &self.entries[self.members[position] * self.width..][..self.width];
+        let gathered = self.cache[self.used..].iter_mut();
+        gathered.zip(&self.members).for_each(|(entry, &column)| *entry = row[column]);
+        self.starts[position] = Some(self.used);
+        self.used += self.stride();
         Ok(())
     }
 
     #[inline(always)]
     pub(super) fn get(&self, slot: usize) -> &[f64] {
         let position = self.position(slot);
-        match self.cache.get(position) {
+        match self.starts.get(position) {
             None => &self.entries[position * self.width..][..self.width],
-            Some(row) => row.as_ref().expect("the row was fetched"),
+            Some(start) => &self.cache[start.expect("the row was fetched")..][..self.stride()],
         }
     }
 }

@@ -5,6 +5,9 @@ use ndarray::{ArrayRef1, ArrayView2};
 use crate::dual::{Convergence, Solver, Variable};
 use crate::error::Result;
 
+/// Two classes, of which a positive decision favours the second.
+pub(super) type Pair = (usize, usize);
+
 /// The rows of one class, each with the factor on its C.
 pub(super) type Members = Vec<(usize, f64)>;
 
@@ -17,7 +20,7 @@ pub(super) struct Machine {
 }
 
 /// Every pair of `classes` classes: (0, 1), (0, 2), …, (1, 2), …
-pub(super) fn pairs(classes: usize) -> impl Iterator<Item = (usize, usize)> + Clone {
+pub(super) fn pairs(classes: usize) -> impl Iterator<Item = Pair> {
     (0..classes).flat_map(move |first| (first + 1..classes).map(move |second| (first, second)))
 }
 
@@ -36,7 +39,7 @@ pub(super) fn solver<'a>(
 }
 
 /// Counts a machine's decision. With two classes it is kept whole, which the AUC needs.
-pub(super) fn vote(votes: &mut [f64], (first, second): (usize, usize), decision: f64) {
+pub(super) fn vote(votes: &mut [f64], (first, second): Pair, decision: f64) {
     match votes {
         [_, margin] => *margin = decision,
         _ => votes[if decision > 0.0 { second } else { first }] += 1.0,

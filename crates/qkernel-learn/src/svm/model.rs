@@ -2,13 +2,13 @@
 
 use std::fmt;
 
-use ndarray::{Array2, ArrayRef2, ArrayView1, Axis, Zip, aview1, s};
+use ndarray::{Array2, ArrayRef2, Axis, aview1, s};
 use qkernel_data::{Classes, Labels};
 use qkernel_linalg::product;
 use qkernel_runtime::ensure_fits;
 use serde::{Deserialize, Serialize};
 
-use super::machine::{Machine, pairs, vote, winner};
+use super::machine::{Machine, Pair, pairs, vote, winner};
 use crate::dual::Convergence;
 use crate::error::{Result, ensure_no_overflow};
 use crate::metrics::balanced_accuracy;
@@ -70,13 +70,13 @@ impl SvmModel {
     /// Fails if `x` is not finite or not as wide as the training rows.
     pub fn predict(&self, x: &ArrayRef2<f64>) -> Result<Labels> {
         let count = self.0.classes.len();
-        let elect = |decisions: ArrayView1<f64>| {
-            let mut votes = vec![0.0; count];
-            pairs(count).zip(decisions).for_each(|(pair, &value)| vote(&mut votes, pair, value));
-            winner(&aview1(&votes)) as f64
-        };
         let winners = self.0.basis.evaluate(x, 1, &|block| {
-            Ok(self.decide(block)?.map_axis(Axis(1), elect).insert_axis(Axis(1)))
+            let (sums, mut votes) = (self.sums(block)?, vec![0.0; count]);
+            Ok(Array2::from_shape_fn((block.nrows(), 1), |(row, _)| {
+                votes.fill(0.0);
+                self.decide(&sums, row).for_each(|(pair, value)| vote(&mut votes, pair, value));
+                winner(&aview1(&votes)) as f64
+            }))
         })?;
         let winners: Vec<usize> = winners.iter().map(|&class| class as usize).collect();
         Ok(self.0.classes.select(&winners)?)
@@ -87,27 +87,35 @@ impl SvmModel {
     ///
     /// A positive value favours the second of the pair. Two classes give one column.
     pub fn decisions(&self, x: &ArrayRef2<f64>) -> Result<Array2<f64>> {
-        self.0.basis.evaluate(x, self.0.biases.len(), &|block| self.decide(block))
+        self.0.basis.evaluate(x, self.0.biases.len(), &|block| {
+            let sums = self.sums(block)?;
+            let mut decisions = Array2::zeros((block.nrows(), self.0.biases.len()));
+            for (row, mut slots) in decisions.outer_iter_mut().enumerate() {
+                slots.iter_mut().zip(self.decide(&sums, row)).for_each(|(slot, d)| *slot = d.1);
+            }
+            Ok(decisions)
+        })
     }
 
-    /// The decisions for a block of kernel values against the support vectors.
-    fn decide(&self, block: &ArrayRef2<f64>) -> Result<Array2<f64>> {
+    /// For each class, what its support vectors add to each row's decision against each other class.
+    fn sums(&self, block: &ArrayRef2<f64>) -> Result<Vec<Array2<f64>>> {
         let Parts { counts, weights, biases, .. } = &self.0;
-        ensure_fits(24.0 * block.nrows() as f64 * biases.len() as f64, "the decision values")?;
-        // What the support vectors of each class add to the decisions against each other class.
-        let (mut sums, mut end) = (Vec::new(), 0);
-        for count in counts {
-            let own = end..end + count;
-            end = own.end;
-            sums.push(product(&block.slice(s![.., own.clone()]), &weights.slice(s![own, ..])));
-        }
-        let mut decisions = Array2::zeros((block.nrows(), biases.len()));
-        for (pair, (a, b)) in pairs(counts.len()).enumerate() {
-            Zip::from(sums[a].column(column(a, b)))
-                .and(sums[b].column(column(b, a)))
-                .map_assign_into(decisions.column_mut(pair), |a, b| a + b + biases[pair]);
-        }
-        ensure_no_overflow("a decision value", &decisions).map(|()| decisions)
+        ensure_fits(16.0 * block.nrows() as f64 * biases.len() as f64, "the decision values")?;
+        let mut end = 0;
+        let sums = counts.iter().map(|count| {
+            end += count;
+            let own = end - count..end;
+            let sums = product(&block.slice(s![.., own.clone()]), &weights.slice(s![own, ..]));
+            ensure_no_overflow("a decision value", &sums).map(|()| sums)
+        });
+        sums.collect()
+    }
+
+    /// Each pair of classes with its decision for one `row`.
+    fn decide(&self, sums: &[Array2<f64>], row: usize) -> impl Iterator<Item = (Pair, f64)> {
+        pairs(sums.len()).zip(&self.0.biases).map(move |((a, b), bias)| {
+            ((a, b), sums[a][[row, column(a, b)]] + sums[b][[row, column(b, a)]] + bias)
+        })
     }
 
     /// The [balanced accuracy](balanced_accuracy) on the rows of `x` and their labels.
