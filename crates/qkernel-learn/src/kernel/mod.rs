@@ -1,11 +1,11 @@
-//! Kernels: anything that turns rows into a matrix of similarities.
+//! Kernels, and one type for them all, so that models need no type parameter and can be saved.
 //!
-//! A kernel of ours is a file that implements [`Kernel`], and a line in the list of `any.rs`.
+//! A kernel of ours is a file that implements [`Kernel`], and a line in `register_kernels!`.
 
-mod any;
 mod checks;
 mod custom;
 mod exp;
+mod interface;
 mod panels;
 mod polynomial;
 mod precomputed;
@@ -14,123 +14,128 @@ mod rbf;
 #[cfg(test)]
 mod tests;
 
-use ndarray::{Array1, Array2, ArrayRef2, Axis};
+use std::fmt;
+use std::sync::Arc;
+
+use ndarray::{Array1, Array2, ArrayRef2};
 use qkernel_runtime::Control;
-use qkernel_sim::Job;
+use qkernel_sim::{BiasedKernel, FeatureMap, Job, ProjectedKernel};
+use serde::{Deserialize, Serialize};
 
 use crate::error::Result;
-pub use any::AnyKernel;
 pub(crate) use checks::{ensure_block, ensure_rows};
 pub use custom::CustomKernel;
+pub use interface::Kernel;
 pub use polynomial::{Linear, Polynomial};
 pub use precomputed::Precomputed;
 pub use rbf::Rbf;
 
-/// By default a diagonal is read off the Gram matrices of this many rows at a time. One row at a
-/// time would repeat the fixed cost of a matrix too often.
-const DIAGONAL_BATCH_ROWS: usize = 16;
+/// Defines [`AnyKernel`] with a variant for each kernel that has settings. A model file holds the
+/// variant's name, in snake case, and the settings.
+macro_rules! register_kernels {
+    ($(#[$doc:meta] $variant:ident($kernel:ty),)*) => {
+        /// The kernel that a model holds. Match on it to get a tuned feature map back.
+        #[derive(Clone, Debug, Serialize, Deserialize)]
+        #[serde(rename_all = "snake_case")]
+        #[non_exhaustive]
+        pub enum AnyKernel {
+            $(#[$doc] $variant($kernel),)*
+            /// The inner product.
+            Linear,
+            /// Kernel values that the caller computes.
+            Precomputed,
+            /// A closure, or any other type that implements [`Kernel`].
+            #[serde(skip_deserializing, serialize_with = "refuse")]
+            Custom(CustomKernel),
+        }
 
-/// A symmetric, positive semidefinite similarity k(x, x′) between rows.
-///
-/// Feature maps, projected and biased kernels, [`Rbf`], [`Linear`], [`Polynomial`] and
-/// [`Precomputed`] are kernels, and [`CustomKernel`] makes one from a closure. A type of your own
-/// needs `Clone` and [`compute_block`](Self::compute_block). The other methods have defaults, and
-/// the learners check whatever they return.
-///
-/// ```
-/// use ndarray::{Array2, ArrayRef2, array};
-/// use qkernel_learn::{Kernel, LearnError, Svm};
-/// use qkernel_runtime::Control;
-///
-/// #[derive(Clone)]
-/// struct Squared;
-///
-/// impl Kernel for Squared {
-///     fn compute_block(
-///         &self,
-///         test: &ArrayRef2<f64>,
-///         train: &ArrayRef2<f64>,
-///         _: &Control,
-///     ) -> Result<Array2<f64>, LearnError> {
-///         Ok(test.dot(&train.t()).pow2())
-///     }
-/// }
-///
-/// let (x, y) = (array![[-2.0], [0.1], [2.0]], ["far", "near", "far"]);
-/// assert_eq!(Squared.gram(&x)?[[0, 2]], 16.0);
-/// assert_eq!(Svm::new().fit(&Squared, &x, y)?.score(&x, y)?, 1.0);
-/// # Ok::<(), LearnError>(())
-/// ```
-pub trait Kernel: Send + Sync + 'static {
-    /// k(testᵢ, trainⱼ) for every i and j. Long work should call [`Control::check`] now and then.
+        impl AnyKernel {
+            fn inner(&self) -> (&dyn Kernel, &dyn fmt::Display) {
+                match self {
+                    $(Self::$variant(kernel) => (kernel, kernel),)*
+                    Self::Linear => (&Linear, &"linear kernel"),
+                    Self::Precomputed => (&Precomputed, &"precomputed kernel"),
+                    Self::Custom(kernel) => (kernel, kernel),
+                }
+            }
+        }
+    };
+}
+
+register_kernels! {
+    /// The fidelity kernel of a feature map.
+    Quantum(FeatureMap),
+    /// A projected quantum kernel.
+    Projected(ProjectedKernel),
+    /// A quantum kernel on some of the qubits.
+    Biased(BiasedKernel),
+    /// The Gaussian kernel.
+    Rbf(Rbf),
+    /// A polynomial kernel.
+    Polynomial(Polynomial),
+}
+
+fn refuse<S: serde::Serializer>(_: &CustomKernel, _: S) -> Result<S::Ok, S::Error> {
+    Err(serde::ser::Error::custom("a custom kernel is code; fit to its precomputed matrix instead"))
+}
+
+impl AnyKernel {
+    pub(crate) fn new(kernel: &(impl Kernel + Clone)) -> Self {
+        let wrap = || Self::Custom(CustomKernel::wrapping(Arc::new(kernel.clone())));
+        kernel.built_in().unwrap_or_else(wrap)
+    }
+
+    pub(crate) fn is_precomputed(&self) -> bool {
+        matches!(self, Self::Precomputed)
+    }
+
+    /// The same kernel at the bandwidth c, or unchanged if it has none.
+    pub(crate) fn at(&self, c: f64) -> Self {
+        self.at_bandwidth(c).and_then(|kernel| kernel.built_in()).unwrap_or_else(|| self.clone())
+    }
+}
+
+impl Kernel for AnyKernel {
     fn compute_block(
         &self,
         test: &ArrayRef2<f64>,
         train: &ArrayRef2<f64>,
         control: &Control,
-    ) -> Result<Array2<f64>>;
+    ) -> Result<Array2<f64>> {
+        self.inner().0.compute_block(test, train, control)
+    }
 
-    /// k(xᵢ, xⱼ) for every i and j. Override this if symmetry saves work.
     fn compute_gram(&self, x: &ArrayRef2<f64>, control: &Control) -> Result<Array2<f64>> {
-        self.compute_block(x, x, control)
+        self.inner().0.compute_gram(x, control)
     }
 
-    /// k(xᵢ, xᵢ) for every i. Override this if it has a formula.
     fn compute_diagonal(&self, x: &ArrayRef2<f64>, control: &Control) -> Result<Array1<f64>> {
-        checks::ensure_rows(x)?;
-        let mut diagonal = Vec::new();
-        for batch in x.axis_chunks_iter(Axis(0), DIAGONAL_BATCH_ROWS) {
-            diagonal.extend(self.compute_gram(&batch, control)?.diag());
-        }
-        Ok(diagonal.into())
+        self.inner().0.compute_diagonal(x, control)
     }
 
-    /// The bandwidth that is set, 1 by default. `None` says that there is none to tune.
     fn current_bandwidth(&self) -> Option<f64> {
-        Some(1.0)
+        self.inner().0.current_bandwidth()
     }
 
-    /// The same kernel at the bandwidth c, which should tell rows apart more sharply as c grows.
-    ///
-    /// With the default of `None`, tuning multiplies the rows by c over the
-    /// [current bandwidth](Self::current_bandwidth). Override both methods together.
-    fn at_bandwidth(&self, _c: f64) -> Option<Box<dyn Kernel>> {
-        None
+    fn at_bandwidth(&self, c: f64) -> Option<Box<dyn Kernel>> {
+        self.inner().0.at_bandwidth(c)
     }
 
-    /// No value is further than this from exact, beyond rounding. It is 0 by default.
-    ///
-    /// The learners take the mean of k(x, x′) and k(x′, x) where errors of this size explain their
-    /// difference, and refuse a Gram matrix that is any less symmetric.
     fn error_bound(&self) -> f64 {
-        0.0
+        self.inner().0.error_bound()
     }
 
-    /// The Gram matrix of the rows of `x`.
-    fn gram(&self, x: &ArrayRef2<f64>) -> Result<Array2<f64>> {
-        self.compute_gram(x, &Control::new())
-    }
-
-    /// The test-by-train matrix of kernel values.
-    fn block(&self, test: &ArrayRef2<f64>, train: &ArrayRef2<f64>) -> Result<Array2<f64>> {
-        self.compute_block(test, train, &Control::new())
-    }
-
-    /// The diagonal of the Gram matrix of the rows of `x`, without the rest of it.
-    fn diagonal(&self, x: &ArrayRef2<f64>) -> Result<Array1<f64>> {
-        self.compute_diagonal(x, &Control::new())
-    }
-
-    /// This kernel as its own variant of [`AnyKernel`], if it is one of ours.
-    #[doc(hidden)]
     fn built_in(&self) -> Option<AnyKernel> {
-        None
+        Some(self.clone())
     }
 
-    /// The job of the Gram matrix, if the simulator computes it. Tuning asks a job for its cost,
-    /// and a model keeps its states.
-    #[doc(hidden)]
-    fn simulation(&self, _x: &ArrayRef2<f64>) -> Option<Job> {
-        None
+    fn simulation(&self, x: &ArrayRef2<f64>) -> Option<Job> {
+        self.inner().0.simulation(x)
+    }
+}
+
+impl fmt::Display for AnyKernel {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        self.inner().1.fmt(f)
     }
 }

@@ -1,15 +1,14 @@
 //! An SVM's settings together with the classes of its rows.
 
-use ndarray::{Array2, ArrayRef2};
-use qkernel_data::{Classes, DataError, Label, Labels, Split};
+use qkernel_data::{Classes, DataError, Label, Labels};
 use qkernel_runtime::{Control, Threads, check, with_threads};
 
 use super::machine::{Machine, Members, pairs, solver};
-use super::{ClassWeights, Svm, SvmModel, validation};
+use super::{ClassWeights, Svm, SvmModel};
 use crate::dual::Limits;
 use crate::error::{LearnError, Result};
-use crate::metrics::{self, Metric};
-use crate::tune::{Description, Fit, LogGrid, Origin, Problem, Scorer};
+use crate::metrics::Metric;
+use crate::tune::{Fit, Origin};
 
 /// Each pair of classes has its own machine. More than this are surely regression targets.
 const MOST_CLASSES: usize = 1000;
@@ -54,13 +53,13 @@ impl Classification {
     }
 
     /// The same problem on `rows`, among which every class must occur.
-    fn subset(&self, rows: &[usize]) -> Self {
+    pub(super) fn subset(&self, rows: &[usize]) -> Self {
         let mut subset = self.clone();
         subset.classes.of_row = rows.iter().map(|&row| self.classes.of_row[row]).collect();
         subset
     }
 
-    fn labels(&self) -> Result<Labels> {
+    pub(super) fn labels(&self) -> Result<Labels> {
         Ok(self.classes.labels.select(&self.classes.of_row)?)
     }
 
@@ -143,58 +142,4 @@ fn given_weights(given: &[(Label, f64)], classes: &Labels) -> Result<Vec<f64>> {
         weights[position.ok_or_else(unknown)?] = *weight;
     }
     Ok(weights)
-}
-
-impl Problem for Classification {
-    fn describe(&self) -> Description {
-        let Svm { c: penalty, metric, .. } = self.svm;
-        let largest = || self.classes.members().iter().map(Vec::len).max().unwrap_or(0);
-        let chance = match metric {
-            Metric::Accuracy => largest() as f64 / self.rows() as f64,
-            _ => 1.0 / self.count() as f64,
-        };
-        let working_matrices = WORKING_MATRICES;
-        Description { metric, chance, penalty_name: "C", penalty, working_matrices }
-    }
-
-    fn folds(&self, folds: usize, seed: u64) -> Result<Vec<Split>> {
-        Ok(Split::stratified_folds(&self.labels()?, folds, seed)?)
-    }
-
-    fn select(&self, rows: &[usize]) -> Box<dyn Problem> {
-        Box::new(self.subset(rows))
-    }
-
-    /// +1 in the column of the row's class and −1 in the others; two classes need one column.
-    fn targets(&self) -> Array2<f64> {
-        let skipped = usize::from(self.count() == 2);
-        Array2::from_shape_fn((self.rows(), self.count() - skipped), |(row, column)| {
-            if self.classes.of_row[row] == column + skipped { 1.0 } else { -1.0 }
-        })
-    }
-
-    /// Only the product of C and the kernel's variance matters.
-    fn penalties(&self, _: &ArrayRef2<f64>, variance: f64) -> LogGrid {
-        let [start, end, least, most] = [0.05, 200.0, 1e-4, 1e4].map(|product| product / variance);
-        LogGrid::new(&[1, 2, 5], start..end, least..most)
-    }
-
-    fn scorer<'a>(
-        &'a self,
-        gram: &'a ArrayRef2<f64>,
-        folds: &'a [Split],
-        control: &'a Control,
-    ) -> Result<Scorer<'a>> {
-        Ok(Box::new(move |cs, origin| validation::score(self, gram, folds, cs, origin, control)))
-    }
-
-    fn test(&self, fit: Fit, fold: &Split, x: &ArrayRef2<f64>) -> Result<f64> {
-        let model = self.subset(&fold.train).fit(fit)?.control(fit.control);
-        let truth = self.subset(&fold.test).labels()?;
-        match self.svm.metric {
-            Metric::Auc => metrics::auc(truth, &model.decisions(x)?.column(0)),
-            Metric::Accuracy => metrics::accuracy(truth, model.predict(x)?),
-            _ => model.score(x, truth),
-        }
-    }
 }

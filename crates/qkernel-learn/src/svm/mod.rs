@@ -5,7 +5,7 @@ mod machine;
 mod model;
 #[cfg(test)]
 mod tests;
-mod validation;
+mod tuning;
 
 use ndarray::ArrayRef2;
 use qkernel_data::{Label, Labels};

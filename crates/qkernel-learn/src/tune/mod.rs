@@ -9,6 +9,7 @@ mod nested;
 mod penalties;
 mod pilot;
 mod search;
+mod settings;
 mod sweep;
 mod table;
 mod tuned;
@@ -24,7 +25,7 @@ pub(crate) use grid::{LogGrid, sorted};
 pub use learner::Learner;
 pub(crate) use learner::{Description, Fit, Origin, Problem, Scorer, fit_plain};
 pub use nested::NestedScores;
-pub(crate) use search::{Search, Surrogate};
+pub(crate) use settings::{Search, Surrogate};
 pub use table::{ScoreTable, Skip, Trial};
 pub use tuned::Tuned;
 

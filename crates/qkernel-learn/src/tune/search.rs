@@ -1,88 +1,19 @@
-//! A search's settings, and its course from the checks to the refitted model.
+//! The course of a search, from the checks to the refitted model.
 
 use ndarray::ArrayRef2;
-use qkernel_data::Preprocessing;
-use qkernel_runtime::{Control, Task, check};
+use qkernel_runtime::Task;
 
-use super::sweep::Sweep;
-use super::{Columns, Description, Fit, Origin, Problem, Trial, Tuned};
+use super::bandwidths::Walk;
+use super::sweep::{Candidate, Sweep};
+use super::{Columns, Fit, Origin, Problem, Search, Tuned};
 use crate::error::Result;
-use crate::kernel::{AnyKernel, Kernel, ensure_rows};
+use crate::kernel::Kernel;
 use crate::training::{Training, ensure_room};
 
 /// About how many Gram matrices the default search computes.
 const USUAL_MATRICES: usize = 14;
 
-/// The settings of a search that do not depend on the learner.
-#[derive(Clone, Debug)]
-pub(crate) struct Search {
-    pub kernel: AnyKernel,
-    /// Both grids are [sorted](super::sorted).
-    pub bandwidths: Option<Vec<f64>>,
-    pub penalties: Option<Vec<f64>>,
-    pub preprocessing: Option<Preprocessing>,
-    pub folds: usize,
-    pub seed: u64,
-    pub surrogate: Option<Surrogate>,
-    pub keep_grams: bool,
-    pub control: Control,
-}
-
-/// A score that chooses the Gram matrix in place of cross-validation, which then only chooses the
-/// penalty.
-#[derive(Clone, Copy, Debug)]
-pub(crate) struct Surrogate {
-    pub describe: fn(&dyn Problem) -> Description,
-    /// The trial of one Gram matrix, for fits to so many of its rows.
-    pub score: fn(&dyn Problem, &ArrayRef2<f64>, usize, &Control) -> Result<Trial>,
-}
-
 impl Search {
-    pub(super) fn new(kernel: AnyKernel, control: &Control) -> Self {
-        Self {
-            kernel,
-            bandwidths: None,
-            penalties: None,
-            preprocessing: None,
-            folds: 5,
-            seed: 0,
-            surrogate: None,
-            keep_grams: false,
-            control: control.clone(),
-        }
-    }
-
-    /// The one preprocessing to try, unless the search is to choose.
-    pub(crate) fn fixed_preprocessing(&self) -> Option<Preprocessing> {
-        let as_given = self.bandwidths.is_some() || self.kernel.is_precomputed();
-        self.preprocessing.clone().or(as_given.then(Preprocessing::new))
-    }
-
-    /// The score by which Gram matrices are chosen.
-    pub(super) fn objective(&self, problem: &dyn Problem) -> Description {
-        self.surrogate.map_or_else(|| problem.describe(), |surrogate| (surrogate.describe)(problem))
-    }
-
-    pub(super) fn validate(&self, problem: &dyn Problem, x: &ArrayRef2<f64>) -> Result<()> {
-        if let Some(bandwidths) = &self.bandwidths {
-            if self.kernel.current_bandwidth().is_none() {
-                Err(check::invalid("the kernel", &self.kernel, "one with a bandwidth"))?;
-            }
-            check::at_least("the number of bandwidths", bandwidths.len(), 1)?;
-            bandwidths.iter().try_for_each(|&c| check::non_negative("a bandwidth", c))?;
-        }
-        if let Some(penalties) = &self.penalties {
-            check::at_least("the number of penalties to try", penalties.len(), 1)?;
-            let name = problem.describe().penalty_name;
-            penalties.iter().try_for_each(|&penalty| check::positive(name, penalty))?;
-        }
-        match self.fixed_preprocessing().unwrap_or_default() {
-            _ if !self.kernel.is_precomputed() => ensure_rows(x),
-            steps if steps.is_empty() => Ok(()),
-            steps => Err(check::invalid("the preprocessing", steps, "none for a Gram matrix"))?,
-        }
-    }
-
     /// Makes every check that can be made before any work, and starts the clock.
     fn start(&self, problem: &dyn Problem, x: &ArrayRef2<f64>) -> Result<Task> {
         self.validate(problem, x)?;
@@ -107,7 +38,9 @@ impl Search {
         let task = self.start(problem, x)?;
         let folds = problem.folds(self.folds, self.seed)?;
         let columns = Columns::candidates(self.fixed_preprocessing(), x)?;
-        let (table, predicted, kept) = Sweep::new(self, problem, &folds, &task).run(&columns)?;
+        let mut sweep = Sweep::new(self, problem, &folds, &task);
+        columns.iter().try_for_each(|columns| self.try_bandwidths(&mut sweep, columns))?;
+        let (table, predicted, kept) = sweep.finish()?;
         let best = table.best();
         let origin = if best.plain { Origin::Plain } else { Origin::Automatic };
         let (training, control) = (&kept[0].1, task.control());
@@ -119,5 +52,21 @@ impl Search {
             .collect();
         task.finish();
         Ok(Tuned { model, table, predicted, grams })
+    }
+
+    fn try_bandwidths<'a>(
+        &self,
+        sweep: &mut Sweep<'_, 'a>,
+        columns: &'a Columns<'a>,
+    ) -> Result<()> {
+        let at = |bandwidth| Candidate { columns, bandwidth };
+        match (&self.bandwidths, self.kernel.current_bandwidth()) {
+            (Some(given), _) => given.iter().try_for_each(|&c| sweep.compute(at(c))),
+            (None, Some(own)) => Walk::new(sweep, columns).run(own),
+            (None, None) => {
+                let computed = sweep.compute(at(1.0));
+                sweep.pass_over_failure(at(1.0), computed).map(drop)
+            }
+        }
     }
 }

@@ -4,7 +4,6 @@ use ndarray::ArrayRef2;
 use qkernel_data::Split;
 use qkernel_runtime::{Task, check};
 
-use super::bandwidths::Walk;
 use super::cost::{Budget, is_interruption};
 use super::table::{ScoreTable, Skip, Trial, best_of};
 use super::{Columns, Description, Origin, Problem, Search, penalties};
@@ -52,34 +51,21 @@ impl<'s, 'a> Sweep<'s, 'a> {
         folds: &'s [Split],
         task: &'s Task,
     ) -> Self {
-        let objective = search.objective(problem);
-        let (table, chance) = (ScoreTable::new(&objective), objective.chance);
+        let Description { metric, penalty_name, chance, .. } = search.objective(problem);
+        let table = ScoreTable::new(metric, penalty_name);
         let (budget, kept, first_failure) = (Budget::UNLIMITED, Vec::new(), None);
         Self { search, problem, folds, task, table, chance, budget, kept, first_failure }
     }
 
     /// Returns the cross-validated scores, the surrogate's if there is one, and the matrices.
-    pub(super) fn run(
-        mut self,
-        all: &'a [Columns<'a>],
-    ) -> Result<(ScoreTable, Option<ScoreTable>, Kept<'a>)> {
-        for columns in all {
-            let at = |bandwidth| Candidate { columns, bandwidth };
-            match (&self.search.bandwidths, self.search.kernel.current_bandwidth()) {
-                (Some(given), _) => given.iter().try_for_each(|&c| self.compute(at(c)))?,
-                (None, Some(own)) => Walk::new(&mut self, columns).run(own)?,
-                (None, None) => {
-                    let computed = self.compute(at(1.0));
-                    self.pass_over_failure(at(1.0), computed)?;
-                }
-            }
-        }
+    pub(super) fn finish(mut self) -> Result<(ScoreTable, Option<ScoreTable>, Kept<'a>)> {
         let Some((chosen, training)) = self.kept.first() else {
             return Err(self.first_failure.expect("the first matrix is scored unless it fails"));
         };
         let mut predicted = None;
         if self.search.surrogate.is_some() {
-            let mut table = ScoreTable::new(&self.problem.describe());
+            let Description { metric, penalty_name, .. } = self.problem.describe();
+            let mut table = ScoreTable::new(metric, penalty_name);
             table.add(chosen.label(self.cross_validate(*chosen, &training.gram)?));
             predicted = Some(std::mem::replace(&mut self.table, table));
         }
@@ -87,7 +73,7 @@ impl<'s, 'a> Sweep<'s, 'a> {
         Ok((self.table, predicted, self.kept))
     }
 
-    fn compute(&mut self, candidate: Candidate<'a>) -> Result<()> {
+    pub(super) fn compute(&mut self, candidate: Candidate<'a>) -> Result<()> {
         let kernel = self.search.kernel.at(candidate.bandwidth);
         let training = Training::new(kernel, &candidate.columns.x, self.task.control())?;
         self.score(candidate, training).map(drop)

@@ -5,7 +5,6 @@ use std::fmt;
 use qkernel_data::Preprocessing;
 use qkernel_runtime::{Short, debug_as_display};
 
-use super::Description;
 use crate::metrics::Metric;
 use crate::statistics::{mean, standard_error};
 
@@ -93,7 +92,7 @@ pub struct ScoreTable {
 
 impl ScoreTable {
     /// A table that is yet to get its trials.
-    pub(super) fn new(&Description { metric, penalty_name, .. }: &Description) -> Self {
+    pub(super) fn new(metric: Metric, penalty_name: &'static str) -> Self {
         Self { metric, penalty_name, trials: Vec::new(), skips: Vec::new() }
     }
 

@@ -1,20 +1,75 @@
-//! Cross-validation of many values of C on one Gram matrix.
+//! What tuning needs of an SVM, above all the cross-validation of many values of C.
 
 use std::sync::{Mutex, PoisonError};
 
-use ndarray::{Array3, ArrayRef2, Axis};
+use ndarray::{Array2, Array3, ArrayRef2, Axis};
 use qkernel_data::Split;
 use qkernel_runtime::{Control, with_threads};
 
-use super::classification::Classification;
+use super::Svm;
+use super::classification::{Classification, WORKING_MATRICES};
 use super::machine::{pairs, solver, vote, winner};
 use crate::error::{LearnError, Result};
-use crate::metrics::{Metric, area_under_curve, share_of_hits};
-use crate::tune::{Origin, Trial};
+use crate::metrics::{self, Metric, area_under_curve, share_of_hits};
+use crate::tune::{Description, Fit, LogGrid, Origin, Problem, Scorer, Trial};
 
 /// The search's own values of C get this many steps for each row. One that needs more is far too
 /// large for its kernel, and a larger bandwidth learns the same in less time.
 const STEPS_PER_ROW: u64 = 500;
+
+impl Problem for Classification {
+    fn describe(&self) -> Description {
+        let Svm { c: penalty, metric, .. } = self.svm;
+        let largest = || self.classes.members().iter().map(Vec::len).max().unwrap_or(0);
+        let chance = match metric {
+            Metric::Accuracy => largest() as f64 / self.rows() as f64,
+            _ => 1.0 / self.count() as f64,
+        };
+        let working_matrices = WORKING_MATRICES;
+        Description { metric, chance, penalty_name: "C", penalty, working_matrices }
+    }
+
+    fn folds(&self, folds: usize, seed: u64) -> Result<Vec<Split>> {
+        Ok(Split::stratified_folds(&self.labels()?, folds, seed)?)
+    }
+
+    fn select(&self, rows: &[usize]) -> Box<dyn Problem> {
+        Box::new(self.subset(rows))
+    }
+
+    /// +1 in the column of the row's class and −1 in the others; two classes need one column.
+    fn targets(&self) -> Array2<f64> {
+        let skipped = usize::from(self.count() == 2);
+        Array2::from_shape_fn((self.rows(), self.count() - skipped), |(row, column)| {
+            if self.classes.of_row[row] == column + skipped { 1.0 } else { -1.0 }
+        })
+    }
+
+    /// Only the product of C and the kernel's variance matters.
+    fn penalties(&self, _: &ArrayRef2<f64>, variance: f64) -> LogGrid {
+        let [start, end, least, most] = [0.05, 200.0, 1e-4, 1e4].map(|product| product / variance);
+        LogGrid::new(&[1, 2, 5], start..end, least..most)
+    }
+
+    fn scorer<'a>(
+        &'a self,
+        gram: &'a ArrayRef2<f64>,
+        folds: &'a [Split],
+        control: &'a Control,
+    ) -> Result<Scorer<'a>> {
+        Ok(Box::new(move |cs, origin| cross_validate(self, gram, folds, cs, origin, control)))
+    }
+
+    fn test(&self, fit: Fit, fold: &Split, x: &ArrayRef2<f64>) -> Result<f64> {
+        let model = self.subset(&fold.train).fit(fit)?.control(fit.control);
+        let truth = self.subset(&fold.test).labels()?;
+        match self.svm.metric {
+            Metric::Auc => metrics::auc(truth, &model.decisions(x)?.column(0)),
+            Metric::Accuracy => metrics::accuracy(truth, model.predict(x)?),
+            _ => model.score(x, truth),
+        }
+    }
+}
 
 /// What the machines have said of the held-out rows.
 struct Tally {
@@ -26,7 +81,7 @@ struct Tally {
 
 /// The scores of each of `cs`, which should rise: every fit starts from the one before.
 /// The search's own values end with the first that does not converge.
-pub(super) fn score(
+fn cross_validate(
     problem: &Classification,
     gram: &ArrayRef2<f64>,
     folds: &[Split],
