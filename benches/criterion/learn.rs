@@ -8,6 +8,7 @@ pub fn benches(criterion: &mut criterion::Criterion) {
     let x = Array2::from_shape_simple_fn((800, 22), || random.random_range(-1.0..1.0));
     let y = x.sum_axis(Axis(1)).mapv(|sum: f64| (0.5 * sum).sin());
     let classes = y.mapv(|value| value > 0.0);
+    let many = y.mapv(|value| (10.0 * value).floor());
     let kernel = Rbf::new().gamma(0.05);
     let gram = kernel.gram(&x).unwrap();
     let model = Svm::new().fit(&kernel, &x, &classes).unwrap();
@@ -17,6 +18,10 @@ pub fn benches(criterion: &mut criterion::Criterion) {
         group.bench_function(name, |bencher| bencher.iter(|| assert!(work())));
     };
     bench("RBF matrix", &|| kernel.gram(&x).is_ok());
+    bench("the exponentials of an RBF matrix, by the standard library", &|| {
+        std::hint::black_box(gram.exp()).is_square()
+    });
+    bench("SVM fit of 20 classes", &|| Svm::new().fit(&Precomputed, &gram, &many).is_ok());
     bench("SVM fit", &|| Svm::new().c(10.0).fit(&Precomputed, &gram, &classes).is_ok());
     bench("SVM prediction of one row", &|| model.predict(&x.slice(s![..1, ..])).is_ok());
     bench("SVM tuning", &|| Svm::new().tune(&kernel).fit(&x, &classes).is_ok());

@@ -7,12 +7,9 @@ use ndarray::{Array1, Array2, ArrayRef1, ArrayRef2, Axis};
 use qkernel_runtime::{Control, Short, check};
 
 use super::checks::{ensure_comparable, ensure_entries, ensure_rows};
-use super::panels::{self, Part};
+use super::panels::{self, Method};
 use super::{AnyKernel, Kernel};
 use crate::error::{LearnError, Result};
-
-/// About how many arithmetic operations a call of a closure costs.
-const CLOSURE_OPERATIONS: usize = 500;
 
 /// A kernel of your own, k(cx, cx′) at bandwidth c. It works with every learner and with tuning,
 /// but being code it cannot be saved.
@@ -143,23 +140,6 @@ type Similarity = dyn Fn(&ArrayRef1<f64>, &ArrayRef1<f64>) -> f64 + Send + Sync;
 /// A closure as a kernel.
 struct Pairwise(Box<Similarity>);
 
-impl Pairwise {
-    fn matrix(
-        &self,
-        (test, train): (&ArrayRef2<f64>, &ArrayRef2<f64>),
-        part: Part,
-        control: &Control,
-    ) -> Result<Array2<f64>> {
-        // A closure may be slow, so each row or column is a panel and a chance to stop.
-        let shape = (test.nrows(), train.nrows());
-        panels::fill(shape, part, 1, CLOSURE_OPERATIONS, control, &|rows, columns, panel| {
-            for ((i, j), entry) in panel.indexed_iter_mut() {
-                *entry = self.0(&test.row(rows.start + i), &train.row(columns.start + j));
-            }
-        })
-    }
-}
-
 impl Kernel for Pairwise {
     fn compute_block(
         &self,
@@ -167,10 +147,10 @@ impl Kernel for Pairwise {
         train: &ArrayRef2<f64>,
         control: &Control,
     ) -> Result<Array2<f64>> {
-        self.matrix((test, train), Part::All, control)
-    }
-
-    fn compute_gram(&self, x: &ArrayRef2<f64>, control: &Control) -> Result<Array2<f64>> {
-        self.matrix((x, x), Part::Upper, control)
+        panels::fill(test, train, Method::Closure, control, &|rows, columns, panel| {
+            for ((i, j), entry) in panel.indexed_iter_mut() {
+                *entry = self.0(&test.row(rows.start + i), &train.row(columns.start + j));
+            }
+        })
     }
 }

@@ -1,4 +1,5 @@
-//! A vectorised exponential.
+//! A vectorised exponential. The benches show that the standard library's would take longer than
+//! all the rest of an RBF matrix.
 
 use std::f64::consts::LOG2_E;
 

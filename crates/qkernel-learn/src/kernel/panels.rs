@@ -12,48 +12,51 @@ use crate::error::{LearnError, Result};
 /// Enough rows for an efficient matrix product, and few enough to stay in cache after it.
 pub(super) const PRODUCT_PANEL_ROWS: usize = 96;
 
+/// About how many arithmetic operations a call of a closure costs.
+const CLOSURE_OPERATIONS: usize = 500;
+
 /// From this many columns on, mirroring an inner product is quicker than computing it.
 const MIRRORED_FROM_COLUMNS: usize = 96;
 
-/// Which entries of a matrix are computed, and in which panels.
-#[derive(Clone, Copy, PartialEq)]
-pub(super) enum Part {
-    /// In panels of rows, which lie together in memory.
-    All,
-    /// In panels of columns down to the diagonal, so that a matrix product repacks only a panel's
-    /// own operand. The rest is mirrored.
-    Upper,
-}
-
-impl Part {
-    /// The quicker part for a Gram matrix that is made from the inner products of `x`.
-    pub(super) fn for_products(x: &ArrayRef2<f64>) -> Self {
-        if x.ncols() < MIRRORED_FROM_COLUMNS { Self::All } else { Self::Upper }
-    }
+/// How the entries of a matrix are computed, which decides how it is cut into panels.
+#[derive(Clone, Copy)]
+pub(super) enum Method {
+    /// From a matrix product, with so many more operations for each entry.
+    Products(usize),
+    /// By a closure. That may be slow, so each row or column is a panel and a chance to stop.
+    Closure,
 }
 
 /// Writes the entries at these rows and columns.
 type Fill<'a> = dyn Fn(Range<usize>, Range<usize>, &mut ArrayViewMut2<f64>) + Sync + 'a;
 
-/// A matrix whose panels, of this `width`, `fill` writes at `operations` for each entry.
+/// The `test`-by-`train` matrix whose panels `fill` writes.
+///
+/// Panels are rows, which lie together in memory. If both arguments are the same array and mirroring
+/// pays, they are columns down to the diagonal, so that a product repacks only a panel's operand.
 pub(super) fn fill(
-    (rows, columns): (usize, usize),
-    part: Part,
-    width: usize,
-    operations: usize,
+    test: &ArrayRef2<f64>,
+    train: &ArrayRef2<f64>,
+    method: Method,
     control: &Control,
     fill: &Fill<'_>,
 ) -> Result<Array2<f64>> {
-    let mut matrix = zeros(rows, columns)?;
-    let axis = Axis(usize::from(part == Part::Upper));
-    let task = control.task("kernel matrix", rows as f64);
+    let features = train.ncols();
+    let (width, operations, mirroring_pays) = match method {
+        Method::Products(more) => {
+            (PRODUCT_PANEL_ROWS, more + features / 4, features >= MIRRORED_FROM_COLUMNS)
+        }
+        Method::Closure => (1, CLOSURE_OPERATIONS, true),
+    };
+    let mirrors = mirroring_pays && std::ptr::eq(test, train);
+    let mut matrix = zeros(test.nrows(), train.nrows())?;
+    let axis = Axis(usize::from(mirrors));
+    let task = control.task("kernel matrix", test.nrows() as f64);
     with_threads(matrix.len() as f64 * operations as f64, |threads| {
         threads.try_map(matrix.axis_chunks_iter_mut(axis, width).enumerate(), |(index, panel)| {
             let own = index * width..index * width + panel.len_of(axis);
-            let (rows, columns) = match part {
-                Part::All => (own.clone(), 0..columns),
-                Part::Upper => (0..own.end, own.clone()),
-            };
+            let (rows, columns) =
+                if mirrors { (0..own.end, own.clone()) } else { (own.clone(), 0..train.nrows()) };
             let mut panel = panel.slice_move(s![..rows.len(), ..]);
             let corner = [rows.start, columns.start];
             fill(rows, columns, &mut panel);
@@ -61,7 +64,7 @@ pub(super) fn fill(
             Ok::<_, LearnError>(task.advance(own.len() as f64)?)
         })
     })?;
-    if part == Part::Upper {
+    if mirrors {
         mirror_upper(&mut matrix);
     }
     task.finish();

@@ -8,7 +8,7 @@ use qkernel_runtime::{Control, Short, Threads, check};
 use serde::{Deserialize, Serialize};
 
 use super::checks::ensure_comparable;
-use super::panels::{self, PRODUCT_PANEL_ROWS, Part};
+use super::panels::{self, Method};
 use super::{AnyKernel, Kernel};
 use crate::error::Result;
 
@@ -27,10 +27,6 @@ impl Kernel for Linear {
         control: &Control,
     ) -> Result<Array2<f64>> {
         Polynomial::new(1).offset(0.0).compute_block(test, train, control)
-    }
-
-    fn compute_gram(&self, x: &ArrayRef2<f64>, control: &Control) -> Result<Array2<f64>> {
-        Polynomial::new(1).offset(0.0).compute_gram(x, control)
     }
 
     fn current_bandwidth(&self) -> Option<f64> {
@@ -79,20 +75,20 @@ impl Polynomial {
     pub fn offset(self, offset: f64) -> Self {
         Self { offset, ..self }
     }
+}
 
-    fn matrix(
+impl Kernel for Polynomial {
+    fn compute_block(
         &self,
-        (test, train): (&ArrayRef2<f64>, &ArrayRef2<f64>),
-        part: Part,
+        test: &ArrayRef2<f64>,
+        train: &ArrayRef2<f64>,
         control: &Control,
     ) -> Result<Array2<f64>> {
         let Self { degree, gamma, offset } = *self;
         check::non_negative("gamma", gamma)?;
         check::non_negative("the offset", offset)?;
         ensure_comparable(test, train)?;
-        let shape = (test.nrows(), train.nrows());
-        let cost = 4 + train.ncols() / 4;
-        panels::fill(shape, part, PRODUCT_PANEL_ROWS, cost, control, &|rows, columns, panel| {
+        panels::fill(test, train, Method::Products(4), control, &|rows, columns, panel| {
             let (test, train) = (test.slice(s![rows, ..]), train.slice(s![columns, ..]));
             multiply(panel, &test, &train.t(), Threads::ONE);
             let rows = panel.outer_iter_mut().map(|row| row.into_slice().expect("rows are dense"));
@@ -106,21 +102,6 @@ impl Polynomial {
                 }
             }
         })
-    }
-}
-
-impl Kernel for Polynomial {
-    fn compute_block(
-        &self,
-        test: &ArrayRef2<f64>,
-        train: &ArrayRef2<f64>,
-        control: &Control,
-    ) -> Result<Array2<f64>> {
-        self.matrix((test, train), Part::All, control)
-    }
-
-    fn compute_gram(&self, x: &ArrayRef2<f64>, control: &Control) -> Result<Array2<f64>> {
-        self.matrix((x, x), Part::for_products(x), control)
     }
 
     fn current_bandwidth(&self) -> Option<f64> {

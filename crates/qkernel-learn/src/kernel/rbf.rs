@@ -9,7 +9,7 @@ use serde::{Deserialize, Serialize};
 
 use super::checks::ensure_comparable;
 use super::exp::decay;
-use super::panels::{self, PRODUCT_PANEL_ROWS, Part};
+use super::panels::{self, Method, PRODUCT_PANEL_ROWS};
 use super::{AnyKernel, Kernel};
 use crate::error::Result;
 use crate::statistics::{quantile, squared_distance};
@@ -65,39 +65,34 @@ impl Rbf {
         }
         decay(out, self.gamma);
     }
+}
 
-    fn matrix(
+impl Kernel for Rbf {
+    fn compute_block(
         &self,
-        (test, train): (&ArrayRef2<f64>, &ArrayRef2<f64>),
-        part: Part,
+        test: &ArrayRef2<f64>,
+        train: &ArrayRef2<f64>,
         control: &Control,
     ) -> Result<Array2<f64>> {
         check::non_negative("gamma", self.gamma)?;
         ensure_comparable(test, train)?;
-        let shape = (test.nrows(), train.nrows());
-        let cost = 10 + train.ncols() / 4;
+        let method = Method::Products(10);
         if test.nrows().min(train.nrows()) < FEW_ROWS {
-            return panels::fill(
-                shape,
-                Part::All,
-                PRODUCT_PANEL_ROWS,
-                cost,
-                control,
-                &|i, _, out| {
-                    let out = out.as_slice_mut().expect("a panel of rows is contiguous");
-                    self.of_differences(&test.slice(s![i, ..]), train, out);
-                },
-            );
+            return panels::fill(test, train, method, control, &|rows, columns, panel| {
+                let out = panel.as_slice_mut().expect("a panel of rows, or the only one, is dense");
+                self.of_differences(&test.slice(s![rows, ..]), &train.slice(s![columns, ..]), out);
+            });
         }
         // Far from the origin, ‖a‖² + ‖b‖² − 2a·b would cancel to nothing.
         let centre = centre(train);
         let centred_train = centred(train, &centre)?;
-        let centred_test = (part == Part::All).then(|| centred(test, &centre)).transpose()?;
+        let centred_test =
+            (!std::ptr::eq(test, train)).then(|| centred(test, &centre)).transpose()?;
         let (train_rows, train_norms) = &centred_train;
         let (test_rows, test_norms) = centred_test.as_ref().unwrap_or(&centred_train);
         let furthest = train_norms.iter().copied().fold(0.0, f64::max);
         let harmless = MOST_CANCELLATION / self.gamma;
-        panels::fill(shape, part, PRODUCT_PANEL_ROWS, cost, control, &|rows, columns, panel| {
+        panels::fill(test, train, method, control, &|rows, columns, panel| {
             let right = train_rows.slice(s![columns.clone(), ..]);
             multiply(panel, &test_rows.slice(s![rows.clone(), ..]), &right.t(), Threads::ONE);
             for (mut row, i) in panel.outer_iter_mut().zip(rows) {
@@ -118,20 +113,9 @@ impl Rbf {
             }
         })
     }
-}
-
-impl Kernel for Rbf {
-    fn compute_block(
-        &self,
-        test: &ArrayRef2<f64>,
-        train: &ArrayRef2<f64>,
-        control: &Control,
-    ) -> Result<Array2<f64>> {
-        self.matrix((test, train), Part::All, control)
-    }
 
     fn compute_gram(&self, x: &ArrayRef2<f64>, control: &Control) -> Result<Array2<f64>> {
-        let mut gram = self.matrix((x, x), Part::for_products(x), control)?;
+        let mut gram = self.compute_block(x, x, control)?;
         gram.diag_mut().fill(1.0);
         Ok(gram)
     }

@@ -73,7 +73,7 @@ fn the_gaussian_kernel_is_accurate_far_from_the_origin() {
 #[test]
 fn a_closures_gram_matrix_is_its_block() {
     let (kernel, x) = (CustomKernel::new(|a, b| a.dot(b).exp()), uniform(9, 2, 4));
-    assert_eq!(kernel.gram(&x).unwrap(), kernel.block(&x, &x).unwrap());
+    assert_eq!(kernel.gram(&x).unwrap(), kernel.block(&x, &x.clone()).unwrap());
 }
 
 #[test]
@@ -81,7 +81,7 @@ fn the_mirrored_gram_matrix_of_wide_rows_is_their_block() {
     let (rbf, cubic) = (Rbf::new().gamma(0.02), Polynomial::new(3).gamma(0.02));
     for x in [0, 1, 3, 96, 211].map(|rows| uniform(rows, 97, 5)) {
         for kernel in [&rbf as &dyn Kernel, &cubic, &Linear] {
-            let block = kernel.block(&x, &x).unwrap();
+            let block = kernel.block(&x, &x.clone()).unwrap();
             assert_abs_diff_eq!(kernel.gram(&x).unwrap(), block, epsilon = 1e-13);
         }
     }

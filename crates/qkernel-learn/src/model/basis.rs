@@ -3,7 +3,7 @@
 use std::sync::OnceLock;
 
 use ndarray::{Array2, ArrayRef2, Axis, CowArray};
-use qkernel_data::{DataError, Preprocessor};
+use qkernel_data::Preprocessor;
 use qkernel_runtime::{Control, check, ensure_fits};
 use qkernel_sim::Prepared;
 use serde::{Deserialize, Serialize};
@@ -110,16 +110,11 @@ impl Basis {
     }
 
     fn preprocess<'a>(&self, x: &'a ArrayRef2<f64>) -> Result<CowArray<'a, f64, ndarray::Ix2>> {
-        let (expected, found) = (self.rows.ncols(), x.ncols());
+        let expected = self.preprocessor.as_ref().map_or(self.rows.ncols(), Preprocessor::inputs);
         match &self.preprocessor {
-            Some(preprocessor) => {
-                return preprocessor.apply(x).map(CowArray::from).map_err(|error| match error {
-                    DataError::Width { expected, found } => LearnError::Width { expected, found },
-                    other => other.into(),
-                });
-            }
             None if self.kernel.is_precomputed() => ensure_block(x, self.training_rows)?,
-            None if found != expected => return Err(LearnError::Width { expected, found }),
+            _ if x.ncols() != expected => Err(LearnError::Width { expected, found: x.ncols() })?,
+            Some(preprocessor) => return Ok(preprocessor.apply(x)?.into()),
             None => check::finite("the data", x)?,
         }
         Ok(x.view().into())

@@ -125,12 +125,7 @@ impl<'a> CurveExperiment<'a> {
             let (weights, factor) = (16.0 * columns * rows as f64, 8.0 * (largest as f64).powi(2));
             let outer = outer.fitting(results, weights + factor, "the learning curve")?;
             outer.try_map(0..repeats, |repeat| {
-                let mut random = ChaCha8Rng::seed_from_u64(self.seed);
-                random.set_stream(repeat as u64);
-                let mut order: Vec<usize> = (0..rows).collect();
-                order.shuffle(&mut random);
-                let draw = Draw { gram: &gram, y: &y, order, ridge, threads: inner };
-                let errors = draw.errors(sizes, largest, task.control())?;
+                let errors = self.repeat(repeat, &gram, &y, sizes, inner, task.control())?;
                 task.advance(1.0)?;
                 Ok::<_, LearnError>(errors)
             })
@@ -150,26 +145,23 @@ impl<'a> CurveExperiment<'a> {
         });
         Ok(MeasuredCurve { points: points.collect::<Result<_>>()?, ridge, repeats })
     }
-}
 
-/// One repeat, which trains on the first rows of `order`.
-struct Draw<'a> {
-    gram: &'a ArrayRef2<f64>,
-    y: &'a ArrayRef2<f64>,
-    order: Vec<usize>,
-    ridge: f64,
-    threads: Threads,
-}
-
-impl Draw<'_> {
     /// The training error, the test error and by how much the ridge was raised, at each size.
-    fn errors(
+    /// A repeat trains on the first rows of its own random order.
+    fn repeat(
         &self,
+        index: usize,
+        gram: &ArrayRef2<f64>,
+        y: &ArrayRef2<f64>,
         sizes: &[usize],
-        largest: usize,
+        threads: Threads,
         control: &Control,
     ) -> Result<Vec<(f64, f64, f64)>> {
-        let Self { gram, y, ref order, ridge, threads } = *self;
+        let mut random = ChaCha8Rng::seed_from_u64(self.seed);
+        random.set_stream(index as u64);
+        let mut order: Vec<usize> = (0..y.nrows()).collect();
+        order.shuffle(&mut random);
+        let (ridge, largest) = (self.ridge, sizes.iter().copied().max().unwrap_or(0));
         let leading = |size: usize| submatrix(gram, &order[..size], &order[..size]);
         control.check()?;
         let shared = factorise(leading(largest), ridge, threads);
@@ -191,7 +183,7 @@ impl Draw<'_> {
         multiply(&mut predictions, gram, &weights, threads);
         let fits = predictions.axis_chunks_iter(Axis(1), y.ncols()).zip(sizes).zip(raises);
         let errors = fits.map(|((fit, &size), raise)| {
-            let residuals = (&*fit - y).select(Axis(0), order);
+            let residuals = (&*fit - y).select(Axis(0), &order);
             let (train, test) = residuals.view().split_at(Axis(0), size);
             (mean_square(&train), mean_square(&test), raise)
         });
