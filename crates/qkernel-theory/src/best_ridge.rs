@@ -37,8 +37,7 @@ impl LearningCurve {
     /// # Errors
     /// As for [`point`](Self::point).
     pub fn best_ridge(&self, samples: f64) -> Result<Prediction> {
-        let none = self.raise(0.0)?;
-        let ridgeless = self.model(&*self.levels(none)?, none)?.predict(samples)?;
+        let ridgeless = self.model(0.0)?.predict(samples)?;
         // A ridge matters from a small part of κ, or of the least Pη, to far above the largest Pη.
         let eigenvalues = self.target.eigenvalues();
         let least = eigenvalues.iter().rfind(|&&eigenvalue| eigenvalue > 0.0).unwrap_or(&1.0);
@@ -46,8 +45,7 @@ impl LearningCurve {
         let low = self.raise((1e-12 * start).clamp(1e-300, 1e290))?.log10();
         let high = (1e8 * (samples * eigenvalues[0] + start)).clamp(1e-290, 1e300).log10();
 
-        let levels = self.levels(1.0)?;
-        let model = self.model(&levels, 0.0)?;
+        let model = self.model(10f64.powf(low))?;
         let mut ridges = Ridges { model, samples, ridgeless, low, high: high.max(low) };
         let task = self.control.task("Best ridge", USUAL_PREDICTIONS);
         let mut best = ridges.best_replica(&task)?;
@@ -60,15 +58,15 @@ impl LearningCurve {
 }
 
 /// The search among ridges from 10^`low` to 10^`high`, and no ridge, for one number of samples.
-struct Ridges<'a> {
-    model: Model<'a>,
+struct Ridges {
+    model: Model,
     samples: f64,
     ridgeless: Prediction,
     low: f64,
     high: f64,
 }
 
-impl Ridges<'_> {
+impl Ridges {
     fn replica(&mut self, exponent: f64) -> Result<Prediction> {
         self.model.set_ridge(10f64.powf(exponent.max(self.low)))?;
         self.model.predict(self.samples)
@@ -103,7 +101,7 @@ impl Ridges<'_> {
         let Self { low, high, ridgeless, .. } = *self;
         let mut profile = row_wise.flat();
         let mut at = |exponent: f64| -> Result<_> {
-            Ok((exponent, row_wise.correct_from(self.replica(exponent)?, &mut profile)?))
+            Ok((exponent, row_wise.correct(self.replica(exponent)?, &mut profile)?))
         };
         // Far below κ the curve is flat, and would show no way down.
         let start = replica.ridge.max(ridgeless.kappa / 10.0).log10().clamp(low, high);
@@ -136,7 +134,7 @@ impl Ridges<'_> {
                 let shift = (left - right) / (2.0 * (left + right));
                 if shift.is_finite() { at(centre + shift)?.1 } else { found }
             }
-            (None, _) => row_wise.correct_from(ridgeless, &mut profile)?,
+            (None, _) => row_wise.correct(ridgeless, &mut profile)?,
             _ => found,
         };
         Ok(if refined.test_error <= found.test_error { refined } else { found })

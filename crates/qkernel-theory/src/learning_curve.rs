@@ -1,6 +1,5 @@
 //! The learning curve of kernel ridge regression.
 
-use std::borrow::Cow;
 use std::fmt;
 
 use ndarray::Array1;
@@ -10,7 +9,7 @@ use qkernel_spectra::{Sample, Target};
 
 use crate::error::Result;
 use crate::model::Model;
-use crate::row_wise::RowWise;
+use crate::row_wise::{RowWise, USUAL_NODES};
 use crate::{Curve, Prediction};
 
 /// The error that kernel ridge regression is expected to make, without training it.
@@ -116,20 +115,19 @@ impl LearningCurve {
 
     /// As [`at`](Self::at), for sizes that are fractional or astronomical.
     pub fn at_real(&self, samples: &[f64]) -> Result<Curve> {
-        let ridge = self.raise(self.ridge)?;
-        let levels = self.levels(ridge)?;
-        let model = self.model(&levels, ridge)?;
+        let model = self.model(self.ridge)?;
         ensure_fits(400.0 * samples.len() as f64, "the learning curve")?;
         let (sample, count) = (self.row_wise(), samples.len() as f64);
-        let nodes = RowWise::usual_nodes(samples.len());
+        let nodes = count.min(USUAL_NODES);
         let (units, each) = if sample.is_some() { (nodes, 0.0) } else { (count, 1.0) };
         let task = self.control.task("Learning curve", units);
-        let mut points = with_threads(4.0 * count * levels.levels().len() as f64, |threads| {
-            threads.try_map(samples, |&count| {
-                task.advance(each)?;
-                model.predict(count)
-            })
-        })?;
+        let mut points =
+            with_threads(4.0 * count * self.target.levels().len() as f64, |threads| {
+                threads.try_map(samples, |&count| {
+                    task.advance(each)?;
+                    model.predict(count)
+                })
+            })?;
         if let Some(sample) = sample {
             points = RowWise::with(sample, &task, |row_wise| row_wise.correct_all(&points))?;
         }
@@ -147,8 +145,7 @@ impl LearningCurve {
     /// The rest is due to label noise and to power outside the levels. The row-wise error is
     /// shared out in the same proportions.
     pub fn error_per_level(&self, samples: f64) -> Result<Array1<f64>> {
-        let ridge = self.raise(self.ridge)?;
-        let errors = self.model(&*self.levels(ridge)?, ridge)?.error_per_level(samples)?;
+        let errors = self.model(self.ridge)?.error_per_level(samples)?;
         match errors.sum() {
             sum if self.row_wise().is_some() && sum.is_normal() => {
                 Ok(errors / sum * self.point(samples)?.test_error)
@@ -168,19 +165,20 @@ impl LearningCurve {
         Ok(self.target.sample().map_or(ridge, |sample| sample.gram.resolution().raise(ridge)))
     }
 
-    /// The target as `ridge` sees it. A spectrum sets its tiniest eigenvalues to 0, which only the
-    /// pseudoinverse may do: beside a ridge that is as tiny, they count.
-    pub(crate) fn levels(&self, ridge: f64) -> Result<Cow<'_, Target>> {
-        let Some(Sample { gram, .. }) = self.target.sample().filter(|_| ridge > 0.0) else {
-            return Ok(Cow::Borrowed(&self.target));
+    /// The replica model at the ridge that stands in for `ridge`.
+    pub(crate) fn model(&self, ridge: f64) -> Result<Model> {
+        let ridge = self.raise(ridge)?;
+        // A spectrum sets its tiniest eigenvalues to 0, which only the pseudoinverse may do: beside
+        // a ridge that is as tiny, they count.
+        let target = match self.target.sample() {
+            Some(Sample { gram, .. }) if ridge > 0.0 => {
+                let size = gram.values.len() as f64;
+                let values: Array1<f64> = gram.values.iter().map(|t| t.max(0.0) / size).collect();
+                Target::sampled(&values, self.target.powers())?
+            }
+            _ => self.target.clone(),
         };
-        let size = gram.values.len() as f64;
-        let eigenvalues: Array1<f64> = gram.values.iter().map(|t| t.max(0.0) / size).collect();
-        Ok(Cow::Owned(Target::sampled(&eigenvalues, self.target.powers())?))
-    }
-
-    pub(crate) fn model<'a>(&self, levels: &'a Target, ridge: f64) -> Result<Model<'a>> {
-        Model::new(levels, ridge, self.noise, self.in_sample)
+        Model::new(target, ridge, self.noise, self.in_sample)
     }
 }
 

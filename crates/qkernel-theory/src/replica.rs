@@ -7,6 +7,8 @@ use pulp::Simd;
 use qkernel_runtime::{simd, vectorised};
 use qkernel_spectra::Level;
 
+use crate::{Method, Prediction};
+
 /// Newton's method converges quadratically, so the step after one this small would be rounding.
 const LAST_STEP: f64 = 1e-7;
 
@@ -14,6 +16,7 @@ const LAST_STEP: f64 = 1e-7;
 const NEWTON_STEPS: usize = 24;
 
 /// Levels by falling eigenvalue, and a ridge.
+#[derive(Default)]
 pub(crate) struct Replica {
     /// The eigenvalues and the traces, as they were given.
     given: [Vec<f64>; 2],
@@ -43,8 +46,25 @@ pub(crate) struct Solution {
     pub bias: f64,
 }
 
+impl Solution {
+    /// The errors that follow, with the power `floor` outside all levels and label `noise`.
+    pub fn prediction(&self, samples: f64, ridge: f64, floor: f64, noise: f64) -> Prediction {
+        let &Self { kappa, gamma, slack, ridge_share: share, bias } = self;
+        let test_error = amplified(bias + floor + noise * gamma, slack);
+        // An exact fit leaves no residual, even at the peak.
+        let residual = if share > 0.0 { share * (test_error + noise) * share } else { 0.0 };
+        let (training_error, method) = ((samples > 0.0).then_some(residual), Method::Replica);
+        Prediction { samples, ridge, kappa, gamma, test_error, training_error, method }
+    }
+}
+
+/// `error`/(1 − γ). At the interpolation peak γ is 1, and only no error at all stays finite.
+pub(crate) fn amplified(error: f64, slack: f64) -> f64 {
+    if error > 0.0 { error / slack } else { 0.0 }
+}
+
 impl Replica {
-    /// `levels` are falling, and come with their powers. There is no ridge yet, and no unit.
+    /// `levels` are falling, and come with their powers. [`regularise`](Self::regularise) comes next.
     pub fn new(levels: impl Iterator<Item = (Level, f64)>) -> Self {
         let (eigenvalues, mut multiplicities, traces, powers): (Vec<_>, Vec<_>, Vec<_>, _) =
             levels.map(|(l, power)| (l.eigenvalue(), l.multiplicity(), l.trace(), power)).collect();
@@ -56,20 +76,8 @@ impl Replica {
         }
         let mut tails = vec![0.0; counts.len()];
         (0..traces.len()).rev().for_each(|index| tails[index] = tails[index + 1] + traces[index]);
-        let given = [eigenvalues.clone(), traces.clone()];
-        let (unit, ridge, shift) = (1.0, 0.0, 0.0);
-        Self {
-            given,
-            multiplicities,
-            powers,
-            counts,
-            tails,
-            unit,
-            eigenvalues,
-            traces,
-            ridge,
-            shift,
-        }
+        let given = [eigenvalues, traces];
+        Self { given, multiplicities, powers, counts, tails, ..Self::default() }
     }
 
     /// Sets the ridge, and the `shift` of each eigenvalue, which must leave them all positive.
@@ -79,13 +87,11 @@ impl Replica {
         let largest = self.given[0].first().map_or(0.0, |eigenvalue| eigenvalue + shift);
         let unit = trace.max(largest).max(ridge).clamp(f64::MIN_POSITIVE, f64::MAX);
         if (unit, shift / unit) != (self.unit, self.shift) {
-            for (scaled, given) in
-                [&mut self.eigenvalues, &mut self.traces].into_iter().zip(&self.given)
-            {
-                vectorised!(|_| {
-                    scaled.iter_mut().zip(given).for_each(|(new, old)| *new = (old + shift) / unit)
-                });
-            }
+            let scaled = |given: &[f64]| {
+                vectorised!(|_| given.iter().map(|value| (value + shift) / unit).collect())
+            };
+            self.eigenvalues = scaled(&self.given[0]);
+            self.traces = scaled(&self.given[1]);
         }
         (self.unit, self.ridge, self.shift) = (unit, ridge / unit, shift / unit);
     }

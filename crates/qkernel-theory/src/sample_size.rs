@@ -75,18 +75,17 @@ impl LearningCurve {
     /// If `error`, the ridge or the noise is negative or not finite.
     pub fn samples_for(&self, error: f64) -> Result<SamplesNeeded> {
         non_negative("the error to reach", error)?;
-        let ridge = self.raise(self.ridge)?;
-        let levels = self.levels(ridge)?;
-        let model = self.model(&levels, ridge)?;
-        if error < model.floor() {
-            return Ok(SamplesNeeded::Never { floor: model.floor() });
+        let model = self.model(self.ridge)?;
+        if error < model.floor {
+            return Ok(SamplesNeeded::Never { floor: model.floor });
         }
-        let most = model.most_samples().unwrap_or(MOST_SAMPLES);
+        let most = self.target.samples().map_or(MOST_SAMPLES, |size| (size - 1) as f64);
         let task = self.control.task("Sample size", USUAL_PREDICTIONS);
         let needed = match self.row_wise() {
             Some(sample) => RowWise::with(sample, &task, |row_wise| {
-                let predict = |samples| row_wise.correct(model.predict(samples)?);
-                first_crossing(error, most, ROW_WISE_GROWTH, predict)
+                first_crossing(error, most, ROW_WISE_GROWTH, |samples| {
+                    row_wise.correct(model.predict(samples)?, &mut row_wise.flat())
+                })
             }),
             None => first_crossing(error, most, GROWTH, |samples| {
                 task.advance(0.0)?;

@@ -7,8 +7,8 @@ use qkernel_runtime::check::{non_negative, same_count};
 use qkernel_runtime::ensure_fits;
 
 use crate::error::Result;
-use crate::model::{amplified, residual};
-use crate::{Curve, Method, Prediction, TheoryError};
+use crate::replica::Solution;
+use crate::{Curve, TheoryError};
 
 /// The limit of the learning curve in which modes are learned stage by stage (the paper's Eq. 10).
 ///
@@ -95,19 +95,10 @@ impl StagedCurve {
                 let sum = signal + kappa;
                 (signal / sum * trace / sum, ridge / kappa + trace / sum * kappa / sum, kappa / sum)
             };
-            let test_error =
-                amplified(powers[stage] * unlearned.powi(2) + floor + self.noise * gamma, slack);
+            let bias = powers[stage] * unlearned.powi(2);
             let ridge_share = if kappa > 0.0 { self.ridge / unit / kappa } else { slack };
-            Ok(Prediction {
-                samples: ratio,
-                ridge: self.ridge,
-                kappa: kappa * unit,
-                gamma,
-                test_error,
-                training_error: (ratio > 0.0)
-                    .then(|| residual(ridge_share, test_error + self.noise)),
-                method: Method::Replica,
-            })
+            let solution = Solution { kappa: kappa * unit, gamma, slack, ridge_share, bias };
+            Ok(solution.prediction(ratio, self.ridge, floor, self.noise))
         };
         Ok(Curve(ratios.iter().map(point).collect::<Result<_>>()?))
     }

@@ -7,6 +7,7 @@
 use ndarray::{Array1, ArrayRef1};
 use qkernel_linalg::Inverse;
 use qkernel_runtime::{Control, Threads};
+use qkernel_spectra::Sample;
 
 use super::copies::{Draw, Effective};
 use super::rows::Rows;
@@ -55,7 +56,9 @@ impl<'a> Cavity<'a> {
         3.0 * 8.0 * (rows as f64).powi(2)
     }
 
-    pub fn new(rows: Rows<'a>, threads: Threads) -> Result<Self> {
+    /// The equations for some `members` of `sample`.
+    pub fn new(sample: &'a Sample, members: &[usize], threads: Threads) -> Result<Self> {
+        let rows = Rows::of(sample, members);
         Ok(Self { inverse: Inverse::new(rows.copies.len(), threads)?, rows })
     }
 

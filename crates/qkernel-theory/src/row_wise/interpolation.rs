@@ -16,7 +16,8 @@ const DOUBT: f64 = 0.03;
 /// A narrower gap is never split, or the noise of resampling would have every size solved.
 const NARROWEST_GAP: f64 = 0.1;
 
-const USUAL_NODES: usize = 7;
+/// About how many sizes are solved, for reporting progress.
+pub(crate) const USUAL_NODES: f64 = 7.0;
 
 /// A size that has been solved.
 struct Node {
@@ -30,11 +31,6 @@ struct Node {
 }
 
 impl RowWise<'_> {
-    /// About how many sizes of so many will be solved.
-    pub fn usual_nodes(sizes: usize) -> f64 {
-        sizes.min(USUAL_NODES) as f64
-    }
-
     /// The row-wise prediction for each of the `replicas`, which have one ridge.
     pub fn correct_all(&mut self, replicas: &[Prediction]) -> Result<Vec<Prediction>> {
         let mut sizes: Vec<_> = replicas.iter().filter(|replica| replica.samples >= 1.0).collect();
@@ -51,7 +47,7 @@ impl RowWise<'_> {
             for (weight, node) in lagrange(nearest(&nodes, position, 2), position) {
                 profile.scaled_add(weight.clamp(-1.0, 2.0), &node.profile);
             }
-            let prediction = self.correct_from(replica, &mut profile)?;
+            let prediction = self.correct(replica, &mut profile)?;
             let corrections = [0, 1].map(|k| {
                 Some((errors(&prediction)[k] / errors(&replica)[k]).ln())
                     .filter(|correction| correction.is_finite())

@@ -16,16 +16,16 @@ use qkernel_spectra::Sample;
 
 use crate::error::Result;
 use crate::{Method, Prediction};
-use cavity::{Outcome, mean_errors};
-use parts::Parts;
-use resampling::refute;
+use cavity::{Cavity, Outcome, mean_errors};
+pub(crate) use interpolation::USUAL_NODES;
 
 /// Below this share of κ, a variance is lost in rounding, and no longer matters.
 const LEAST_VARIANCE: f64 = 1e-9;
 
 pub(crate) struct RowWise<'a> {
-    parts: Parts<'a>,
     sample: &'a Sample,
+    /// The parts that the sample was last dealt into, which keep their memory.
+    parts: Vec<Cavity<'a>>,
     threads: Threads,
     task: &'a Task,
 }
@@ -43,7 +43,7 @@ impl RowWise<'_> {
     ) -> Result<R> {
         let size = sample.labels.nrows() as f64;
         with_threads(size.powi(3) / 16.0, |threads| {
-            work(&mut RowWise { parts: Parts::new(sample, threads), sample, threads, task })
+            work(&mut RowWise { sample, parts: Vec::new(), threads, task })
         })
     }
 
@@ -52,17 +52,9 @@ impl RowWise<'_> {
         Profile::zeros(self.sample.labels.nrows())
     }
 
-    /// The `replica` prediction with the row-wise errors, from a start in which all rows are alike.
-    pub fn correct(&mut self, replica: Prediction) -> Result<Prediction> {
-        self.correct_from(replica, &mut self.flat())
-    }
-
-    /// The same from the start `profile`, which becomes that of the solution.
-    pub fn correct_from(
-        &mut self,
-        replica: Prediction,
-        profile: &mut Profile,
-    ) -> Result<Prediction> {
+    /// The `replica` prediction with the row-wise errors. The search starts from `profile`, which
+    /// becomes that of the solution.
+    pub fn correct(&mut self, replica: Prediction, profile: &mut Profile) -> Result<Prediction> {
         let replica = Prediction { method: Method::RowWise, ..replica };
         // The two curves meet at no samples, and nothing can be drawn between there and one.
         if replica.samples < 1.0 {
@@ -73,14 +65,12 @@ impl RowWise<'_> {
         let typical = (kappa - replica.ridge).max(LEAST_VARIANCE * kappa);
         let guess = profile.exp() * typical;
 
-        let control = self.task.control();
-        let solved = self.parts.solve(replica.samples, ridge, &guess, control)?;
+        let solved = self.solve_in_parts(replica.samples, ridge, &guess)?;
         for Outcome { row, variance, .. } in &solved {
             profile[*row] = (variance / typical).max(LEAST_VARIANCE).ln();
         }
         let [predicted, _] = mean_errors(&solved);
-        let drawn =
-            refute(predicted, self.sample, (replica.samples, ridge), self.threads, control)?;
+        let drawn = self.refute(predicted, replica.samples, ridge)?;
         let method = if drawn.is_some() { Method::Resampled } else { Method::RowWise };
         let [test_error, training_error] = mean_errors(&drawn.unwrap_or(solved));
         self.task.advance(1.0)?;

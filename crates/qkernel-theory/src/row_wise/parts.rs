@@ -4,14 +4,13 @@
 //! for the sample's. Two parts take a quarter of the time of the whole.
 
 use ndarray::ArrayRef1;
-use qkernel_runtime::{Control, Threads, ensure_fits};
-use qkernel_spectra::Sample;
+use qkernel_runtime::{Threads, ensure_fits};
 use rand::SeedableRng;
 use rand::seq::SliceRandom;
 use rand_chacha::ChaCha8Rng;
 
+use super::RowWise;
 use super::cavity::{Cavity, Outcome, mean_errors};
-use super::rows::Rows;
 use crate::error::Result;
 
 /// A part has at least this many rows, and this many for each training row.
@@ -22,31 +21,21 @@ const ROWS_PER_SAMPLE: f64 = 2.5;
 /// matters which of them share a part. The parts are then made larger.
 const AGREEMENT: f64 = 1.4;
 
-pub(super) struct Parts<'a> {
-    sample: &'a Sample,
-    cavities: Vec<Cavity<'a>>,
-    threads: Threads,
-}
-
-impl<'a> Parts<'a> {
-    pub fn new(sample: &'a Sample, threads: Threads) -> Self {
-        Self { sample, cavities: Vec::new(), threads }
-    }
-
+impl RowWise<'_> {
     /// [`Cavity::solve`] on each of the smallest parts that agree.
-    pub fn solve(
+    pub(super) fn solve_in_parts(
         &mut self,
         samples: f64,
         ridge: f64,
         guess: &ArrayRef1<f64>,
-        control: &Control,
     ) -> Result<Vec<Outcome>> {
+        let control = self.task.control();
         let most = guess.len() as f64 / LEAST_ROWS.max(ROWS_PER_SAMPLE * samples);
         let mut count = 1 << (most as usize).max(1).ilog2();
         loop {
             let threads = self.deal(count)?;
             let solutions = threads
-                .try_map(&mut self.cavities, |part| part.solve(samples, ridge, guess, control))?;
+                .try_map(&mut self.parts, |part| part.solve(samples, ridge, guess, control))?;
             let errors: Vec<f64> = solutions.iter().map(|part| mean_errors(part)[0]).collect();
             if count == 1 || errors.iter().all(|&a| errors.iter().all(|b| a <= AGREEMENT * b)) {
                 return Ok(solutions.concat());
@@ -58,14 +47,14 @@ impl<'a> Parts<'a> {
     /// Makes `count` parts, always the same ones. Returns the threads that share them.
     fn deal(&mut self, count: usize) -> Result<Threads> {
         let (between, within) = self.threads.split(count);
-        if count != self.cavities.len() {
+        if count != self.parts.len() {
             let rows = self.sample.labels.nrows();
             let order = shuffled(rows, 0);
-            self.cavities.clear();
+            self.parts.clear();
             ensure_fits(Cavity::bytes(rows) / count as f64, "the row-wise learning curve")?;
-            self.cavities = between.try_map(0..count, |part| {
+            self.parts = between.try_map(0..count, |part| {
                 let members = &order[part * rows / count..(part + 1) * rows / count];
-                Cavity::new(Rows::of(self.sample, members), within)
+                Cavity::new(self.sample, members, within)
             })?;
         }
         Ok(between)
