@@ -7,7 +7,6 @@ use std::ops::Deref;
 use ndarray::Array1;
 use qkernel_runtime::check::require;
 
-use super::rx::{ln_factorials, ln_product};
 use super::{RxSpectrum, quadrature};
 use crate::error::{Result, in_range};
 use crate::{Level, SpectraError, Target};
@@ -135,14 +134,9 @@ impl RxSpectrum {
         let usual = factors[qubits / 2];
         let (alike, others): (Vec<Factor>, Vec<_>) =
             factors.iter().partition(|&&factor| factor == usual);
-        let (ln_factorials, ln_shares) = (ln_factorials(alike.len()), usual.shares().map(f64::ln));
-        for (third, row) in shares.iter_mut().enumerate().take(alike.len() + 1) {
-            for (second, share) in row.iter_mut().enumerate().take(alike.len() - third + 1) {
-                let counts = [alike.len() - second - third, second, third];
-                let ln_count =
-                    counts.iter().fold(ln_factorials[alike.len()], |ln, &k| ln - ln_factorials[k]);
-                *share = (ln_count + ln_product(ln_shares, counts)).exp();
-            }
+        let terms = self.multinomial_terms(alike.len(), usual.shares().map(f64::ln));
+        for ([second, third], ln_power, ln_count) in terms {
+            shares[third][second] = (ln_count + ln_power).exp();
         }
         for (factor, degree) in others.iter().zip(alike.len() + 1..) {
             let [p1, p2, p3] = factor.shares();

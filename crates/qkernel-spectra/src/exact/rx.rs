@@ -166,15 +166,29 @@ impl RxSpectrum {
         let count = (seconds + 1) as f64 * (thirds + 2) as f64 / 2.0;
         let bytes = 200.0 * count + 100.0 * qubits as f64;
         ensure_fits(bytes, format_args!("the levels of {qubits} qubits"))?;
-        let (ln_factorials, ln_factors) = (ln_factorials(qubits), logarithms(self.factors));
-        let class = |second: usize, third: usize| {
-            let counts = [qubits - second - third, second, third];
-            let ln_count =
-                counts.iter().fold(ln_factorials[qubits], |ln, &k| ln - ln_factorials[k]);
-            ([second, third], Level::from_logarithms(ln_product(ln_factors, counts), ln_count))
-        };
-        let row = |third| (0..=seconds.min(qubits - third)).map(move |second| class(second, third));
-        Ok((0..=thirds).flat_map(row).collect())
+        let terms = self.multinomial_terms(qubits, logarithms(self.factors));
+        let mut classes = Vec::with_capacity(count as usize);
+        terms.for_each(|(class, ln_power, ln_count)| {
+            classes.push((class, Level::from_logarithms(ln_power, ln_count)));
+        });
+        Ok(classes)
+    }
+
+    /// The terms of (x₁ + x₂ + x₃)ⁿ within [reach](Self::reach), by k₃ and then k₂. Each is its
+    /// (k₂, k₃), the logarithm of x₁^k₁ x₂^k₂ x₃^k₃, and that of n!/(k₁!k₂!k₃!).
+    pub(super) fn multinomial_terms(
+        &self,
+        n: usize,
+        ln_x: [f64; 3],
+    ) -> impl Iterator<Item = ([usize; 2], f64, f64)> {
+        let [seconds, thirds] = self.reach();
+        let ln_factorials: Vec<f64> = (0..=n).map(|k| libm::lgamma(k as f64 + 1.0)).collect();
+        let row = move |third| (0..=seconds.min(n - third)).map(move |second| [second, third]);
+        (0..=thirds.min(n)).flat_map(row).map(move |[second, third]| {
+            let counts = [n - second - third, second, third];
+            let ln_count = counts.iter().fold(ln_factorials[n], |ln, &k| ln - ln_factorials[k]);
+            ([second, third], ln_product(ln_x, counts), ln_count)
+        })
     }
 
     /// Whether λ₂ = λ₃, so that only k₂ + k₃ tells levels apart.
@@ -214,17 +228,6 @@ impl fmt::Display for RxSpectrum {
 }
 
 /// Σ k ln x, in which 0·ln 0 is 0.
-pub(super) fn ln_product(logarithms: [f64; 3], counts: [usize; 3]) -> f64 {
+fn ln_product(logarithms: [f64; 3], counts: [usize; 3]) -> f64 {
     logarithms.iter().zip(counts).filter(|&(_, k)| k > 0).map(|(ln, k)| k as f64 * ln).sum()
-}
-
-/// ln k! for k up to `last`, by compensated summation.
-pub(super) fn ln_factorials(last: usize) -> Vec<f64> {
-    let (mut sum, mut lost) = (0.0, 0.0);
-    let next = |k: usize| {
-        let term = (k.max(1) as f64).ln() - lost;
-        (lost, sum) = ((sum + term - sum) - term, sum + term);
-        sum
-    };
-    (0..=last).map(next).collect()
 }
