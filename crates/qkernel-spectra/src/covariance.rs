@@ -2,8 +2,8 @@
 
 use ndarray::{Array1, Array2, ArrayRef2, ArrayView2, Axis, concatenate};
 use num_complex::Complex64;
-use qkernel_linalg::{add_outer_products, mirror_lower, product, zeros};
-use qkernel_runtime::{Task, Threads, ensure_fits, with_threads};
+use qkernel_linalg::{add_outer_products_on, mirror_lower, product, zeros};
+use qkernel_runtime::{Task, ensure_fits, with_threads};
 
 use crate::error::Result;
 use crate::matrix::ROUNDING;
@@ -43,9 +43,8 @@ impl Solver {
         }
         let (rows, modes) = (samples as f64, (dimension as f64).powi(2));
         let side = rows.min(modes);
-        let copies = 3.0 + Threads::available() as f64;
         ensure_fits(
-            8.0 * (modes + side * (copies * side + 6.0 * dimension as f64)),
+            8.0 * (modes + side * (4.0 * side + 6.0 * dimension as f64)),
             format_args!("the covariance of {samples} states of dimension {dimension}"),
         )?;
         for (row, state) in states.outer_iter().enumerate() {
@@ -66,18 +65,13 @@ impl Solver {
 /// MΣ, in an orthonormal basis of the Hermitian matrices, which makes it real.
 fn scatter(states: &ArrayRef2<Complex64>, task: &Task) -> Result<Array2<f64>> {
     let modes = states.ncols().pow(2);
-    let sums = with_threads(states.nrows() as f64 * (modes as f64).powi(2), |threads| {
-        threads.try_map(0..threads.count(), |thread| -> Result<_> {
-            let mut sum = zeros(modes, modes)?.reversed_axes();
-            let batches = states.axis_chunks_iter(Axis(0), BATCH);
-            for batch in batches.skip(thread).step_by(threads.count()) {
-                add_outer_products(&mut sum, &coordinates(batch).t());
-                task.advance(batch.nrows() as f64)?;
-            }
-            Ok(sum)
+    let mut sum = zeros(modes, modes)?.reversed_axes();
+    with_threads(states.nrows() as f64 * (modes as f64).powi(2), |threads| {
+        states.axis_chunks_iter(Axis(0), BATCH).try_for_each(|batch| {
+            add_outer_products_on(&mut sum, &coordinates(batch).t(), threads);
+            task.advance(batch.nrows() as f64)
         })
     })?;
-    let mut sum = sums.into_iter().reduce(|sum, part| sum + part).expect("there is a thread");
     mirror_lower(&mut sum);
     Ok(sum)
 }
