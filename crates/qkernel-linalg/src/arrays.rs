@@ -15,12 +15,22 @@ pub fn zeros(rows: usize, columns: usize) -> Result<Array2<f64>, OutOfMemory> {
 /// A copy of the upper triangle of `gram`, which is the lower one stored by columns.
 pub fn triangle(gram: &ArrayRef2<f64>, threads: Threads) -> Result<Array2<f64>, OutOfMemory> {
     let mut copy = zeros(gram.nrows(), gram.ncols())?;
-    let strips = copy.axis_chunks_iter_mut(Axis(0), STRIP_ROWS).zip((0..).step_by(STRIP_ROWS));
-    threads.for_each(strips, |(mut strip, first)| {
-        let source = gram.slice(s![first..first + strip.nrows(), first..]);
-        strip.slice_mut(s![.., first..]).assign(&source);
-    });
+    zip_upper(&mut copy, gram, threads, |new, &old| *new = old);
     Ok(copy)
+}
+
+/// Runs `work` on the upper triangles of two square matrices, and on a few entries below them.
+pub(crate) fn zip_upper(
+    target: &mut ArrayRef2<f64>,
+    source: &ArrayRef2<f64>,
+    threads: Threads,
+    work: impl Fn(&mut f64, &f64) + Sync + Copy,
+) {
+    let strips = target.axis_chunks_iter_mut(Axis(0), STRIP_ROWS).zip((0..).step_by(STRIP_ROWS));
+    threads.for_each(strips, |(mut strip, first)| {
+        let source = source.slice(s![first..first + strip.nrows(), first..]);
+        strip.slice_mut(s![.., first..]).zip_mut_with(&source, work);
+    });
 }
 
 /// The entries of `matrix` at `rows` and `columns`.

@@ -25,6 +25,6 @@ pub enum LinalgError {
 debug_as_display!(LinalgError);
 
 /// Passes on a result of finite input, unless it has overflowed.
-pub(crate) fn in_range(what: &'static str, value: f64) -> Result<f64> {
+pub fn in_range(what: &'static str, value: f64) -> Result<f64> {
     if value.is_finite() { Ok(value) } else { Err(LinalgError::Overflow { what }) }
 }

@@ -3,14 +3,13 @@
 use faer::Accum;
 use faer::linalg::matmul::triangular::{self, BlockStructure};
 use faer::linalg::triangular_inverse::invert_lower_triangular;
-use ndarray::{Array1, Array2, ArrayRef1, ArrayRef2, ArrayViewMut1, Axis, s};
+use ndarray::{Array1, Array2, ArrayRef1, ArrayRef2, Axis, s};
 use qkernel_runtime::{OutOfMemory, Threads};
 
+use crate::arrays::zip_upper;
 use crate::cholesky::factorise;
 use crate::views::{parallelism, view, view_mut};
 use crate::zeros;
-
-const COLUMNS_PER_JOB: usize = 256;
 
 /// A = (K + diag r)⁻¹. It keeps its memory from one r to the next.
 pub struct Inverse {
@@ -31,10 +30,9 @@ impl Inverse {
     /// Inverts K/`unit` + diag `shifts`, and says whether that is positive definite. It reads the
     /// lower triangle of `gram`, which is best stored by columns.
     pub fn set(&mut self, gram: &ArrayRef2<f64>, unit: f64, shifts: &ArrayRef1<f64>) -> bool {
-        self.for_each_column(|index, mut column| {
-            column.zip_mut_with(&gram.slice(s![index.., index]), |new, old| *new = old / unit);
-            column[0] += shifts[index];
-        });
+        let mut upper = self.lower.view_mut().reversed_axes();
+        zip_upper(&mut upper, &gram.t(), self.threads, move |new, old| *new = old / unit);
+        upper.diag_mut().scaled_add(1.0, shifts);
         if !factorise(&mut self.lower, self.threads) {
             return false;
         }
@@ -54,8 +52,8 @@ impl Inverse {
 
     /// Replaces each entry of A off its diagonal by its square.
     pub fn square_off_diagonal(&mut self) {
-        self.for_each_column(|_, column| {
-            column.slice_move(s![1..]).mapv_inplace(|entry| entry * entry)
+        self.threads.for_each(self.lower.axis_iter_mut(Axis(1)).zip(1..), |(column, below)| {
+            column.slice_move(s![below..]).mapv_inplace(|entry| entry * entry);
         });
     }
 
@@ -72,16 +70,6 @@ impl Inverse {
             triangular::matmul(sum, whole, Accum::Add, half, shape, view(&column), whole, 1.0, par);
         }
         image.remove_axis(Axis(1))
-    }
-
-    /// Runs `work` on each column from the diagonal down, given its index.
-    fn for_each_column(&mut self, work: impl Fn(usize, ArrayViewMut1<f64>) + Sync) {
-        let jobs = self.lower.axis_chunks_iter_mut(Axis(1), COLUMNS_PER_JOB);
-        self.threads.for_each(jobs.zip((0..).step_by(COLUMNS_PER_JOB)), |(mut columns, first)| {
-            for (column, index) in columns.columns_mut().into_iter().zip(first..) {
-                work(index, column.slice_move(s![index..]));
-            }
-        });
     }
 }
 

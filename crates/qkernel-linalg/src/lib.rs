@@ -33,9 +33,9 @@ pub use eigen::{
     Eigenpairs, Reduction, Selection, largest_eigenpair, leading_eigenpairs,
     leading_eigenpairs_of_scatter,
 };
-pub use error::LinalgError;
+pub use error::{LinalgError, in_range};
 pub use inverse::Inverse;
 pub use products::{
-    add_outer_products, add_outer_products_on, add_product, inner_product, multiply, product,
+    add_outer_products, add_outer_products_on, add_product, multiply, product, product_on,
 };
 pub use symmetric::Symmetric;

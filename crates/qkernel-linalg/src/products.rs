@@ -1,24 +1,23 @@
-//! Products of matrices and vectors, all by faer.
+//! Products of matrices, all by faer.
 
 use faer::linalg::matmul::matmul;
 use faer::linalg::matmul::triangular::{self, BlockStructure};
-use faer::{Accum, ColRef, Par, RowRef};
+use faer::{Accum, Par};
 use ndarray::{Array2, ArrayRef2};
 use qkernel_runtime::{Threads, with_threads};
 
 use crate::views::{parallelism, view, view_mut};
 
-/// The inner product of two slices of one length.
-pub fn inner_product(left: &[f64], right: &[f64]) -> f64 {
-    RowRef::from_slice(left) * ColRef::from_slice(right)
-}
-
 /// `left · right`, stored by rows, on the threads that it deserves.
 pub fn product(left: &ArrayRef2<f64>, right: &ArrayRef2<f64>) -> Array2<f64> {
+    let operations = left.len() as f64 * right.ncols() as f64;
+    with_threads(operations, |threads| product_on(left, right, threads))
+}
+
+/// [`product`], on these `threads`.
+pub fn product_on(left: &ArrayRef2<f64>, right: &ArrayRef2<f64>, threads: Threads) -> Array2<f64> {
     let mut result = Array2::zeros((left.nrows(), right.ncols()));
-    with_threads(left.len() as f64 * right.ncols() as f64, |threads| {
-        multiply(&mut result, left, right, threads);
-    });
+    multiply(&mut result, left, right, threads);
     result
 }
 

@@ -1,6 +1,7 @@
 //! What can go wrong.
 
 use qkernel_linalg::LinalgError;
+pub(crate) use qkernel_linalg::in_range;
 use qkernel_runtime::{InputError, OutOfMemory, Short, Stopped, debug_as_display};
 
 pub(crate) type Result<T> = std::result::Result<T, SpectraError>;
@@ -71,9 +72,4 @@ impl From<LinalgError> for SpectraError {
             LinalgError::Stopped(error) => error.into(),
         }
     }
-}
-
-/// Passes on a result of finite input, unless it has overflowed.
-pub(crate) fn in_range(what: &'static str, value: f64) -> Result<f64> {
-    if value.is_finite() { Ok(value) } else { Err(SpectraError::Overflow { what }) }
 }

@@ -1,7 +1,7 @@
 //! The cosine between two centred kernels.
 
-use ndarray::{ArrayRef1, ArrayRef2, Axis, aview1};
-use qkernel_linalg::{Symmetric, inner_product};
+use ndarray::{Array1, ArrayRef1, ArrayRef2, Axis, aview1, s};
+use qkernel_linalg::Symmetric;
 use qkernel_runtime::check::same_count;
 
 use super::{check_targets, checked};
@@ -25,8 +25,7 @@ use crate::error::Result;
 pub fn centred_alignment(first: &ArrayRef2<f64>, second: &ArrayRef2<f64>) -> Result<f64> {
     let (first, second) = (checked(first)?, checked(second)?);
     same_count("rows in the second matrix", first.size(), second.size())?;
-    let offsets = offsets(&second);
-    Ok(cosine(&first, &|index, line| centre(&second, &offsets, index, line)))
+    Ok(cosine(&first, &centred_rows(&second)))
 }
 
 /// The [`centred_alignment`] of `gram` with yyᵀ, which is not formed.
@@ -37,20 +36,16 @@ pub fn target_alignment(gram: &ArrayRef2<f64>, y: &ArrayRef1<f64>) -> Result<f64
     let gram = checked(gram)?;
     check_targets(&y.view().insert_axis(Axis(1)), gram.size())?;
     let y = y / y.fold(f64::MIN_POSITIVE, |largest, value| value.abs().max(largest));
-    let centred = (&y - y.sum() / y.len() as f64).to_vec();
-    Ok(cosine(&gram, &|index, line| {
-        line.iter_mut().zip(&centred).for_each(|(entry, value)| *entry = value * centred[index]);
-    }))
+    let centred = &y - y.sum() / y.len() as f64;
+    Ok(cosine(&gram, &|index| &centred.slice(s![..=index]) * centred[index]))
 }
 
-/// The cosine between `matrix`, centred, and the matrix whose rows `other` begins to write.
-fn cosine(matrix: &Symmetric<'_>, other: &(dyn Fn(usize, &mut [f64]) + Sync)) -> f64 {
-    let offsets = offsets(matrix);
-    let rows = matrix.map_rows(|index, _, scratch| {
-        let (a, b) = scratch[..2 * (index + 1)].split_at_mut(index + 1);
-        centre(matrix, &offsets, index, a);
-        other(index, b);
-        [(&*a, &*b), (a, a), (b, b)].map(|(x, y)| 2.0 * inner_product(x, y) - x[index] * y[index])
+/// The cosine between `matrix`, centred, and the matrix whose rows `other` gives up to the diagonal.
+fn cosine(matrix: &Symmetric<'_>, other: &(dyn Fn(usize) -> Array1<f64> + Sync)) -> f64 {
+    let own = centred_rows(matrix);
+    let rows = matrix.map_rows(|index| {
+        let (a, b) = (&own(index), &other(index));
+        [(a, b), (a, a), (b, b)].map(|(x, y)| 2.0 * x.dot(y) - x[index] * y[index])
     });
     let [ab, aa, bb] = [0, 1, 2].map(|part| rows.iter().map(|row| row[part]).sum::<f64>());
     // Centring a constant matrix leaves rounding, whose direction means nothing.
@@ -58,23 +53,18 @@ fn cosine(matrix: &Symmetric<'_>, other: &(dyn Fn(usize, &mut [f64]) + Sync)) ->
     if aa.min(bb) <= noise { 0.0 } else { (ab / (aa * bb).sqrt()).clamp(-1.0, 1.0) }
 }
 
-/// The o for which entry (i, j) of the centred matrix is Kᵢⱼ − oᵢ − oⱼ, in the matrix's unit.
-fn offsets(matrix: &Symmetric<'_>) -> Vec<f64> {
-    let (size, scale) = (matrix.size(), matrix.unit().recip());
-    let means = matrix.map_rows(|_, row, scaled| {
-        // Summing differences from one entry makes the mean of a constant row exact.
-        let first = row[0] * scale;
-        scaled.iter_mut().zip(row).for_each(|(scaled, entry)| *scaled = entry * scale - first);
-        first + aview1(&scaled[..size]).sum() / size as f64
-    });
-    let overall = means[0] + means.iter().map(|mean| mean - means[0]).sum::<f64>() / size as f64;
-    means.iter().map(|mean| mean - overall / 2.0).collect()
-}
-
-/// Writes the start of row `index` of the centred matrix.
-fn centre(matrix: &Symmetric<'_>, offsets: &[f64], index: usize, line: &mut [f64]) {
-    let (scale, own) = (matrix.unit().recip(), offsets[index]);
-    for ((centred, entry), offset) in line.iter_mut().zip(matrix.row(index)).zip(offsets) {
-        *centred = entry * scale - offset - own;
+/// Gives each row of the centred matrix up to the diagonal, in the matrix's unit.
+fn centred_rows(matrix: &Symmetric<'_>) -> impl Fn(usize) -> Array1<f64> + Sync {
+    let scale = matrix.unit().recip();
+    // Summing differences from one entry makes the mean of a constant row exact.
+    let mean = move |values: &[f64], scale: f64| {
+        let first = values[0] * scale;
+        first + aview1(values).mapv(|value| value * scale - first).sum() / values.len() as f64
+    };
+    let means = matrix.map_rows(|index| mean(matrix.row(index), scale));
+    let offsets = &aview1(&means) - mean(&means, 1.0) / 2.0;
+    move |index| {
+        let row = aview1(&matrix.row(index)[..=index]);
+        &row * scale - offsets.slice(s![..=index]) - offsets[index]
     }
 }

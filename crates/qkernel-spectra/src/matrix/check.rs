@@ -35,7 +35,8 @@ pub(crate) fn check_targets(targets: &ArrayRef2<f64>, samples: usize) -> Result<
     }
     ensure_fits(24.0 * targets.len() as f64, "projecting the targets")?;
     finite("the targets", targets)?;
-    in_range("target's power", targets.fold(0.0, |sum, value| sum + value * value)).map(drop)
+    in_range("target's power", targets.fold(0.0, |sum, value| sum + value * value))?;
+    Ok(())
 }
 
 /// `gram`, if it passes [`check_gram`].

@@ -2,8 +2,7 @@
 
 use std::fmt;
 
-use ndarray::ArrayRef2;
-use qkernel_linalg::inner_product;
+use ndarray::{ArrayRef2, aview1};
 use qkernel_runtime::Short;
 use qkernel_runtime::check::require;
 
@@ -43,19 +42,14 @@ impl Concentration {
     pub fn of(gram: &ArrayRef2<f64>) -> Result<Self> {
         let matrix = checked(gram)?;
         let (size, unit) = (matrix.size() as f64, matrix.unit());
-        require(
-            size > 1.0,
-            "the number of rows",
-            matrix.size(),
-            "at least 2, for an off-diagonal",
-        )?;
+        let rule = "at least 2, for an off-diagonal";
+        require(size > 1.0, "the number of rows", matrix.size(), rule)?;
         // Each row is centred on its own mean while in cache, so a tiny variance keeps its digits.
-        let rows = matrix.map_rows(|index, row, scaled| {
-            let (scaled, count) = (&mut scaled[..index], (index as f64).max(1.0));
-            scaled.iter_mut().zip(row).for_each(|(scaled, entry)| *scaled = entry * unit.recip());
-            let mean = ndarray::aview1(scaled).sum() / count;
-            scaled.iter_mut().for_each(|entry| *entry -= mean);
-            (index as f64, mean, inner_product(scaled, scaled))
+        let rows = matrix.map_rows(|index| {
+            let scaled = &aview1(&matrix.row(index)[..index]) * unit.recip();
+            let mean = scaled.mean().unwrap_or(0.0);
+            let centred = scaled - mean;
+            (index as f64, mean, centred.dot(&centred))
         });
         let pairs = size * (size - 1.0) / 2.0;
         let mean = rows.iter().map(|(count, mean, _)| count * mean).sum::<f64>() / pairs;
@@ -64,7 +58,7 @@ impl Concentration {
         let variance = spread.sum::<f64>() / pairs;
 
         let with_diagonal = |off_diagonal: f64, power| {
-            let diagonal: f64 = matrix.diagonal().map(|entry| (entry / unit).powi(power)).sum();
+            let diagonal = (&gram.diag() / unit).powi(power).sum();
             (2.0 * pairs * off_diagonal + diagonal) / (size * size)
         };
         let purity = with_diagonal(mean, 1) * unit;

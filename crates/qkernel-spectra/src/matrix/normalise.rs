@@ -23,10 +23,10 @@ use crate::error::Result;
 pub fn normalise(gram: &ArrayRef2<f64>) -> Result<Array2<f64>> {
     let matrix = checked(gram)?;
     matrix.ensure_room(1.0, "a normalised copy")?;
-    if let Some((row, value)) = matrix.diagonal().enumerate().find(|&(_, value)| value <= 0.0) {
+    if let Some((row, &value)) = gram.diag().indexed_iter().find(|(_, value)| **value <= 0.0) {
         return Err(SpectraError::DiagonalNotPositive { row, value });
     }
-    let roots: Vec<f64> = matrix.diagonal().map(f64::sqrt).collect();
+    let roots = gram.diag().sqrt().to_vec();
     Ok(matrix.map("normalised matrix", |index, row, new| {
         let entries = new.iter_mut().zip(row).zip(&roots);
         let own = roots[index];

@@ -80,3 +80,13 @@ fn the_complexitys_training_term_is_the_mean_squared_residual() {
         assert_relative_eq!(found.training_term, residual(ridge), max_relative = 1e-6);
     }
 }
+
+#[test]
+fn the_complexity_grows_as_the_square_of_the_labels() {
+    let (gram, y) = (rx_gram(40, 8, 0.5), labels(40, 4));
+    let plain = model_complexity(&gram, &y, 1e-3).unwrap();
+    for scale in [0.0, 1e-120, 1e120] {
+        let scaled = model_complexity(&gram, &(&y * scale), 1e-3).unwrap();
+        assert_relative_eq!(scaled, plain * scale * scale, max_relative = 1e-10, epsilon = 0.0);
+    }
+}

@@ -2,13 +2,14 @@
 
 use std::fmt;
 
-use ndarray::{ArrayRef1, ArrayRef2};
-use qkernel_runtime::Short;
+use ndarray::{ArrayRef1, ArrayRef2, Axis};
+use qkernel_runtime::{Short, with_threads};
 
 use super::choose_ridge;
-use super::operators::Regularised;
+use super::operators::Scaled;
 use crate::Solver;
-use crate::error::Result;
+use crate::error::{Result, in_range};
+use crate::matrix::{check_targets, checked};
 
 /// Huang et al.'s (2021) measure of how hard some labels are for a kernel.
 ///
@@ -72,15 +73,22 @@ impl Solver {
         y: &ArrayRef1<f64>,
         ridge: Option<f64>,
     ) -> Result<ModelComplexity> {
-        self.with_labels(gram, y, 3.0, |gram| {
-            let (power, rows) = (y.dot(y).max(f64::MIN_POSITIVE), y.len());
-            let (gram, share) = choose_ridge(gram, ridge, |gram| {
-                Ok((gram.form(y, Regularised::apply_residual)? / power).sqrt())
-            })?;
-            let value = gram.form(y, Regularised::apply)?;
+        let (gram, column) = (checked(gram)?, y.view().insert_axis(Axis(1)));
+        check_targets(&column, gram.size())?;
+        let matrices = if ridge.is_some() { 2.0 } else { 3.0 };
+        gram.ensure_room(matrices, "the model complexity")?;
+        let (power, rows) = (y.dot(y).max(f64::MIN_POSITIVE), y.len());
+        // With labels of norm 1, the training term is the residuals' share of them.
+        let root = &column / power.sqrt();
+        let task = self.control.task("Model complexity", matrices);
+        let complexity = with_threads((rows as f64).powi(3) / 8.0, |threads| -> Result<_> {
+            let (gram, share) = choose_ridge(Scaled::new(&gram, threads, &task)?, ridge, &root)?;
+            let value = in_range("model complexity", gram.measure(&root)?.0 * power)?;
             let training_term = share * share * power / rows as f64;
             Ok(ModelComplexity { value, training_term, ridge: gram.ridge, rows })
-        })
+        })?;
+        task.finish();
+        Ok(complexity)
     }
 }
 

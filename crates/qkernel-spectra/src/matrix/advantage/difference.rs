@@ -5,7 +5,6 @@ use std::fmt;
 use ndarray::{Array1, ArrayRef2};
 use qkernel_runtime::Short;
 
-use super::operators::Regularised;
 use super::{SMALL_TRAINING_TERM, choose_ridge};
 use crate::Solver;
 use crate::error::Result;
@@ -111,10 +110,8 @@ impl Solver {
     ) -> Result<GeometricDifference> {
         self.with_pair(classical, quantum, 4.0, |classical, quantum| {
             let root = quantum.root()?;
-            let (classical, training_term) = choose_ridge(classical, ridge, |classical| {
-                Ok(classical.largest_between(&root, Regularised::apply_residual)?.0.sqrt())
-            })?;
-            let (square, labels) = classical.largest_between(&root, Regularised::apply)?;
+            let (classical, training_term) = choose_ridge(classical, ridge, &root)?;
+            let (square, labels) = classical.measure(&root)?;
             let extreme = labels.fold(0f64, |top, &y| if y.abs() > top.abs() { y } else { top });
             let (value, labels) = (square.sqrt(), labels * extreme.signum());
             Ok(GeometricDifference { value, training_term, ridge: classical.ridge, labels })

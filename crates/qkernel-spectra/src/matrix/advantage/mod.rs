@@ -4,11 +4,11 @@ mod complexity;
 mod difference;
 mod operators;
 
-use ndarray::{ArrayRef1, ArrayRef2, Axis};
+use ndarray::{Array2, ArrayRef1, ArrayRef2};
 use qkernel_runtime::check::same_count;
 use qkernel_runtime::with_threads;
 
-use super::{check_targets, checked};
+use super::checked;
 use crate::Solver;
 use crate::error::Result;
 pub use complexity::ModelComplexity;
@@ -84,9 +84,7 @@ impl Solver {
         ridge: f64,
     ) -> Result<f64> {
         self.with_pair(classical, quantum, 3.0, |classical, quantum| {
-            let classical = Regularised::new(classical, ridge)?;
-            let (square, _) = classical.largest_between(&quantum.root()?, Regularised::apply)?;
-            Ok(square.sqrt())
+            Ok(Regularised::new(classical, ridge)?.measure(&quantum.root()?)?.0.sqrt())
         })
     }
 
@@ -97,9 +95,7 @@ impl Solver {
         y: &ArrayRef1<f64>,
         ridge: f64,
     ) -> Result<f64> {
-        self.with_labels(gram, y, 2.0, |gram| {
-            Regularised::new(gram, ridge)?.form(y, Regularised::apply)
-        })
+        Ok(self.complexity(gram, y, Some(ridge))?.value)
     }
 
     /// Checks and scales two matrices for `work`, which needs room for so many `matrices` more.
@@ -121,46 +117,27 @@ impl Solver {
         task.finish();
         Ok(result)
     }
-
-    /// The same for one matrix and its labels.
-    fn with_labels<R: Send>(
-        &self,
-        gram: &ArrayRef2<f64>,
-        y: &ArrayRef1<f64>,
-        matrices: f64,
-        work: impl FnOnce(Scaled) -> Result<R> + Send,
-    ) -> Result<R> {
-        let gram = checked(gram)?;
-        check_targets(&y.view().insert_axis(Axis(1)), gram.size())?;
-        gram.ensure_room(matrices, "the model complexity")?;
-        let task = self.control.task("Model complexity", matrices);
-        let result = with_threads((gram.size() as f64).powi(3) / 8.0, |threads| {
-            work(Scaled::new(&gram, threads, &task)?)
-        })?;
-        task.finish();
-        Ok(result)
-    }
 }
 
-/// The matrix at the `given` ridge, or else at the largest one whose `training_term` is small, or
-/// failing that at the least one that it allows. The term is returned with it.
+/// The matrix at the `given` ridge, or else at the largest one whose training term for `root` is
+/// small, or failing that at the least one that it allows. The term is returned with it.
 fn choose_ridge<'a>(
     matrix: Scaled<'a>,
     given: Option<f64>,
-    training_term: impl Fn(&Regularised<'a>) -> Result<f64>,
+    root: &Array2<f64>,
 ) -> Result<(Regularised<'a>, f64)> {
     let mut chosen = Regularised::new(matrix, given.unwrap_or(RIDGES[RIDGES.len() - 1]))?;
-    let mut term = training_term(&chosen)?;
+    let mut term = chosen.training_term(root)?;
     // The term rises with the ridge, so the largest that will do is found by bisection.
     let mut left =
         if given.is_some() || term < SMALL_TRAINING_TERM { 0..0 } else { 0..RIDGES.len() - 1 };
     while !left.is_empty() {
         let middle = left.start.midpoint(left.end);
-        let Some(trial) = chosen.with_ridge(RIDGES[middle])? else {
+        let Some(trial) = Regularised::unchecked(matrix, RIDGES[middle])? else {
             left.start = middle + 1;
             continue;
         };
-        let its_term = training_term(&trial)?;
+        let its_term = trial.training_term(root)?;
         left =
             if its_term < SMALL_TRAINING_TERM { middle + 1..left.end } else { left.start..middle };
         if its_term < SMALL_TRAINING_TERM || term >= SMALL_TRAINING_TERM {

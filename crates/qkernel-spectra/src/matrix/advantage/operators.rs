@@ -1,7 +1,10 @@
 //! The operators in Huang et al.'s measures.
+//!
+//! Both measures are the norm of GᵀRKRG, with R = (K + λI)⁻¹, and both training terms come from
+//! that of λ²GᵀR²G. The *root* G is that of the quantum kernel, or a single column of labels.
 
-use ndarray::{Array1, Array2, ArrayRef1, ArrayRef2, Axis, aview1};
-use qkernel_linalg::{Cholesky, Symmetric, largest_eigenpair, multiply};
+use ndarray::{Array1, Array2, ArrayRef2, aview1};
+use qkernel_linalg::{Cholesky, Symmetric, largest_eigenpair, product_on};
 use qkernel_runtime::check::{non_negative, require};
 use qkernel_runtime::{Task, Threads};
 
@@ -21,7 +24,7 @@ pub struct Scaled<'a> {
 impl<'a> Scaled<'a> {
     pub fn new(gram: &'a Symmetric<'a>, threads: Threads, task: &'a Task) -> Result<Self> {
         let size = gram.size() as f64;
-        let mean: f64 = gram.diagonal().map(|value| value / size).sum();
+        let mean = (&gram.view().diag() / size).sum();
         require(mean > 0.0, "the mean of the diagonal", mean, "positive")?;
         in_range("normalised matrix", (gram.unit() / mean).powi(2) * size)?;
         Ok(Self { gram, mean, threads, task })
@@ -69,6 +72,7 @@ pub struct Regularised<'a> {
 impl<'a> Regularised<'a> {
     /// Fails unless the matrix is semidefinite, and regular with the ridge.
     pub fn new(matrix: Scaled<'a>, ridge: f64) -> Result<Self> {
+        non_negative("the ridge", ridge)?;
         let regularised = Self::unchecked(matrix, ridge)?;
         // A ridge can hide a negative eigenvalue, and a failure can be due to one.
         if regularised.is_none() || ridge > 0.0 {
@@ -77,13 +81,8 @@ impl<'a> Regularised<'a> {
         regularised.ok_or(SpectraError::Singular { ridge })
     }
 
-    /// The same matrix with another ridge, unless that leaves it singular.
-    pub fn with_ridge(&self, ridge: f64) -> Result<Option<Self>> {
-        Self::unchecked(self.matrix, ridge)
-    }
-
-    fn unchecked(matrix: Scaled<'a>, ridge: f64) -> Result<Option<Self>> {
-        non_negative("the ridge", ridge)?;
+    /// For a matrix that is known to be semidefinite. Gives nothing if the ridge leaves it singular.
+    pub fn unchecked(matrix: Scaled<'a>, ridge: f64) -> Result<Option<Self>> {
         let factor = matrix.cholesky(ridge)?.filter(|l| l.least_pivot() > matrix.rounding());
         Ok(factor.map(|factor| Self { matrix, factor, ridge }))
     }
@@ -93,46 +92,35 @@ impl<'a> Regularised<'a> {
         self.factor.solve(vectors.reversed_axes()).reversed_axes()
     }
 
-    /// Multiplies by (K + λI)⁻¹ K (K + λI)⁻¹.
-    pub fn apply(&self, vectors: Array2<f64>) -> Array2<f64> {
+    /// The norm of GᵀRKRG for the `root` G, and G times its top eigenvector.
+    pub fn measure(&self, root: &Array2<f64>) -> Result<(f64, Array1<f64>)> {
         let Scaled { gram, mean, threads, .. } = self.matrix;
-        let solved = self.solve(vectors);
-        if self.ridge == 0.0 {
-            return solved;
-        }
-        self.solve(gram.scaled_product(&solved, threads) * (gram.unit() / mean))
+        self.largest_between(root, &|vectors| {
+            let solved = self.solve(vectors);
+            if self.ridge == 0.0 {
+                return solved;
+            }
+            self.solve(gram.scaled_product(&solved, threads) * (gram.unit() / mean))
+        })
     }
 
-    /// Multiplies by λ²(K + λI)⁻², the square of what takes labels to their training residuals.
-    pub fn apply_residual(&self, vectors: Array2<f64>) -> Array2<f64> {
-        self.solve(self.solve(vectors) * self.ridge) * self.ridge
+    /// The norm of λRG, which takes labels to their training residuals.
+    pub fn training_term(&self, root: &Array2<f64>) -> Result<f64> {
+        let twice = |vectors| self.solve(self.solve(vectors) * self.ridge) * self.ridge;
+        Ok(self.largest_between(root, &twice)?.0.sqrt())
     }
 
-    /// The largest eigenvalue of Gᵀ·`middle`·G for the `root` G, and G times its eigenvector.
-    pub fn largest_between(
+    /// The largest eigenvalue of Gᵀ·`middle`·G, and G times its eigenvector.
+    fn largest_between(
         &self,
         root: &Array2<f64>,
-        middle: fn(&Self, Array2<f64>) -> Array2<f64>,
+        middle: &dyn Fn(Array2<f64>) -> Array2<f64>,
     ) -> Result<(f64, Array1<f64>)> {
         let Scaled { threads, task, .. } = self.matrix;
         let operator = |vectors: &ArrayRef2<f64>| {
-            let mut images = Array2::zeros(vectors.dim());
-            multiply(&mut images, vectors, &root.t(), threads);
-            let inner = middle(self, images.clone());
-            multiply(&mut images, &inner, root, threads);
-            images
+            product_on(&middle(product_on(vectors, &root.t(), threads)), root, threads)
         };
-        let (value, vector) = largest_eigenpair(root.nrows(), &operator, task.control())?;
+        let (value, vector) = largest_eigenpair(root.ncols(), &operator, task.control())?;
         Ok((value.max(0.0), root.dot(&vector)))
-    }
-
-    /// yᵀ·`middle`·y.
-    pub fn form(
-        &self,
-        y: &ArrayRef1<f64>,
-        middle: fn(&Self, Array2<f64>) -> Array2<f64>,
-    ) -> Result<f64> {
-        let image = middle(self, y.to_owned().insert_axis(Axis(0)));
-        Ok(in_range("model complexity", y.dot(&image.row(0)))?.max(0.0))
     }
 }

@@ -15,7 +15,6 @@ use super::{checked, normalise};
 use crate::error::{Result, in_range};
 use crate::{Resolution, Solver, SpectraError};
 use depolarising::Depolarising;
-use repaired::Projection;
 pub use repaired::Repaired;
 
 const REPAIRED: &str = "repaired matrix";
@@ -110,13 +109,6 @@ impl Repair {
     }
 }
 
-/// A matrix whose eigenvalues have been treated, and all that it had, falling, if they were found.
-struct Treated {
-    gram: Array2<f64>,
-    values: Vec<f64>,
-    projection: Option<Projection>,
-}
-
 impl Solver {
     /// [`Repair::apply`], under this solver's control.
     pub fn repair(&self, gram: &ArrayRef2<f64>, repair: Repair) -> Result<Repaired> {
@@ -130,66 +122,70 @@ impl Solver {
             (known, gram) = (None, depolarising.undo(&gram)?.into());
         }
         let matrix = known.map_or_else(|| checked(&gram), Ok)?;
-        let Treated { mut gram, values, projection } = self.treat(&matrix, repair.method)?;
+
+        let selection = if repair.method == Method::Clip { negative_part } else { signal_part };
+        let (values, vectors) = match repair.method {
+            Method::Symmetrise => (Vec::new(), None),
+            Method::Shift => (Reduction::of(&matrix, &self.control)?.eigenvalues()?, None),
+            Method::Clip | Method::Denoise => {
+                let (values, vectors) = matrix.eigenpairs(&selection, &self.control)?;
+                (values, Some(vectors))
+            }
+        };
+        let negative = if values.is_empty() { &[] } else { &values[negative_part(&values)] };
+        let noise = negative.last().map_or(0.0, |least| -least);
+        // Without noise the entries are kept, and not rebuilt with rounding errors.
+        let vectors = vectors.filter(|_| noise > 0.0);
+
+        let mut gram = match &vectors {
+            // Clipping cancels the negative part, and denoising builds the matrix from its signal.
+            Some(vectors) if repair.method == Method::Clip => {
+                add_modes(matrix.lower(1.0)?, negative, vectors)?
+            }
+            Some(vectors) => {
+                let rule = format_args!("above the noise of {}", Short(noise));
+                require(values[0] > noise, "the largest eigenvalue", values[0], rule)?;
+                let empty = zeros(matrix.size(), matrix.size())?.reversed_axes();
+                add_modes(empty, &values[..vectors.ncols()], vectors)?
+            }
+            None => shifted(&matrix, noise)?,
+        };
         let diagonal = repair.unit_diagonal.then(|| gram.diag().to_owned());
         if repair.unit_diagonal {
             gram = normalise(&gram)?;
         }
-        let negative = if values.is_empty() { &[] } else { &values[negative_part(&values)] };
         let removed_mass = negative.iter().fold(0.0, |sum, value| sum - value);
-        let noise = negative.last().map_or(0.0, |least| -least);
         Ok(Repaired {
             gram,
-            method: repair,
+            repair,
             removed_mass,
             noise,
             asymmetry,
             depolarising,
-            projection,
+            vectors,
             diagonal,
         })
     }
+}
 
-    fn treat(&self, matrix: &Symmetric<'_>, method: Method) -> Result<Treated> {
-        let shifted = |values: Vec<f64>, shift: f64| {
-            matrix.ensure_room(1.0, "the repair")?;
-            let gram = matrix.map(REPAIRED, |index, row, new| {
-                new.copy_from_slice(row);
-                new[index] += shift;
-            })?;
-            Ok(Treated { gram, values, projection: None })
-        };
-        let selection = match method {
-            Method::Symmetrise => return shifted(Vec::new(), 0.0),
-            Method::Shift => {
-                let values = Reduction::of(matrix, &self.control)?.eigenvalues()?;
-                let noise = Resolution::of(&values).noise();
-                return shifted(values, noise);
-            }
-            Method::Clip => negative_part,
-            Method::Denoise => signal_part,
-        };
-        let (values, vectors) = matrix.eigenpairs(&selection, &self.control)?;
-        let noise = Resolution::of(&values).noise();
-        if noise == 0.0 {
-            return shifted(values, 0.0);
-        }
-        // Clipping cancels the negative part, and denoising builds the matrix from its signal.
-        let (projection, mut lower) = if method == Method::Clip {
-            (Projection::Without(vectors), matrix.lower(1.0)?)
-        } else {
-            let rule = format_args!("above the noise of {}", Short(noise));
-            require(values[0] > noise, "the largest eigenvalue", values[0], rule)?;
-            (Projection::Onto(vectors), zeros(matrix.size(), matrix.size())?.reversed_axes())
-        };
-        let root = projection.vectors() * &aview1(&values[selection(&values)]).abs().sqrt();
-        with_threads((root.len() * matrix.size()) as f64, |threads| {
-            add_outer_products_on(&mut lower, &root, threads);
-        });
-        mirror_lower(&mut lower);
-        in_range(REPAIRED, lower.sum())?;
-        Ok(Treated { gram: lower.reversed_axes(), values, projection: Some(projection) })
-    }
+/// The symmetric matrix with this `lower` triangle, plus `vectors`·diag|`values`|·`vectors`ᵀ.
+fn add_modes(mut lower: Array2<f64>, values: &[f64], vectors: &Array2<f64>) -> Result<Array2<f64>> {
+    let root = vectors * &aview1(values).abs().sqrt();
+    with_threads((root.len() * root.nrows()) as f64, |threads| {
+        add_outer_products_on(&mut lower, &root, threads);
+    });
+    mirror_lower(&mut lower);
+    in_range(REPAIRED, lower.sum())?;
+    Ok(lower.reversed_axes())
+}
+
+/// `matrix` with `shift` added to its diagonal.
+fn shifted(matrix: &Symmetric<'_>, shift: f64) -> Result<Array2<f64>> {
+    matrix.ensure_room(1.0, "the repair")?;
+    Ok(matrix.map(REPAIRED, |index, row, new| {
+        new.copy_from_slice(row);
+        new[index] += shift;
+    })?)
 }
 
 /// The mean of `gram` and its transpose, and their largest difference.

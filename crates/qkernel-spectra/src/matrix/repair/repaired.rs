@@ -7,38 +7,20 @@ use qkernel_linalg::product;
 use qkernel_runtime::check::{finite, same_count};
 use qkernel_runtime::{Short, ensure_fits};
 
-use super::{Depolarising, Repair};
+use super::{Depolarising, Method, Repair};
 use crate::error::{Result, in_range};
-
-/// The eigenvectors that a repair kept, or those that it dropped.
-#[derive(Clone, PartialEq)]
-pub(super) enum Projection {
-    Onto(Array2<f64>),
-    Without(Array2<f64>),
-}
-
-impl Projection {
-    pub fn vectors(&self) -> &Array2<f64> {
-        let (Self::Onto(vectors) | Self::Without(vectors)) = self;
-        vectors
-    }
-
-    fn apply(&self, block: Array2<f64>) -> Array2<f64> {
-        let along = product(&product(&block, self.vectors()), &self.vectors().t());
-        if matches!(self, Self::Onto(_)) { along } else { block - along }
-    }
-}
 
 /// A repaired matrix, and what was done to it.
 #[derive(Clone, PartialEq)]
 pub struct Repaired {
     pub(super) gram: Array2<f64>,
-    pub(super) method: Repair,
+    pub(super) repair: Repair,
     pub(super) removed_mass: f64,
     pub(super) noise: f64,
     pub(super) asymmetry: f64,
     pub(super) depolarising: Option<Depolarising>,
-    pub(super) projection: Option<Projection>,
+    /// The eigenvectors that denoising kept, or those that clipping dropped.
+    pub(super) vectors: Option<Array2<f64>>,
     /// The diagonal before it was scaled to 1, if it was.
     pub(super) diagonal: Option<Array1<f64>>,
 }
@@ -71,8 +53,9 @@ impl Repaired {
             Some(depolarising) => depolarising.undo(block)?,
             None => block.to_owned(),
         };
-        if let Some(projection) = &self.projection {
-            block = projection.apply(block);
+        if let Some(vectors) = &self.vectors {
+            let along = product(&product(&block, vectors), &vectors.t());
+            block = if self.repair.method == Method::Clip { block - along } else { along };
         }
         if let Some(diagonal) = &self.diagonal {
             block /= &(diagonal.sqrt() * diagonal.mean().unwrap_or(1.0).sqrt());
@@ -83,7 +66,7 @@ impl Repaired {
 
     /// How it was repaired.
     pub fn method(&self) -> Repair {
-        self.method
+        self.repair
     }
 
     /// The sum of the magnitudes of the negative eigenvalues that were removed.
@@ -109,10 +92,10 @@ impl Repaired {
 
 impl fmt::Display for Repaired {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        let (size, method) = (self.gram.nrows(), self.method);
+        let (size, method) = (self.gram.nrows(), self.repair);
         let [mass, noise, asymmetry] = [self.removed_mass, self.noise, self.asymmetry].map(Short);
         write!(f, "{size}×{size} matrix, from which {method} removed a mass of {mass}")?;
-        if let Some(Projection::Onto(kept)) = &self.projection {
+        if let (Method::Denoise, Some(kept)) = (self.repair.method, &self.vectors) {
             write!(f, "; {} eigenvalues stand above the noise of {noise}", kept.ncols())?;
         }
         if self.asymmetry > 0.0 {
