@@ -1,16 +1,14 @@
 //! A job from start to end, on every rank of a team: one engine after another until one finishes.
 
 use ndarray::{Axis, concatenate, s};
-use qkernel_runtime::Control;
 
 use super::builder::{Against, Job};
 use super::checkpoint::{Checkpoint, Fingerprint};
 use super::entries::Entries;
-use super::planner::{Choice, Planner};
+use super::planner::Choice;
 use super::share::Share;
 use super::team::{Alone, Team};
 use super::worker::Worker;
-use crate::engine::interface::Resources;
 use crate::error::{Result, SimError};
 use crate::gram::Gram;
 
@@ -23,19 +21,27 @@ impl Job {
     pub(super) fn run_with(&self, team: &dyn Team) -> Result<Gram> {
         self.with_planner(team, |mut planner, control| {
             let resources = &planner.resources(team, self.checkpoint.is_some());
-            let mut checkpoint = self.checkpoint_for(&planner, resources, team)?;
+            let fingerprint = resources.many_tiles.then(|| Fingerprint::of(planner.problem));
+            let all = team.gather((fingerprint.clone(), self.checkpoint.is_some()));
+            if all.iter().any(|own| *own != all[0]) {
+                let refusal = "the ranks were given different data, maps or settings";
+                return Err(SimError::Unsupported(refusal.into()));
+            }
+            let folder = self.checkpoint.as_deref().zip(fingerprint);
+            let mut checkpoint = folder.map(|(folder, job)| Checkpoint::new(folder, job));
             let mut choice = leaders_choice(team, || {
                 let choose = || planner.choose(resources, f64::INFINITY, control);
                 checkpoint.as_mut().map_or_else(choose, |checkpoint| checkpoint.open(choose))
             })?;
             loop {
                 let engine = choice.layout.engine;
-                let failure =
-                    match self.attempt(team, &planner, resources, choice, &mut checkpoint, control)
-                    {
-                        Ok(gram) => return Ok(gram),
-                        Err(failure) => failure,
-                    };
+                let worker = Worker::new(&planner, resources, choice)?;
+                let mut share = Share { team, worker, checkpoint: checkpoint.as_mut() };
+                let failure = match share.compute(control) {
+                    Ok(entries) => return Ok(self.assemble(&share.worker, entries)),
+                    Err(failure) => failure,
+                };
+                drop(share);
                 // Another engine could not use the results that are saved, and would replace them.
                 let saved = checkpoint.as_ref().is_some_and(Checkpoint::has_results);
                 if !(team.all(!saved && is_out_of_reach(&failure)) && planner.rule_out(engine)) {
@@ -51,41 +57,6 @@ impl Job {
                     next.map_err(|error| if is_out_of_reach(&error) { failure } else { error })?;
             }
         })
-    }
-
-    /// Also checks that all ranks have the same job.
-    fn checkpoint_for(
-        &self,
-        planner: &Planner,
-        resources: &Resources,
-        team: &dyn Team,
-    ) -> Result<Option<Checkpoint>> {
-        let fingerprint = resources.many_tiles.then(|| Fingerprint::of(planner.problem));
-        let all = team.gather((fingerprint.clone(), self.checkpoint.is_some()));
-        if all.iter().any(|own| *own != all[0]) {
-            let refusal = "the ranks were given different data, maps or settings";
-            return Err(SimError::Unsupported(refusal.into()));
-        }
-        Ok(self
-            .checkpoint
-            .as_deref()
-            .zip(fingerprint)
-            .map(|(folder, id)| Checkpoint::new(folder, id)))
-    }
-
-    fn attempt(
-        &self,
-        team: &dyn Team,
-        planner: &Planner,
-        resources: &Resources,
-        choice: Choice,
-        checkpoint: &mut Option<Checkpoint>,
-        control: &Control,
-    ) -> Result<Gram> {
-        let worker = Worker::new(planner, resources, choice)?;
-        let mut share = Share { team, worker, checkpoint: checkpoint.as_mut() };
-        let entries = share.compute(control)?;
-        Ok(self.assemble(&share.worker, entries))
     }
 
     fn assemble(&self, Worker { problem, engine, layout, .. }: &Worker, entries: Entries) -> Gram {

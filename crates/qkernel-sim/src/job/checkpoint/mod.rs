@@ -131,15 +131,16 @@ impl Checkpoint {
             .map_err(self.failed("cannot be written"))
     }
 
-    /// Whether this rank has restored or finished any tile.
+    /// Whether the folder may hold finished tiles.
     pub fn has_results(&self) -> bool {
-        !self.saved.tiles.is_empty()
+        !self.files(ENTRIES).is_ok_and(|files| files.is_empty())
     }
 
     /// Every rank must call this before it saves anything.
     pub fn begin(&mut self, layout: &Layout, threads: usize, rank: usize) {
         let now = SystemTime::UNIX_EPOCH.elapsed().unwrap_or_default().as_micros();
         self.name = format!("{now:x}-{:x}-{rank}.qkc", std::process::id());
+        self.saved.tiles.clear();
         self.saved.job = fingerprint::digest(&self.manifest(layout));
         // States are worth their writing if a rerun would otherwise repeat much of the job.
         let estimate = layout.estimate;
