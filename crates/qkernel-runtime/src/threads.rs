@@ -120,7 +120,9 @@ impl Threads {
         workspace: impl Fn() -> W + Sync,
         work: impl Fn(&mut W, T) -> Result<(), E> + Sync,
     ) -> Result<(), E> {
-        let queue = Mutex::new(Ok(items.into_iter()));
+        let items = items.into_iter();
+        let busy = self.0.min(items.size_hint().1.unwrap_or(usize::MAX));
+        let queue = Mutex::new(Ok(items));
         let lock = || queue.lock().unwrap_or_else(PoisonError::into_inner);
         let next = || lock().as_mut().ok()?.next();
         let drain = || {
@@ -131,12 +133,12 @@ impl Threads {
                 }
             }
         };
-        if self.0 == 1 {
+        if busy <= 1 {
             drain();
         } else {
             let arch = simd::current();
             rayon::in_place_scope(|scope| {
-                (1..self.0).for_each(|_| scope.spawn(|_| simd::using(arch, drain)));
+                (1..busy).for_each(|_| scope.spawn(|_| simd::using(arch, drain)));
                 drain();
             });
         }

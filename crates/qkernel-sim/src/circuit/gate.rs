@@ -8,6 +8,7 @@ use serde::{Deserialize, Serialize};
 
 use super::all_pairs::AllPairs;
 use super::angle::Angle;
+use super::kind::Kind;
 use super::matrix::{Square, diagonal, distance_from_unitary};
 use crate::error::SimError;
 
@@ -22,34 +23,6 @@ pub struct Gate {
     pub(crate) qubits: [usize; 2],
     /// It is 0 for a gate that has none.
     pub(crate) angle: Angle,
-}
-
-#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
-#[serde(rename_all = "snake_case")]
-pub(crate) enum Kind {
-    H,
-    X,
-    Y,
-    Z,
-    S,
-    Sdg,
-    T,
-    Sx,
-    Rx,
-    Ry,
-    Rz,
-    P,
-    Unitary1(Box<Square<2>>),
-    Cx,
-    Cz,
-    Cp,
-    Swap,
-    Rxx,
-    Ryy,
-    Rzz,
-    Heisenberg,
-    Unitary2(Box<Square<4>>),
-    RzzAllPairs(Box<AllPairs>),
 }
 
 /// What a gate does, in the cheapest form that its kind allows.
@@ -79,39 +52,14 @@ impl Gate {
 
     /// The name of the [`Circuit`](crate::Circuit) method that adds this gate.
     pub fn name(&self) -> &'static str {
-        match self.kind {
-            Kind::H => "h",
-            Kind::X => "x",
-            Kind::Y => "y",
-            Kind::Z => "z",
-            Kind::S => "s",
-            Kind::Sdg => "sdg",
-            Kind::T => "t",
-            Kind::Sx => "sx",
-            Kind::Rx => "rx",
-            Kind::Ry => "ry",
-            Kind::Rz => "rz",
-            Kind::P => "p",
-            Kind::Cx => "cx",
-            Kind::Cz => "cz",
-            Kind::Cp => "cp",
-            Kind::Swap => "swap",
-            Kind::Rxx => "rxx",
-            Kind::Ryy => "ryy",
-            Kind::Rzz => "rzz",
-            Kind::Heisenberg => "heisenberg",
-            Kind::Unitary1(_) | Kind::Unitary2(_) => "unitary",
-            Kind::RzzAllPairs(_) => "rzz_all_pairs",
-        }
+        self.kind.signature().0
     }
 
     /// The qubits that it acts on, a control first.
     pub fn qubits(&self) -> &[usize] {
-        use Kind::*;
         match &self.kind {
-            RzzAllPairs(all) => &all.qubits,
-            Cx | Cz | Cp | Swap | Rxx | Ryy | Rzz | Heisenberg | Unitary2(_) => &self.qubits,
-            _ => &self.qubits[..1],
+            Kind::RzzAllPairs(all) => &all.qubits,
+            kind => &self.qubits[..kind.signature().1.len()],
         }
     }
 
@@ -122,9 +70,7 @@ impl Gate {
 
     /// Its angle, if it has one: a number or a formula.
     pub fn symbolic_angle(&self) -> Option<&Angle> {
-        use Kind::*;
-        matches!(self.kind, Rx | Ry | Rz | P | Cp | Rxx | Ryy | Rzz | Heisenberg | RzzAllPairs(_))
-            .then_some(&self.angle)
+        self.kind.signature().2.first().map(|_| &self.angle)
     }
 
     /// The weight of each qubit in [`rzz_all_pairs`](crate::Circuit::rzz_all_pairs). Other gates

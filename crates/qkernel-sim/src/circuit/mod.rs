@@ -5,6 +5,7 @@ mod angle;
 mod compiled;
 mod formula;
 mod gate;
+mod kind;
 pub(crate) mod matrix;
 mod pauli;
 mod plain;
@@ -24,8 +25,9 @@ use serde::{Deserialize, Serialize};
 pub(crate) use all_pairs::{AllPairs, pairs};
 pub use angle::Angle;
 pub(crate) use compiled::Compiled;
+pub(crate) use gate::Action;
 pub use gate::Gate;
-pub(crate) use gate::{Action, Kind};
+pub(crate) use kind::Kind;
 pub(crate) use pauli::{Pauli, check_subset};
 
 use crate::error::{Result, SimError};
@@ -55,15 +57,6 @@ pub struct Circuit {
     fault: Option<String>,
 }
 
-macro_rules! gates {
-    ($($(#[$doc:meta])* $method:ident($($qubit:ident),+ $(; $angle:ident)?) => $kind:ident;)*) => {$(
-        $(#[$doc])*
-        pub fn $method(&mut self, $($qubit: usize),+ $(, $angle: impl Into<Angle>)?) -> &mut Self {
-            self.push(Kind::$kind, &[$($qubit),+], None$(.or(Some($angle.into())))?)
-        }
-    )*};
-}
-
 impl Circuit {
     /// No gates yet, on `qubits` qubits.
     pub fn new(qubits: usize) -> Self {
@@ -78,49 +71,6 @@ impl Circuit {
     /// The gates, in the order in which they act.
     pub fn gates(&self) -> &[Gate] {
         &self.gates
-    }
-
-    gates! {
-        /// Hadamard.
-        h(qubit) => H;
-        /// Pauli X.
-        x(qubit) => X;
-        /// Pauli Y.
-        y(qubit) => Y;
-        /// Pauli Z.
-        z(qubit) => Z;
-        /// diag(1, i).
-        s(qubit) => S;
-        /// diag(1, −i).
-        sdg(qubit) => Sdg;
-        /// diag(1, exp(iπ/4)).
-        t(qubit) => T;
-        /// The square root of X.
-        sx(qubit) => Sx;
-        /// exp(−iθX/2).
-        rx(qubit; theta) => Rx;
-        /// exp(−iθY/2).
-        ry(qubit; theta) => Ry;
-        /// exp(−iθZ/2).
-        rz(qubit; theta) => Rz;
-        /// diag(1, exp(iθ)).
-        p(qubit; theta) => P;
-        /// Controlled X.
-        cx(control, target) => Cx;
-        /// Controlled Z.
-        cz(control, target) => Cz;
-        /// diag(1, 1, 1, exp(iθ)).
-        cp(control, target; theta) => Cp;
-        /// Exchanges two qubits.
-        swap(first, second) => Swap;
-        /// exp(−iθXX/2).
-        rxx(first, second; theta) => Rxx;
-        /// exp(−iθYY/2).
-        ryy(first, second; theta) => Ryy;
-        /// exp(−iθZZ/2).
-        rzz(first, second; theta) => Rzz;
-        /// exp(−iθ(XX + YY + ZZ)/2).
-        heisenberg(first, second; theta) => Heisenberg;
     }
 
     /// Rzz(θ·wⱼ·wₖ) on every pair of `qubits`, which have the `weights` w, as one gate.
@@ -250,7 +200,7 @@ impl Circuit {
     }
 }
 
-/// The count is a float so that that of an impossible map cannot overflow.
+/// The count is a float so that an impossible map cannot overflow it.
 pub(crate) fn check_gate_count(count: f64) -> Result<()> {
     let (valid, rule) = (count <= MAX_GATES as f64, format_args!("at most {MAX_GATES}"));
     Ok(require(valid, "the number of gates", format_args!("{count:e}"), rule)?)
