@@ -6,7 +6,7 @@ use approx::assert_abs_diff_eq;
 use qkernel::data::Preprocessing;
 use qkernel::learn::*;
 use qkernel::ndarray::{Array2, array};
-use qkernel::sim::FeatureMap;
+use qkernel::sim::{Angle, Circuit, FeatureMap};
 
 use crate::{fixture, uniform};
 
@@ -37,6 +37,38 @@ fn files_of_version_1_from_another_process_give_the_same_answers() {
     assert_eq!(loaded.predict(&x).unwrap(), svm.predict(&x).unwrap());
     let loaded = RidgeModel::load(fixture("ridge-v1.jsonl")).unwrap();
     assert_abs_diff_eq!(loaded.predict(&x).unwrap(), ridge.predict(&x).unwrap(), epsilon = 1e-6);
+}
+
+#[test]
+fn only_parameters_and_the_all_pairs_gate_need_version_2() {
+    let (x, u) = (uniform(6, 2, 5), Angle::feature);
+    let mut circuit = Circuit::new(2);
+    circuit.h(0).ry(1, Angle::parameter(0) * u(1)).rzz_all_pairs(&[0, 1], [u(0), 0.5.into()], 2.0);
+    let fit = |map: &FeatureMap| Ridge::new().fit(map, &x, &x.column(0)).unwrap();
+    let model = fit(&FeatureMap::from_circuit(2, circuit).parameters(&[0.7]));
+    let loaded = RidgeModel::load(fixture("ridge-v2.jsonl")).unwrap();
+    assert_abs_diff_eq!(loaded.predict(&x).unwrap(), model.predict(&x).unwrap(), epsilon = 1e-9);
+
+    let path = tempfile::NamedTempFile::new().unwrap().into_temp_path();
+    for (model, version) in
+        [(model, r#""version":2"#), (fit(&FeatureMap::iqp(2)), r#""version":1"#)]
+    {
+        model.save(&path).unwrap();
+        assert!(std::fs::read_to_string(&path).unwrap().contains(version));
+    }
+}
+
+#[test]
+fn a_circuit_stored_by_the_first_release_is_read_and_written_alike() {
+    let text = concat!(
+        r#"{"qubits":2,"gates":[{"kind":"h","qubits":[1,1],"angle":0.0},"#,
+        r#"{"kind":"rzz","qubits":[0,1],"angle":0.0},{"kind":"p","qubits":[0,0],"angle":0.5}],"#,
+        r#""formulas":[[1,[{"number":2.0},{"feature":0},"sin","mul"]]]}"#
+    );
+    let mut circuit = Circuit::new(2);
+    circuit.h(1).rzz(0, 1, 2.0 * Angle::feature(0).sin()).p(0, 0.5);
+    assert_eq!(serde_json::from_str::<Circuit>(text).unwrap(), circuit);
+    assert_eq!(serde_json::to_string(&circuit).unwrap(), text);
 }
 
 #[test]
@@ -88,6 +120,7 @@ fn a_damaged_or_newer_file_says_so() {
     let text = std::fs::read_to_string(fixture("svm-v1.jsonl")).unwrap();
     let problem = |text: &str| load_text(text).unwrap_err();
     assert!(problem(r#"{"format":"qkernel-model","version":2} anything"#).contains("version 2"));
+    assert!(problem(r#"{"format":"qkernel-model","version":3}"#).contains("a newer qkernel"));
     assert!(problem(&text.replace("low", "lov")).contains("checksum"));
     assert!(problem(&text[..text.len() / 2]).contains("damaged"));
     assert!(problem("a,b\n1,2\n").contains("not a model file"));

@@ -28,7 +28,7 @@ pub mod theory;
 pub use error::{Error, Result};
 pub use ndarray;
 pub use num_complex;
-pub use qkernel_runtime::{Bytes, Control, OutOfMemory, Progress, Stopped};
+pub use qkernel_runtime::{Bytes, Control, InputError, OutOfMemory, Progress, Stopped};
 
 /// Compiles and runs the README's Rust blocks.
 #[cfg(doctest)]

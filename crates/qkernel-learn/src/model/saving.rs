@@ -10,7 +10,10 @@ use serde::{Deserialize, Serialize};
 use crate::error::{LearnError, Result};
 
 const FORMAT: &str = "qkernel-model";
-const VERSION: u64 = 1;
+const NEWEST_VERSION: u64 = 2;
+
+/// The keys that version 2 added. A model without them is of version 1, which every release reads.
+const VERSION_2_KEYS: [&str; 2] = [r#""parameters":"#, r#""rzz_all_pairs":"#];
 
 /// The shortest number in an array takes 2 bytes of text and 8 of memory, in a growing vector.
 const MEMORY_PER_BYTE: f64 = 9.0;
@@ -33,11 +36,17 @@ struct Header {
     crc32: Option<u32>,
 }
 
+fn version_of(body: &[u8]) -> u64 {
+    let body = String::from_utf8_lossy(body);
+    if VERSION_2_KEYS.iter().any(|key| body.contains(key)) { 2 } else { 1 }
+}
+
 pub(crate) fn save<M: Stored>(model: &M, path: &Path) -> Result<()> {
     let body =
         serde_json::to_vec(model).map_err(|error| LearnError::NotSavable(error.to_string()))?;
     let crc32 = Some(crc32fast::hash(&body));
-    let header = Header { format: FORMAT.into(), version: VERSION, kind: M::KIND.into(), crc32 };
+    let header =
+        Header { format: FORMAT.into(), version: version_of(&body), kind: M::KIND.into(), crc32 };
     write_atomically(path, |file| {
         serde_json::to_writer(&mut *file, &header)?;
         [b"\n", &body[..], b"\n"].iter().try_for_each(|part| file.write_all(part))
@@ -60,15 +69,18 @@ fn parse<M: Stored>(text: &[u8]) -> Result<M, String> {
     if format != FORMAT {
         return Err(format!("this is not a model file: its format is {format:?}, not {FORMAT:?}"));
     }
-    if version != VERSION {
+    if !(1..=NEWEST_VERSION).contains(&version) {
         return Err(format!(
-            "the model file has version {version}, but this qkernel reads version {VERSION}; \
+            "the model file has version {version}, but this qkernel reads 1 to {NEWEST_VERSION}; \
              a newer file needs a newer qkernel"
         ));
     }
     let damaged = |cause: &dyn std::fmt::Display| format!("the model file is damaged: {cause}");
     // Git or an editor may have changed the line ends.
     let body = text[values.byte_offset()..].trim_ascii();
+    if version > version_of(body) {
+        return Err(damaged(&format_args!("it claims version {version}, but holds no such model")));
+    }
     if kind != M::KIND {
         return Err(format!("the model is of the kind {kind:?}, but {:?} was asked for", M::KIND));
     }
