@@ -3,9 +3,10 @@
 use std::fmt;
 
 use ndarray::{Array1, Array2, Axis};
+use qkernel_runtime::ensure_fits;
 
 use crate::error::{DataError, Result};
-use crate::{Classes, Labels, Split, gather};
+use crate::{Classes, Labels, Split};
 
 /// Rows of features, and a label for each.
 ///
@@ -71,7 +72,9 @@ impl<Y: Column> Dataset<Y> {
         let labels = self.labels()?;
         let checked = rows.into_iter().map(|row| labels.ensure_has(row).map(|()| row));
         let rows = checked.collect::<Result<Vec<_>>>()?;
-        Ok(Self { x: gather::rows(&self.x, &rows)?, y: self.y.pick(&rows) })
+        let bytes = 8.0 * rows.len() as f64 * self.x.ncols() as f64;
+        ensure_fits(bytes, format_args!("selecting {} × {} values", rows.len(), self.x.ncols()))?;
+        Ok(Self { x: self.x.select(Axis(0), &rows), y: self.y.pick(&rows) })
     }
 
     /// The rows of the given classes, in their present order. Fails if a class has no rows.

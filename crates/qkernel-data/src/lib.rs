@@ -22,7 +22,6 @@
 mod dataset;
 pub mod datasets;
 mod error;
-mod gather;
 mod labels;
 mod prepare;
 mod read;

@@ -8,7 +8,7 @@ use ndarray_npy::WriteNpyExt;
 use qkernel_runtime::{check, write_atomically};
 
 use crate::error::{DataError, Result};
-use crate::read::FORMULA_STARTS;
+use crate::read::looks_like_formula;
 use crate::{Label, Table};
 
 /// Writes `x` as NPY, CSV or TSV, by the extension of `path`. Text has no header, and each number
@@ -88,6 +88,5 @@ fn write_text(
 
 /// `text` in a form that spreadsheets show and do not run.
 fn inert(text: &str) -> String {
-    let runs = text.trim_start_matches('\'').trim_start().starts_with(FORMULA_STARTS);
-    if runs { format!("'{text}") } else { text.to_owned() }
+    if looks_like_formula(text) { format!("'{text}") } else { text.to_owned() }
 }

@@ -1,111 +1,70 @@
 //! Which columns of a file become features, and which the label.
 
-use std::collections::HashMap;
+use std::collections::{HashMap, HashSet};
 
 use super::Reader;
 use super::fault::{Fault, Outcome, quoted};
+use super::text::value::tidy;
 use crate::error::listing;
 
-/// Each column costs a name and a role, so an absurd header is refused before they are made.
+/// Each column costs a name, so an absurd header is refused before they are made.
 pub(super) const MAX_COLUMNS: usize = 1 << 20;
 
-/// What becomes of a column's cells.
-#[derive(Clone, Copy, Debug, PartialEq)]
-pub(super) enum Role {
-    /// They go to this column of the matrix.
-    Feature(usize),
-    Label,
-    Skipped,
-    /// It has no name and must have no values.
-    Blank,
-}
-
-/// The columns of a file.
+/// The columns of a file. One that is neither a feature nor the label is left out.
 pub(super) struct Columns {
     pub names: Vec<String>,
-    pub roles: Vec<Role>,
     /// Whether the names come from a header. If not they are "1", "2" and so on.
     pub named: bool,
+    /// The file's column for each column of the matrix.
+    pub features: Vec<usize>,
+    pub label: Option<usize>,
+    /// The columns that have no name and must have no values.
+    pub blank: Vec<usize>,
 }
 
 impl Columns {
     pub fn numbered(width: usize) -> Outcome<Self> {
         if width > MAX_COLUMNS {
-            return Err(Fault::new(format!(
-                "it has {width} columns; a table may have {MAX_COLUMNS}"
-            )));
+            let problem = format!("it has {width} columns; a table may have {MAX_COLUMNS}");
+            return Err(Fault::new(problem));
         }
         let names = (1..=width).map(|number| number.to_string()).collect();
-        Ok(Self { names, roles: vec![Role::Feature(0); width], named: false })
+        Ok(Self { names, named: false, features: (0..width).collect(), label: None, blank: vec![] })
     }
 
-    /// Gives the label and the reader's choice of columns their roles, and numbers the features.
-    pub fn choose(&mut self, reader: &Reader, label: Option<&str>) -> Outcome<()> {
+    /// Sets the label apart, and applies the reader's choice of columns.
+    pub fn choose(mut self, reader: &Reader, label: Option<&str>) -> Outcome<Self> {
         if label.is_some() || reader.chooses_columns() {
-            self.choose_by_name(reader, label)?;
-        }
-        if reader.columns.is_none() {
-            let features = self.roles.iter_mut().filter(|role| matches!(role, Role::Feature(_)));
-            features.enumerate().for_each(|(index, role)| *role = Role::Feature(index));
-        }
-        match self.feature_count() {
-            0 => Err(Fault::new("it has no column of features")),
-            _ => Ok(()),
-        }
-    }
-
-    fn choose_by_name(&mut self, reader: &Reader, label: Option<&str>) -> Outcome<()> {
-        let Self { names, roles, named } = self;
-        let index = Index::new(names, *named);
-        if let Some(wanted) = &reader.columns {
-            roles
-                .iter_mut()
-                .filter(|role| **role != Role::Blank)
-                .for_each(|role| *role = Role::Skipped);
-            for (place, name) in wanted.iter().enumerate() {
-                if std::mem::replace(&mut roles[index.find(name)?], Role::Feature(place))
-                    != Role::Skipped
-                {
+            let index = Index::new(&self.names, self.named);
+            let (mut listed, mut order) = (HashSet::new(), Vec::new());
+            for name in reader.columns.as_ref().unwrap_or(&reader.ignored) {
+                order.push(index.find(name)?);
+                if !listed.insert(order[order.len() - 1]) && reader.columns.is_some() {
                     return Err(Fault::new(format!("column {} is asked for twice", quoted(name))));
                 }
             }
-        } else {
-            for name in &reader.ignored {
-                roles[index.find(name)?] = Role::Skipped;
+            self.label = label.map(|name| index.find(name)).transpose()?;
+            let label_is_listed = self.label.is_some_and(|column| !listed.insert(column));
+            self.blank.retain(|column| !listed.contains(column));
+            if reader.columns.is_none() {
+                self.features.retain(|column| !listed.contains(column));
+            } else if label_is_listed {
+                let name = quoted(label.unwrap_or_default());
+                return Err(Fault::new(format!("column {name} is both a feature and the label")));
+            } else {
+                self.features = order;
             }
+            // Another file will be matched to these names, so each must mean one column.
+            self.feature_names().try_for_each(|name| index.find(name).map(drop))?;
         }
-        if let Some(name) = label {
-            let earlier = std::mem::replace(&mut roles[index.find(name)?], Role::Label);
-            if reader.columns.is_some() && earlier != Role::Skipped {
-                return Err(Fault::new(format!(
-                    "column {} is both a feature and the label",
-                    quoted(name)
-                )));
-            }
+        match self.features.len() {
+            0 => Err(Fault::new("it has no column of features")),
+            _ => Ok(self),
         }
-        // Another file will be matched to these names, so each must mean one column.
-        let mut features =
-            names.iter().zip(roles).filter(|(_, role)| matches!(role, Role::Feature(_)));
-        features.try_for_each(|(name, _)| index.find(name).map(drop))
     }
 
-    pub fn feature_count(&self) -> usize {
-        self.roles.iter().filter(|role| matches!(role, Role::Feature(_))).count()
-    }
-
-    /// The file's column for each column of the matrix.
-    pub fn features(&self) -> Vec<usize> {
-        let mut features = vec![0; self.feature_count()];
-        for (column, role) in self.roles.iter().enumerate() {
-            if let Role::Feature(place) = *role {
-                features[place] = column;
-            }
-        }
-        features
-    }
-
-    pub fn label(&self) -> Option<usize> {
-        self.roles.iter().position(|&role| role == Role::Label)
+    pub fn feature_names(&self) -> impl Iterator<Item = &String> {
+        self.features.iter().map(|&column| &self.names[column])
     }
 }
 
@@ -113,28 +72,27 @@ impl Columns {
 struct Index<'a> {
     names: &'a [String],
     named: bool,
-    /// Columns in the order of their exact names, so that many spellings of one are still quick.
-    by_lowercase: HashMap<String, Vec<usize>>,
+    exact: HashMap<&'a str, Vec<usize>>,
+    lowercase: HashMap<String, Vec<usize>>,
 }
 
 impl<'a> Index<'a> {
     fn new(names: &'a [String], named: bool) -> Self {
-        let mut by_lowercase = HashMap::<_, Vec<_>>::new();
+        let mut index = Self { names, named, exact: HashMap::new(), lowercase: HashMap::new() };
         for (column, name) in names.iter().enumerate().filter(|(_, name)| !name.is_empty()) {
-            by_lowercase.entry(name.to_lowercase()).or_default().push(column);
+            index.exact.entry(name).or_default().push(column);
+            index.lowercase.entry(name.to_lowercase()).or_default().push(column);
         }
-        by_lowercase.values_mut().for_each(|alike| alike.sort_by_key(|&column| &names[column]));
-        Self { names, named, by_lowercase }
+        index
     }
 
     fn find(&self, name: &str) -> Outcome<usize> {
-        let name = super::text::tidy(name);
-        let alike = self.by_lowercase.get(&name.to_lowercase()).map_or(&[][..], Vec::as_slice);
-        let exact = &alike[alike.partition_point(|&column| self.names[column] < name)..];
-        let exact = &exact[..exact.partition_point(|&column| self.names[column] == name)];
+        let name = tidy(name);
+        let found = self.exact.get(&*name).or_else(|| self.lowercase.get(&name.to_lowercase()));
         let name = quoted(&name);
-        Err(Fault::new(match if exact.is_empty() { alike } else { exact } {
+        Err(Fault::new(match found.map_or(&[][..], Vec::as_slice) {
             [column] => return Ok(*column),
+            [a, b, ..] => format!("columns {} and {} are both named {name}", a + 1, b + 1),
             [] if self.named => {
                 let known = listing(self.names.iter().map(|name| quoted(name)));
                 format!("it has no column {name}; its columns are {known}")
@@ -143,9 +101,6 @@ impl<'a> Index<'a> {
                 "it has no column {name}; it has no header, so its columns are named \"1\" to \"{}\"",
                 self.names.len()
             ),
-            [a, b, ..] => {
-                format!("columns {} and {} are both named {name}", a.min(b) + 1, a.max(b) + 1)
-            }
         }))
     }
 }

@@ -10,17 +10,17 @@ mod text;
 
 use std::path::Path;
 
-use bytemuck::Pod;
 use ndarray::Array2;
 use num_complex::Complex64;
+use qkernel_runtime::ensure_fits;
 
 use crate::error::Result;
-use crate::{Dataset, Labels, Table, gather};
+use crate::{Dataset, Table};
 use binary::Header;
 use columns::Columns;
 use fault::{Fault, Outcome};
 use source::Source;
-pub(crate) use text::FORMULA_STARTS;
+pub(crate) use text::value::looks_like_formula;
 
 /// Reads a matrix of finite numbers from a CSV, TSV, NPY, NPZ or IDX file, gzipped or not.
 ///
@@ -88,14 +88,6 @@ pub struct Reader {
     ignored: Vec<String>,
 }
 
-/// The chosen columns of a file.
-struct Contents {
-    x: Array2<f64>,
-    /// Empty if no label was asked for.
-    y: Labels,
-    columns: Columns,
-}
-
 impl Reader {
     /// The default settings.
     pub fn new() -> Self {
@@ -146,7 +138,7 @@ impl Reader {
     /// [`read_complex_matrix`] with these settings.
     pub fn read_complex_matrix(&self, path: impl AsRef<Path>) -> Result<Array2<Complex64>> {
         self.open(path.as_ref(), |reader, header, source| match header {
-            Some(header) if header.is_complex() => reader.pick(header.complex_matrix(source)?),
+            Some(header) if header.complex => reader.pick(header.complex_matrix(source)?),
             _ => Ok(reader.matrix_from(header, source)?.mapv(Complex64::from)),
         })
     }
@@ -161,7 +153,7 @@ impl Reader {
         path: &Path,
         read: impl FnOnce(&Self, Option<Header>, Source) -> Outcome<T>,
     ) -> Result<T> {
-        Source::open(path, self.array.as_deref())
+        source::open(path, self.array.as_deref())
             .and_then(|mut source| read(self, Header::read(&mut source)?, source))
             .map_err(|fault| fault.in_file(path))
     }
@@ -173,41 +165,38 @@ impl Reader {
     fn matrix_from(&self, header: Option<Header>, source: Source) -> Outcome<Array2<f64>> {
         match header {
             Some(header) => self.pick(header.real_matrix(source)?),
-            None => Ok(text::read(source, self, None)?.x),
+            None => Ok(text::read(&source::rest(source)?, self, None)?.0.x),
         }
     }
 
-    fn pick<T: Pod + Send + Sync>(&self, all: Array2<T>) -> Outcome<Array2<T>> {
-        if !self.chooses_columns() {
-            return Ok(all);
+    fn pick<T: Copy>(&self, all: Array2<T>) -> Outcome<Array2<T>> {
+        match self.chooses_columns() {
+            true => features(&all, &Columns::numbered(all.ncols())?.choose(self, None)?),
+            false => Ok(all),
         }
-        Ok(gather::columns(&all, &self.array_columns(&all, None)?.features())?)
-    }
-
-    fn array_columns<T>(&self, all: &Array2<T>, label: Option<&str>) -> Outcome<Columns> {
-        let mut columns = Columns::numbered(all.ncols())?;
-        columns.choose(self, label)?;
-        Ok(columns)
     }
 
     fn table_from(&self, header: Option<Header>, source: Source, label: &str) -> Outcome<Table> {
-        let Contents { x, y, columns } = match header {
-            None => text::read(source, self, Some(label))?,
+        let (data, columns) = match header {
+            None => text::read(&source::rest(source)?, self, Some(label))?,
             Some(header) => {
                 let all = header.real_matrix(source)?;
-                let columns = self.array_columns(&all, Some(label))?;
-                let y = columns.label().into_iter().flat_map(|label| all.column(label)).collect();
-                Contents { x: gather::columns(&all, &columns.features())?, y, columns }
+                let columns = Columns::numbered(all.ncols())?.choose(self, Some(label))?;
+                let y = columns.label.into_iter().flat_map(|label| all.column(label)).collect();
+                (Dataset { x: features(&all, &columns)?, y }, columns)
             }
         };
-        let names = columns.features().into_iter().map(|column| &columns.names[column]);
-        let mut table = Table::new(Dataset { x, y }, names, label);
-        table.origin = Origin {
-            reader: self.clone(),
-            unnamed_width: (!columns.named).then_some(columns.names.len()),
-        };
-        Ok(table)
+        let unnamed_width = (!columns.named).then_some(columns.names.len());
+        let origin = Origin { reader: self.clone(), unnamed_width };
+        Ok(Table { origin, ..Table::new(data, columns.feature_names(), label) })
     }
+}
+
+/// The chosen columns of an array, stored by rows.
+fn features<T: Copy>(all: &Array2<T>, columns: &Columns) -> Outcome<Array2<T>> {
+    let shape = (all.nrows(), columns.features.len());
+    ensure_fits((shape.0 * shape.1 * size_of::<T>()) as f64, "selecting its columns")?;
+    Ok(Array2::from_shape_fn(shape, |(row, place)| all[[row, columns.features[place]]]))
 }
 
 /// How a table was read, so that its test file can be read alike.

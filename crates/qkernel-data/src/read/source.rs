@@ -1,148 +1,79 @@
 //! The bytes of a file, taken out of gzip or an NPZ archive.
 
-use std::borrow::Cow;
 use std::fs::File;
-use std::io::{self, BufReader, Cursor, Read, Seek};
+use std::io::{self, BufRead, BufReader, Cursor, Read, Seek, Take};
 use std::path::Path;
 
 use bytemuck::Zeroable;
 use flate2::bufread::MultiGzDecoder;
 use qkernel_runtime::{ensure_fits, zeros};
-use zip::CompressionMethod::Stored;
-use zip::ZipArchive;
+use zip::{CompressionMethod, ZipArchive};
 
 use super::fault::{Fault, Outcome, quoted};
 use crate::error::listing;
 
-/// A file up to this size is read in one step.
-const FIRST_STEP: usize = 1 << 16;
+/// A file is read this many bytes at a time.
+const BUFFER_BYTES: usize = 1 << 16;
 
-/// Bytes whose true number is known, so that a header's claims can be checked against it.
-pub(super) struct Source {
-    store: Store,
-    position: u64,
-    length: u64,
+pub(super) trait Stream: BufRead + Seek {}
+impl<T: BufRead + Seek> Stream for T {}
+
+/// Bytes whose true number is the `limit`, so that a header's claims can be checked against it.
+pub(super) type Source = Take<Box<dyn Stream>>;
+
+/// Opens `path`. `array` names the member of an NPZ archive.
+pub(super) fn open(path: &Path, array: Option<&str>) -> Outcome<Source> {
+    let file = File::open(path)?;
+    let length = file.metadata()?.len();
+    // Only reading shows the length of a pipe, or of a small file that the system makes up.
+    let mut source = match length > BUFFER_BYTES as u64 {
+        true => sized(BufReader::with_capacity(BUFFER_BYTES, file), length),
+        false => drain(file)?,
+    };
+    if source.fill_buf()?.starts_with(b"\x1f\x8b") {
+        source = drain(MultiGzDecoder::new(source)).map_err(damaged)?;
+    }
+    match (source.fill_buf()?, array) {
+        ([b'P', b'K', 3, 4, ..] | [b'P', b'K', 5, 6, ..], _) => {
+            unzip(source, array).map_err(damaged)
+        }
+        (_, Some(name)) => {
+            Err(Fault::new(format!("it is no NPZ file, so it has no array {name:?}")))
+        }
+        (_, None) => Ok(source),
+    }
 }
 
-enum Store {
-    Memory(Vec<u8>),
-    /// A file that threads can read at different places.
-    #[cfg(unix)]
-    Disk(File),
+fn sized(stream: impl Stream + 'static, length: u64) -> Source {
+    Read::take(Box::new(stream), length)
 }
 
-impl Source {
-    /// Opens `path`. `array` names the member of an NPZ archive.
-    pub fn open(path: &Path, array: Option<&str>) -> Outcome<Self> {
-        let file = File::open(path)?;
-        let mut source = match file.metadata()? {
-            #[cfg(unix)]
-            known if known.is_file() && known.len() > FIRST_STEP as u64 => {
-                Self { store: Store::Disk(file), position: 0, length: known.len() }
-            }
-            _ => Self::drain(file)?,
-        };
-        if source.starts_with(b"\x1f\x8b")? {
-            let unpacked = Self::drain(MultiGzDecoder::new(&source.rest()?[..]));
-            source = unpacked.map_err(damaged)?;
+fn unzip(source: Source, array: Option<&str>) -> Outcome<Source> {
+    let mut archive = ZipArchive::new(source.into_inner()).map_err(io::Error::from)?;
+    let mut member = archive.by_name(&member_name(&archive, array)?).map_err(io::Error::from)?;
+    let (CompressionMethod::Stored, Some(start)) = (member.compression(), member.data_start())
+    else {
+        return drain(member);
+    };
+    // A member that is not compressed is used where it lies, once its checksum has been tested.
+    let length = io::copy(&mut member, &mut io::sink())?;
+    drop(member);
+    let mut stream = archive.into_inner();
+    stream.seek(io::SeekFrom::Start(start))?;
+    Ok(stream.take(length))
+}
+
+/// Reads a stream of unknown length, asking for memory only as the bytes arrive.
+fn drain(mut stream: impl Read) -> Outcome<Source> {
+    let mut bytes = Vec::new();
+    loop {
+        let step = bytes.len().max(BUFFER_BYTES);
+        ensure_fits((bytes.len() + step) as f64, "unpacking it")?;
+        bytes.reserve_exact(step);
+        if stream.by_ref().take(step as u64).read_to_end(&mut bytes)? < step {
+            let length = bytes.len() as u64;
+            return Ok(sized(Cursor::new(bytes), length));
         }
-        if source.starts_with(b"PK\x03\x04")? || source.starts_with(b"PK\x05\x06")? {
-            return source.unzip(array).map_err(damaged);
-        }
-        match array {
-            Some(name) => {
-                Err(Fault::new(format!("it is no NPZ file, so it has no array {name:?}")))
-            }
-            None => Ok(source),
-        }
-    }
-
-    fn unzip(self, array: Option<&str>) -> Outcome<Self> {
-        trait Seekable: Read + Seek {}
-        impl<T: Read + Seek> Seekable for T {}
-
-        let bytes: Box<dyn Seekable> = match &self.store {
-            Store::Memory(bytes) => Box::new(Cursor::new(bytes)),
-            #[cfg(unix)]
-            Store::Disk(file) => Box::new(BufReader::with_capacity(FIRST_STEP, file)),
-        };
-        let mut archive = ZipArchive::new(bytes).map_err(io::Error::from)?;
-        let mut member =
-            archive.by_name(&member_name(&archive, array)?).map_err(io::Error::from)?;
-        let (Stored, Some(position)) = (member.compression(), member.data_start()) else {
-            return Self::drain(member);
-        };
-        // A member that is not compressed is used where it lies, once its checksum has been tested.
-        let size =
-            io::copy(&mut BufReader::with_capacity(FIRST_STEP, &mut member), &mut io::sink())?;
-        drop(member);
-        drop(archive);
-        let position = position.min(self.length);
-        Ok(Self { position, length: position + size, ..self })
-    }
-
-    /// Reads a stream of unknown length, asking for memory only as the bytes arrive.
-    fn drain(mut stream: impl Read) -> Outcome<Self> {
-        let (mut bytes, mut step) = (Vec::new(), FIRST_STEP);
-        loop {
-            ensure_fits((bytes.len() + step) as f64, "unpacking it")?;
-            bytes.reserve_exact(step);
-            if stream.by_ref().take(step as u64).read_to_end(&mut bytes)? < step {
-                return Ok(Self {
-                    position: 0,
-                    length: bytes.len() as u64,
-                    store: Store::Memory(bytes),
-                });
-            }
-            step = bytes.len();
-        }
-    }
-
-    /// How many bytes have not been passed.
-    pub fn left(&self) -> u64 {
-        self.length - self.position
-    }
-
-    /// Fills `buffer` from `ahead` bytes past the position. They must be within [`Self::left`].
-    pub fn peek(&self, ahead: usize, buffer: &mut [u8]) -> io::Result<()> {
-        let start = self.position + ahead as u64;
-        match &self.store {
-            Store::Memory(bytes) => (&bytes[start as usize..]).read_exact(buffer),
-            #[cfg(unix)]
-            Store::Disk(file) => std::os::unix::fs::FileExt::read_exact_at(file, buffer, start),
-        }
-    }
-
-    pub fn starts_with(&self, magic: &[u8]) -> Outcome<bool> {
-        let mut start = vec![0; self.left().min(magic.len() as u64) as usize];
-        self.peek(0, &mut start)?;
-        Ok(start == magic)
-    }
-
-    /// Reads and passes a part of a header.
-    pub fn fill(&mut self, buffer: &mut [u8]) -> Outcome<()> {
-        if self.left() < buffer.len() as u64 {
-            return Err(Fault::new("it is cut short inside its header"));
-        }
-        self.peek(0, buffer)?;
-        self.position += buffer.len() as u64;
-        Ok(())
-    }
-
-    pub fn next<const N: usize>(&mut self) -> Outcome<[u8; N]> {
-        let mut bytes = [0; N];
-        self.fill(&mut bytes)?;
-        Ok(bytes)
-    }
-
-    /// Everything from the position on.
-    pub fn rest(&self) -> Outcome<Cow<'_, [u8]>> {
-        if let Store::Memory(bytes) = &self.store {
-            return Ok(bytes[self.position as usize..self.length as usize].into());
-        }
-        let mut bytes = zeroed(usize::try_from(self.left()).unwrap_or(usize::MAX))?;
-        self.peek(0, &mut bytes)?;
-        Ok(bytes.into())
     }
 }
 
@@ -167,6 +98,13 @@ fn member_name(archive: &ZipArchive<impl Read + Seek>, array: Option<&str>) -> O
         (Some(name), _) => Err(format!("it has no array {name:?}, only {known}")),
     };
     Ok(format!("{}.npy", name.map_err(Fault::new)?))
+}
+
+/// All that is left of `source`.
+pub(super) fn rest(mut source: Source) -> Outcome<Vec<u8>> {
+    let mut bytes = zeroed(usize::try_from(source.limit()).unwrap_or(usize::MAX))?;
+    source.read_exact(&mut bytes)?;
+    Ok(bytes)
 }
 
 /// `count` zeros, if they fit in memory.

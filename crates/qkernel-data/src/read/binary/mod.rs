@@ -3,9 +3,13 @@
 mod idx;
 mod npy;
 
-use ndarray::{Array2, ArrayD, ShapeBuilder};
+use std::io::{self, BufRead, Read};
+
+use bytemuck::Pod;
+use ndarray::{Array2, ArrayD, ArrayRef2, ShapeBuilder};
 use num_complex::Complex64;
-use qkernel_runtime::{InputError, check, with_threads};
+use num_traits::AsPrimitive;
+use qkernel_runtime::{InputError, check};
 
 use super::fault::{Fault, Outcome};
 use super::source::{Source, zeroed};
@@ -13,106 +17,78 @@ use super::source::{Source, zeroed};
 /// NumPy's own limit.
 const MAX_DIMENSIONS: usize = 64;
 
-/// Values are converted this many at a time, in cache.
-const BLOCK: usize = 1 << 15;
+/// Values are converted and checked this many at a time, while they are in cache.
+const BLOCK_VALUES: usize = 1 << 15;
 
 /// What a header says of the numbers that follow it.
 pub(super) struct Header {
     shape: Vec<usize>,
     element: Element,
-    complex: bool,
+    big_endian: bool,
+    pub complex: bool,
     column_major: bool,
 }
 
 /// How one real number is stored.
-#[derive(Clone, Copy)]
 struct Element {
     bytes: usize,
-    /// None for doubles as this machine stores them.
-    convert: Option<Converter>,
+    /// The [`read_block`] of its type.
+    read: fn(&mut Source, bool, &mut [f64]) -> io::Result<()>,
 }
-
-type Converter = fn(&[u8], &mut [f64]);
 
 impl Element {
     /// The element of NumPy's `kind` and size, if it is a real number that we know.
-    fn new(kind: char, bytes: usize, big_endian: bool) -> Option<Self> {
-        macro_rules! converter {
-            ($type:ty) => {
-                converter!($type, |number| number as f64)
-            };
-            ($type:ty, $widen:expr) => {
-                match big_endian {
-                    true => |from: &[u8], to: &mut [f64]| {
-                        convert(from, to, <$type>::from_be_bytes, $widen)
-                    },
-                    false => |from: &[u8], to: &mut [f64]| {
-                        convert(from, to, <$type>::from_le_bytes, $widen)
-                    },
-                }
-            };
-        }
-        let convert: Converter = match (kind, bytes) {
-            ('f', 8) if big_endian == cfg!(target_endian = "big") => {
-                return Some(Self { bytes, convert: None });
-            }
-            ('f', 2) => converter!(half::f16, half::f16::to_f64_const),
-            ('f', 4) => converter!(f32),
-            ('f', 8) => converter!(f64, f64::from),
-            ('i', 1) => converter!(i8),
-            ('i', 2) => converter!(i16),
-            ('i', 4) => converter!(i32),
-            ('i', 8) => converter!(i64),
-            ('u' | 'b', 1) => converter!(u8),
-            ('u', 2) => converter!(u16),
-            ('u', 4) => converter!(u32),
-            ('u', 8) => converter!(u64),
+    fn new(kind: char, bytes: usize) -> Option<Self> {
+        let read = match (kind, bytes) {
+            ('f', 2) => read_block::<half::f16>,
+            ('f', 4) => read_block::<f32>,
+            ('f', 8) => read_block::<f64>,
+            ('i', 1) => read_block::<i8>,
+            ('i', 2) => read_block::<i16>,
+            ('i', 4) => read_block::<i32>,
+            ('i', 8) => read_block::<i64>,
+            ('u' | 'b', 1) => read_block::<u8>,
+            ('u', 2) => read_block::<u16>,
+            ('u', 4) => read_block::<u32>,
+            ('u', 8) => read_block::<u64>,
             _ => return None,
         };
-        Some(Self { bytes, convert: Some(convert) })
-    }
-
-    /// Fills `values` from the element of index `first` on, and says whether all are finite.
-    fn read(self, source: &Source, first: usize, values: &mut [f64]) -> Outcome<bool> {
-        let (mut buffer, mut finite) = (Vec::new(), true);
-        for (index, block) in values.chunks_mut(BLOCK).enumerate() {
-            let start = (first + index * BLOCK) * self.bytes;
-            if let Some(convert) = self.convert {
-                buffer.resize(block.len() * self.bytes, 0);
-                source.peek(start, &mut buffer)?;
-                convert(&buffer, block);
-            } else {
-                source.peek(start, bytemuck::cast_slice_mut(block))?;
-            }
-            finite &= check::all_finite(block);
-        }
-        Ok(finite)
+        Some(Self { bytes, read })
     }
 }
 
-fn convert<T, const N: usize>(
-    from: &[u8],
-    to: &mut [f64],
-    decode: impl Fn([u8; N]) -> T,
-    widen: impl Fn(T) -> f64,
-) {
-    to.iter_mut().zip(from.as_chunks().0).for_each(|(to, &from)| *to = widen(decode(from)));
+/// Fills `block` from the next numbers of `source`, which are stored as `T`.
+fn read_block<T: Pod + AsPrimitive<f64>>(
+    source: &mut Source,
+    big_endian: bool,
+    block: &mut [f64],
+) -> io::Result<()> {
+    let mut stored = vec![T::zeroed(); block.len()];
+    source.read_exact(bytemuck::cast_slice_mut(&mut stored))?;
+    if big_endian != cfg!(target_endian = "big") {
+        stored.iter_mut().for_each(|number| bytemuck::bytes_of_mut(number).reverse());
+    }
+    block.iter_mut().zip(stored).for_each(|(value, number)| *value = number.as_());
+    Ok(())
+}
+
+/// Fills `buffer` with the next part of a header.
+fn header_part<B: AsMut<[u8]>>(source: &mut Source, mut buffer: B) -> Outcome<B> {
+    if source.limit() < buffer.as_mut().len() as u64 {
+        return Err(Fault::new("it is cut short inside its header"));
+    }
+    source.read_exact(buffer.as_mut())?;
+    Ok(buffer)
 }
 
 impl Header {
     /// Reads the header, or nothing if `source` is neither NPY nor IDX.
     pub fn read(source: &mut Source) -> Outcome<Option<Self>> {
-        if source.starts_with(npy::MAGIC)? {
-            npy::header(source).map(Some)
-        } else if source.starts_with(idx::MAGIC)? {
-            idx::header(source).map(Some)
-        } else {
-            Ok(None)
+        match source.fill_buf()? {
+            start if start.starts_with(npy::MAGIC) => npy::header(source).map(Some),
+            start if start.starts_with(idx::MAGIC) => idx::header(source).map(Some),
+            _ => Ok(None),
         }
-    }
-
-    pub fn is_complex(&self) -> bool {
-        self.complex
     }
 
     pub fn real_matrix(&self, source: Source) -> Outcome<Array2<f64>> {
@@ -130,31 +106,29 @@ impl Header {
     }
 
     /// One row for each index of the first axis. `blame` finds a value that is not finite.
-    fn matrix<T: bytemuck::Pod>(
+    fn matrix<T: Pod>(
         &self,
-        source: Source,
-        blame: impl Fn(&ndarray::ArrayRef2<T>) -> Result<(), InputError>,
+        mut source: Source,
+        blame: impl Fn(&ArrayRef2<T>) -> Result<(), InputError>,
     ) -> Outcome<Array2<T>> {
-        let count = self.count(&source)?;
-        let mut values: Vec<T> = zeroed(count)?;
-        let reals: &mut [f64] = bytemuck::cast_slice_mut(&mut values);
-        let finite = with_threads(4.0 * reals.len() as f64, |threads| {
-            let share = reals.len().div_ceil(threads.count());
-            let shares = reals.chunks_mut(share).enumerate();
-            threads.try_map(shares, |(i, part)| self.element.read(&source, i * share, part))
-        })?;
+        let count = self.count(source.limit())?;
+        let (mut values, mut finite) = (zeroed::<T>(count)?, true);
+        for block in bytemuck::cast_slice_mut(&mut values).chunks_mut(BLOCK_VALUES) {
+            (self.element.read)(&mut source, self.big_endian, block)?;
+            finite &= check::all_finite(block);
+        }
         let rows = self.shape.first().copied().unwrap_or(1);
         let matrix = ArrayD::from_shape_vec(self.shape.clone().set_f(self.column_major), values)
             .and_then(|array| array.into_shape_clone((rows, count / rows)))
             .expect("the count is the product of the shape");
-        if finite.contains(&false) {
+        if !finite {
             blame(&matrix).map_err(|error| Fault::new(error.to_string()))?;
         }
         Ok(matrix)
     }
 
-    /// The number of values, once it is sure that `source` holds exactly these.
-    fn count(&self, source: &Source) -> Outcome<usize> {
+    /// The number of values, once it is sure that the bytes which are `left` hold exactly these.
+    fn count(&self, left: u64) -> Outcome<usize> {
         let Self { shape, element, complex, .. } = self;
         if shape.len() > MAX_DIMENSIONS {
             return Err(Fault::new(format!("its array has more than {MAX_DIMENSIONS} dimensions")));
@@ -164,10 +138,9 @@ impl Header {
         }
         let size = element.bytes * (1 + usize::from(*complex));
         match shape.iter().try_fold(size, |bytes, &length| bytes.checked_mul(length)) {
-            Some(bytes) if bytes as u64 == source.left() => Ok(bytes / size),
+            Some(bytes) if bytes as u64 == left => Ok(bytes / size),
             _ => Err(Fault::new(format!(
-                "its header claims {size}-byte values of shape {shape:?}, but {} bytes follow it",
-                source.left()
+                "its header claims {size}-byte values of shape {shape:?}, but {left} bytes follow it"
             ))),
         }
     }

@@ -3,16 +3,16 @@
 //! `ndarray-npy` allocates whatever length a header claims and gives it to a recursive parser of
 //! Python literals. Plain arrays need only three flat fields, so they are picked out here.
 
-use super::{Element, Header};
+use super::{Element, Header, header_part};
 use crate::read::fault::{Fault, Outcome, quoted};
 use crate::read::source::Source;
 
 pub(super) const MAGIC: &[u8] = b"\x93NUMPY";
 
 pub(super) fn header(source: &mut Source) -> Outcome<Header> {
-    let length = match source.next::<8>()? {
-        [.., 1, _] => u16::from_le_bytes(source.next()?).into(),
-        [.., 2 | 3, _] => u32::from_le_bytes(source.next()?),
+    let length = match header_part(source, [0; 8])? {
+        [.., 1, _] => u16::from_le_bytes(header_part(source, [0; 2])?).into(),
+        [.., 2 | 3, _] => u32::from_le_bytes(header_part(source, [0; 4])?),
         [.., major, minor] => {
             return Err(Fault::new(format!("it is NPY version {major}.{minor}; 1 to 3 are known")));
         }
@@ -22,8 +22,7 @@ pub(super) fn header(source: &mut Source) -> Outcome<Header> {
             "its NPY header claims {length} bytes; the limit is 65535"
         )));
     }
-    let mut bytes = vec![0; length as usize];
-    source.fill(&mut bytes)?;
+    let bytes = header_part(source, vec![0; length as usize])?;
     let text = String::from_utf8_lossy(&bytes).replace('"', "'").replace(' ', "");
     let field = |key, open, close| {
         Some(text.split_once(&format!("'{key}':{open}"))?.1.split_once(close)?.0)
@@ -45,17 +44,17 @@ pub(super) fn header(source: &mut Source) -> Outcome<Header> {
     // Python 2 wrote long integers with an L.
     let length = |length: &str| length.trim_end_matches('L').parse().ok();
     let shape = field("shape", "(", ')')
-        .and_then(|shape| shape.split_terminator(',').map(length).collect());
-    Ok(Header { shape: shape.ok_or_else(|| damaged("shape"))?, element, complex, column_major })
+        .and_then(|shape| shape.split_terminator(',').map(length).collect())
+        .ok_or_else(|| damaged("shape"))?;
+    Ok(Header { shape, element, big_endian: descr.starts_with('>'), complex, column_major })
 }
 
 /// The element that a type such as `<f8` names, and whether values are complex pairs of it.
 fn element(descr: &str) -> Option<(Element, bool)> {
     let mut letters = descr.strip_prefix(['<', '>', '|'])?.chars();
     let (kind, bytes) = (letters.next()?, letters.as_str().parse().ok()?);
-    let big_endian = descr.starts_with('>');
     match (kind, bytes) {
-        ('c', 8 | 16) => Some((Element::new('f', bytes / 2, big_endian)?, true)),
-        _ => Some((Element::new(kind, bytes, big_endian)?, false)),
+        ('c', 8 | 16) => Some((Element::new('f', bytes / 2)?, true)),
+        _ => Some((Element::new(kind, bytes)?, false)),
     }
 }

@@ -7,6 +7,7 @@ mod writing;
 use std::path::{Path, PathBuf};
 
 use super::*;
+use crate::Labels;
 
 fn fixture(name: &str) -> PathBuf {
     Path::new(env!("CARGO_MANIFEST_DIR")).join("tests/fixtures").join(name)

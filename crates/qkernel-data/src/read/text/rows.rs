@@ -1,232 +1,154 @@
-//! Parsing the rows of a text file, piece by piece on all threads.
+//! Reading the rows of a text file, with the one decimal mark that fits them all.
 
+use csv::StringRecord;
 use ndarray::Array2;
-use qkernel_runtime::{ensure_fits, vectorised, with_threads};
+use qkernel_runtime::{ensure_fits, zeros};
 
-use super::cells::{Cursor, OpenQuote};
-use super::decimal::leading_number;
-use super::labels::LabelCells;
+use super::labels;
 use super::layout::Layout;
-use super::store::{Text, changed};
-use super::value::Mark;
-use crate::read::columns::Role;
-use crate::read::fault::Outcome;
-use crate::read::source::zeroed;
+use super::records::{Record, Records};
+use super::value::{Mark, has_sure_decimal_comma, is_infinite, is_missing, is_numeric};
+use crate::Dataset;
+use crate::read::Reader;
+use crate::read::fault::{Fault, Outcome, line_of, quoted};
 
-/// The bytes of text that a thread takes at a time.
-const PIECE: usize = if super::SMALL_STEPS { 64 } else { 1 << 18 };
+/// What a row's label takes at most, as a cell and then as a word.
+const LABEL_BYTES: usize = 96;
 
-pub(super) struct Rows {
-    pub x: Array2<f64>,
-    pub labels: LabelCells,
-}
+/// A number with the other decimal mark, its row's offset and its column.
+struct Contradiction(String, usize, usize);
 
-/// The first cell that could not be read.
-pub(super) struct Stop {
-    pub offset: usize,
-    pub column: usize,
-    pub cause: Cause,
-}
-
-pub(super) enum Cause {
-    OpenQuote,
-    NotNumber(String),
-    /// A value outside the table's columns.
-    Surplus(String),
-    /// The record ended before this column.
-    Short,
-}
-
-/// The outer error is a lack of memory, and the inner one a fault in the text.
-pub(super) fn parse(text: &Text, layout: &Layout, mark: Mark) -> Outcome<Result<Rows, Stop>> {
-    let parser = Parser { text, layout, mark, features: layout.columns.feature_count() };
-    match parser.pieces(PIECE)? {
-        // A piece that ends between quotes was cut at a line end inside a cell.
-        Err(Stop { cause: Cause::OpenQuote, .. }) => parser.pieces(text.len()),
-        parsed => Ok(parsed),
-    }
-}
-
-struct Parser<'a> {
-    text: &'a Text,
-    layout: &'a Layout,
-    mark: Mark,
-    features: usize,
-}
-
-impl Parser<'_> {
-    fn pieces(&self, size: usize) -> Outcome<Result<Rows, Stop>> {
-        let (text, features) = (self.text, self.features);
-        let mut pieces = Vec::new();
-        let mut start = self.layout.start;
-        while start < text.len() {
-            let end = text.next_line(start.saturating_add(size))?;
-            pieces.push(start..end);
-            start = end;
-        }
-        with_threads(8.0 * text.len() as f64, |threads| {
-            let mut room = vec![0; pieces.len()];
-            threads.try_for_each_with(
-                pieces.iter().zip(&mut room),
-                Vec::new,
-                |buffer, (piece, room)| {
-                    let bytes = text.bytes(piece.clone(), buffer);
-                    bytes.map(|bytes| *room = vectorised!(|_| most_rows(bytes, features)))
-                },
-            )?;
-            let rows: usize = room.iter().sum();
-            let labelled = self.layout.columns.label().is_some();
-            let per_row = 8 * features + if labelled { 64 } else { 0 };
-            ensure_fits(rows as f64 * per_row as f64, "reading it")?;
-            let mut values = zeroed(rows * features)?;
-            let mut rest = &mut values[..];
-            let outputs = room.iter().filter_map(|rows| rest.split_off_mut(..rows * features));
-            let mut parsed: Vec<_> =
-                pieces.iter().map(|_| Ok((0, LabelCells::default()))).collect();
-            let work = pieces.iter().zip(outputs).zip(&mut parsed);
-            threads.try_for_each_with(work, Vec::new, |buffer, ((piece, output), parsed)| {
-                let lines = text.lines(piece.clone(), buffer);
-                lines.map(|lines| *parsed = vectorised!(|_| self.piece(lines, output)))
-            })?;
-
-            // Blank lines leave gaps, which are closed here.
-            let (mut labels, mut from, mut to) = (LabelCells::default(), 0, 0);
-            for ((parsed, room), piece) in parsed.into_iter().zip(room).zip(&pieces) {
-                let (count, piece_labels) = match parsed {
-                    Ok((count, _)) if count > room => return Err(changed()),
-                    Ok(parsed) => parsed,
-                    Err(stop) => {
-                        return Ok(Err(Stop { offset: piece.start + stop.offset, ..stop }));
-                    }
-                };
-                if from != to {
-                    values.copy_within(from..from + count * features, to);
-                }
-                (from, to) = (from + room * features, to + count * features);
-                labels.append(&piece_labels, piece.start);
-            }
-            values.truncate(to);
-            let x = Array2::from_shape_vec((to / features, features), values);
-            Ok(Ok(Rows { x: x.expect("every row is whole"), labels }))
-        })
-    }
-
-    /// Fills `output` from the front, and gives the number of rows and their labels.
-    #[inline(always)]
-    fn piece(&self, lines: &str, output: &mut [f64]) -> Result<(usize, LabelCells), Stop> {
-        let mut cursor = Cursor::new(lines, self.layout.separator, 0);
-        let (mut count, mut labels) = (0, LabelCells::default());
-        // A record for which there is no room is too short, and is parsed only to say where.
-        let mut spare = Vec::new();
-        while !cursor.is_done() {
-            // pandas writes a missing value as `""` where it would leave the line blank.
-            let lone_quotes =
-                self.layout.columns.roles.len() == 1 && lines.as_bytes()[cursor.offset] == b'"';
-            if !lone_quotes && cursor.skip_blank_record() {
-                continue;
-            }
-            let row = output
-                .get_mut(count * self.features..(count + 1) * self.features)
-                .unwrap_or_else(|| {
-                    spare.resize(self.features, 0.0);
-                    &mut spare
-                });
-            self.record(&mut cursor, row, &mut labels)?;
-            count += 1;
-        }
-        Ok((count, labels))
-    }
-
-    #[inline(always)]
-    fn record(
-        &self,
-        cursor: &mut Cursor,
-        row: &mut [f64],
-        labels: &mut LabelCells,
-    ) -> Result<(), Stop> {
-        let roles = &self.layout.columns.roles[..];
-        let (bytes, separator) = (cursor.text.as_bytes(), self.layout.separator);
-        // Between commas a decimal comma is in quotes, so then no byte of UTF-8 is the mark.
-        let mark = if self.mark.byte() == separator { 0xFF } else { self.mark.byte() };
-        let mut column = 0;
-        loop {
-            let mut offset = cursor.skip_padding();
-            let mut number_end = None;
-            // Plain numbers with plain separators, which is most of most files.
-            while let Some(&Role::Feature(place)) = roles.get(column)
-                && let Some((value, length)) = leading_number(&bytes[offset..], mark)
-            {
-                row[place] = value;
-                let end = offset + length;
-                if bytes[end] != separator || bytes[end + 1] <= b' ' {
-                    number_end = Some(end).filter(|&end| cursor.ends_cell(end));
-                    break;
-                }
-                (offset, column) = (end + 1, column + 1);
-            }
-            cursor.offset = number_end.unwrap_or(offset);
-            if number_end.is_none() {
-                self.cell(cursor, column, row, labels).map_err(|cause| Stop {
-                    offset,
-                    column,
-                    cause,
-                })?;
-            }
-            column += 1;
-            if !cursor.next_cell() {
-                let short = Stop { offset, column, cause: Cause::Short };
-                return if column < roles.len() { Err(short) } else { Ok(()) };
-            }
-        }
-    }
-
-    /// Reads any cell.
-    #[inline(always)]
-    fn cell(
-        &self,
-        cursor: &mut Cursor,
-        column: usize,
-        row: &mut [f64],
-        labels: &mut LabelCells,
-    ) -> Result<(), Cause> {
-        let (offset, role) = (cursor.offset, self.layout.columns.roles.get(column));
-        // Some programs quote every number, and all must quote a decimal comma between commas.
-        if let Some(&Role::Feature(place)) = role
-            && let Some([b'"', inside @ ..]) = cursor.text.as_bytes().get(offset..)
-            && let Some((value, length)) = leading_number(inside, self.mark.byte())
-            && inside[length] == b'"'
-            && cursor.ends_cell(offset + length + 2)
-        {
-            (row[place], cursor.offset) = (value, offset + length + 2);
-            return Ok(());
-        }
-        let cell = cursor.cell().map_err(|OpenQuote| Cause::OpenQuote)?;
-        match role.unwrap_or(&Role::Blank) {
-            &Role::Feature(place) => {
-                row[place] =
-                    self.mark.feature(&cell).ok_or_else(|| Cause::NotNumber(cell.into()))?
-            }
-            Role::Label => labels.push(offset, &cell),
-            Role::Blank if !cell.is_empty() => return Err(Cause::Surplus(cell.into())),
-            Role::Blank | Role::Skipped => {}
-        }
-        Ok(())
-    }
-}
-
-/// A bound on the rows in `piece`, which is exact for a clean file.
-#[inline(always)]
-fn most_rows(piece: &[u8], features: usize) -> usize {
-    let is_end = |byte: &u8| matches!(byte, b'\n' | b'\r');
-    // Lines are counted by their last byte, in blocks that a byte can count, which vectorises.
-    let ends = |(bytes, next): (&[u8], &[u8])| {
-        bytes
-            .iter()
-            .zip(next)
-            .map(|(byte, next)| u8::from(!is_end(byte) & is_end(next)))
-            .fold(0, u8::wrapping_add) as usize
+pub(super) fn read(layout: &Layout, reader: &Reader) -> Outcome<Dataset> {
+    let mark = if reader.decimal_comma == Some(true) { Mark::Comma } else { Mark::Point };
+    let Contradiction(cell, start, column) = match attempt(layout, reader, mark)? {
+        Ok(data) => return Ok(data),
+        Err(contradiction) => contradiction,
     };
-    let lines: usize = piece.chunks(256).zip(piece[1..].chunks(256)).map(ends).sum();
-    let unfinished = piece.last().is_some_and(|byte| !is_end(byte));
-    (lines + usize::from(unfinished)).min((piece.len() + 1) / (2 * features))
+    let number = quoted(&cell);
+    let problem = if reader.decimal_comma.is_some() {
+        format!("{} does not have the decimal mark that was set", named(layout, &cell, column))
+    } else {
+        match attempt(layout, reader, Mark::Comma)? {
+            Ok(data) if commas_are_decimal(layout)? => return Ok(data),
+            Ok(_) => format!(
+                "the comma in {number} may mark decimals or thousands; \
+                set `Reader::decimal_comma`, or save the numbers without thousands separators"
+            ),
+            Err(Contradiction(other, start, _)) => format!(
+                "{number} has a comma, but {} on line {} has a point; \
+                use one decimal mark and no thousands separators",
+                quoted(&other),
+                line_of(&layout.csv.text, start)
+            ),
+        }
+    };
+    Err(layout.fault(start, column, problem))
+}
+
+fn commas_are_decimal(Layout { csv, start, columns }: &Layout) -> Outcome<bool> {
+    // Semicolons are what spreadsheets write where the comma is the decimal mark.
+    let mut sure = csv.separator == ';' && columns.names.len() > 1;
+    let mut rows = Records::new(csv, *start);
+    while !sure && let Some(row) = rows.next()? {
+        sure = row.filled().any(has_sure_decimal_comma);
+    }
+    Ok(sure)
+}
+
+fn attempt(
+    layout: &Layout,
+    reader: &Reader,
+    mark: Mark,
+) -> Outcome<Result<Dataset, Contradiction>> {
+    let (text, columns) = (&layout.csv.text, &layout.columns);
+    let features = columns.features.len();
+    // A row takes a line, and two bytes or more for each value.
+    let most_rows = line_of(text, text.len()).min(text.len().div_ceil(2 * features));
+    let row_bytes = size_of::<f64>() * features + columns.label.map_or(0, |_| LABEL_BYTES);
+    ensure_fits(most_rows as f64 * row_bytes as f64, "reading it")?;
+    let mut values = zeros(most_rows * features)?;
+    values.clear();
+
+    let (mut labels, mut row_starts) = (StringRecord::new(), Vec::new());
+    let mut rows = Records::new(&layout.csv, layout.start);
+    while let Some(row) = rows.next()? {
+        // pandas writes a missing value as `""` where it would leave the line blank.
+        let lone_quotes = columns.names.len() == 1 && text[row.start..].starts_with('"');
+        if row.filled().next().is_none() && !lone_quotes {
+            continue;
+        }
+        let contradiction = |column| Contradiction(row.cell(column).into(), row.start, column);
+        for &column in columns.features.iter().take_while(|&&column| column < row.cells.len()) {
+            match mark.feature(row.cell(column)) {
+                Some(value) => values.push(value),
+                None if mark.is_contradicted_by(row.cell(column)) => {
+                    return Ok(Err(contradiction(column)));
+                }
+                None => return Err(not_a_number(layout, row, column, values.len() < features)),
+            }
+        }
+        check_width(layout, row)?;
+        if let Some(column) = columns.label {
+            if mark.is_contradicted_by(row.cell(column)) {
+                return Ok(Err(contradiction(column)));
+            }
+            labels.push_field(row.cell(column));
+            row_starts.push(row.start);
+        }
+    }
+    if values.is_empty() {
+        return Err(Fault::new("it has no rows of data"));
+    }
+    let x = Array2::from_shape_vec((values.len() / features, features), values);
+    let y = labels::interpret(layout, &labels, &row_starts, mark, reader.exact_labels)?;
+    Ok(Ok(Dataset { x: x.expect("every row is whole"), y }))
+}
+
+/// Refuses a row that ends early, or that has a value outside the table's columns.
+fn check_width(layout: &Layout, row: &Record) -> Outcome<()> {
+    let Layout { csv, columns, .. } = layout;
+    let (width, found) = (columns.names.len(), row.cells.len());
+    let mut outside = columns.blank.iter().copied().chain(width..found);
+    let surplus = outside.find(|&column| !row.cell(column).is_empty());
+    let problem = match surplus.map(|column| (column, quoted(row.cell(column)))) {
+        None if found >= width => return Ok(()),
+        None => {
+            let line = quoted(csv.text[row.start..row.end].trim_end_matches(['\n', '\r']));
+            format!("the row {line} ends after {found} of the table's {width} columns")
+        }
+        Some((column, cell)) if column < width => {
+            format!("{cell} stands in a column that is otherwise empty")
+        }
+        Some((_, cell)) => format!(
+            "{cell} is beyond the table's {width} column(s); a cell that holds {:?} needs quotes",
+            csv.separator
+        ),
+    };
+    Err(layout.fault(row.start, surplus.unwrap_or(found), problem))
+}
+
+fn not_a_number(layout: &Layout, row: &Record, column: usize, in_first_row: bool) -> Fault {
+    let cell = row.cell(column);
+    let why = if is_missing(cell) {
+        "is a missing value; fill it in or remove the row"
+    } else if is_infinite(cell) {
+        "is infinite, but every value must be finite"
+    } else if is_numeric(&cell.replace([',', '.', ' ', '\'', '\u{a0}', '\u{202f}'], "")) {
+        "is not a plain number; save it without thousands separators"
+    } else if !in_first_row {
+        "is not a number"
+    } else if layout.columns.named {
+        "is not a number; remove a line of units or a column of text, or set `Reader::ignore`"
+    } else {
+        "is not a number; if this line is a header, set `Reader::header`"
+    };
+    layout.fault(row.start, column, format!("{} {why}", named(layout, cell, column)))
+}
+
+/// `cell` in quotes, with the name of its column if the file gives one.
+fn named(layout: &Layout, cell: &str, column: usize) -> String {
+    match layout.columns.named {
+        true => format!("{} under {}", quoted(cell), quoted(&layout.columns.names[column])),
+        false => quoted(cell),
+    }
 }

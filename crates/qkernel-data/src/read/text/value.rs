@@ -1,27 +1,30 @@
 //! What the text of one cell means.
 
+use lexical_parse_float::{FromLexicalWithOptions, Options, format::STANDARD};
 use unicode_normalization::UnicodeNormalization;
 
-/// A spreadsheet runs a cell that starts with one of these, unless an apostrophe comes first.
-pub(crate) const FORMULA_STARTS: [char; 4] = ['=', '+', '-', '@'];
-
 /// What stands between the whole part of a number and its fraction.
-#[derive(Clone, Copy, Debug, PartialEq)]
+#[derive(Clone, Copy)]
 pub(super) enum Mark {
     Point,
     Comma,
 }
 
 impl Mark {
-    /// The finite number that `cell` spells with this mark.
-    pub fn number(self, cell: &str) -> Option<f64> {
-        let parsed = match self {
-            Self::Point if cell.is_ascii() => fast_float2::parse(cell),
-            Self::Point => fast_float2::parse(cell.replace('−', "-")),
-            Self::Comma if cell.contains('.') || cell.ends_with(',') => return None,
-            Self::Comma => fast_float2::parse(cell.replace(',', ".").replace('−', "-")),
+    fn parse(self, cell: &str) -> Option<f64> {
+        let options = match self {
+            Self::Point => &const { Options::new() },
+            Self::Comma => &const { Options::builder().decimal_point(b',').build_strict() },
         };
-        parsed.ok().filter(|number: &f64| number.is_finite())
+        f64::from_lexical_with_options::<STANDARD>(cell.as_bytes(), options).ok()
+    }
+
+    /// The finite number that `cell` spells with this mark, and with either kind of minus sign.
+    pub fn number(self, cell: &str) -> Option<f64> {
+        let typeset = || if cell.is_ascii() { None } else { self.parse(&cell.replace('−', "-")) };
+        self.parse(cell)
+            .or_else(typeset)
+            .filter(|number| number.is_finite() && !cell.ends_with(','))
     }
 
     /// A feature may also be a truth value, as pandas writes for one-hot columns.
@@ -30,25 +33,18 @@ impl Mark {
         self.number(cell).or_else(|| Some(truth()? as f64))
     }
 
-    pub fn byte(self) -> u8 {
+    /// Whether `cell` is a number only with the other mark.
+    pub fn is_contradicted_by(self, cell: &str) -> bool {
         match self {
-            Self::Point => b'.',
-            Self::Comma => b',',
-        }
-    }
-
-    pub fn other(self) -> Self {
-        match self {
-            Self::Point => Self::Comma,
-            Self::Comma => Self::Point,
+            Self::Point => cell.contains(',') && Self::Comma.number(cell).is_some(),
+            Self::Comma => cell.contains('.') && Self::Point.number(cell).is_some(),
         }
     }
 }
 
 /// Whether `cell` is a feature's value with either decimal mark.
 pub(super) fn is_numeric(cell: &str) -> bool {
-    Mark::Point.feature(cell).is_some()
-        || (cell.contains(',') && Mark::Comma.number(cell).is_some())
+    Mark::Point.feature(cell).is_some() || Mark::Point.is_contradicted_by(cell)
 }
 
 pub(super) fn is_digits(text: &str) -> bool {
@@ -60,14 +56,12 @@ pub(super) fn is_integer(cell: &str) -> bool {
     is_digits(cell.strip_prefix(['-', '+']).unwrap_or(cell))
 }
 
-/// Whether the comma of a number such as `1,234` could separate thousands.
-pub(super) fn could_group_thousands(cell: &str) -> bool {
-    cell.trim_start_matches(['-', '+', '−']).split_once(',').is_some_and(|(whole, rest)| {
-        (1..=3).contains(&whole.len())
-            && !whole.starts_with('0')
-            && rest.len() == 3
-            && is_digits(rest)
-    })
+/// Whether `cell` is a number whose comma cannot separate thousands, as that of `1,234` could.
+pub(super) fn has_sure_decimal_comma(cell: &str) -> bool {
+    let (whole, rest) =
+        cell.trim_start_matches(['-', '+', '−']).split_once(',').unwrap_or_default();
+    let leads = (1..=3).contains(&whole.len()) && !whole.starts_with('0');
+    Mark::Point.is_contradicted_by(cell) && !(leads && rest.len() == 3 && is_digits(rest))
 }
 
 /// Whether `cell` is one of the ways in which programs write that they have no value.
@@ -80,14 +74,16 @@ pub(super) fn is_missing(cell: &str) -> bool {
 }
 
 pub(super) fn is_infinite(cell: &str) -> bool {
-    fast_float2::parse::<f64, _>(cell).is_ok_and(f64::is_infinite)
+    Mark::Point.parse(cell).is_some_and(f64::is_infinite)
+}
+
+/// Whether `word` needs a leading apostrophe, which keeps a spreadsheet from running it.
+pub(crate) fn looks_like_formula(word: &str) -> bool {
+    word.trim_start_matches('\'').trim_start().starts_with(['=', '+', '-', '@'])
 }
 
 /// A name or a word label in the one form by which it is compared.
 pub(in crate::read) fn tidy(word: &str) -> String {
     let word = word.trim();
-    let guards =
-        |rest: &&str| rest.trim_start_matches('\'').trim_start().starts_with(FORMULA_STARTS);
-    let word = word.strip_prefix('\'').filter(guards).unwrap_or(word);
-    if word.is_ascii() { word.to_owned() } else { word.nfc().collect() }
+    word.strip_prefix('\'').filter(|rest| looks_like_formula(rest)).unwrap_or(word).nfc().collect()
 }
