@@ -32,26 +32,17 @@ pub struct Dataset<Y = Labels> {
 }
 
 /// What a [`Dataset`] can have as labels.
-pub trait Column {
-    fn labels(&self) -> Labels;
+pub trait Column: Clone + Into<Labels> {
     fn pick(&self, rows: &[usize]) -> Self;
 }
 
 impl Column for Labels {
-    fn labels(&self) -> Labels {
-        self.clone()
-    }
-
     fn pick(&self, rows: &[usize]) -> Self {
         Labels::pick(self, rows)
     }
 }
 
 impl Column for Array1<f64> {
-    fn labels(&self) -> Labels {
-        Labels::Numbers(self.to_vec())
-    }
-
     fn pick(&self, rows: &[usize]) -> Self {
         self.select(Axis(0), rows)
     }
@@ -81,9 +72,8 @@ impl<Y: Column> Dataset<Y> {
     pub fn with_classes(&self, classes: impl Into<Labels>) -> Result<Self> {
         let (wanted, labels) = (classes.into(), self.labels()?);
         let known = labels.classes()?.labels;
-        if let Some((class, _)) =
-            wanted.iter().zip(wanted.positions_in(&known)).find(|c| c.1.is_none())
-        {
+        let mut places = wanted.iter().zip(wanted.positions_in(&known));
+        if let Some((class, _)) = places.find(|(_, place)| place.is_none()) {
             return Err(DataError::UnknownClass { class, known: known.to_string() });
         }
         let positions = labels.positions_in(&wanted);
@@ -112,7 +102,7 @@ impl<Y: Column> Dataset<Y> {
 
     /// The fields are public, so their lengths are compared at every use.
     pub(crate) fn labels(&self) -> Result<Labels> {
-        let labels = self.y.labels();
+        let labels: Labels = self.y.clone().into();
         if labels.len() != self.x.nrows() {
             return Err(DataError::LabelCount { rows: self.x.nrows(), labels: labels.len() });
         }
@@ -129,7 +119,7 @@ fn are_measurements(distinct: &Labels) -> bool {
 impl<Y: Column> fmt::Display for Dataset<Y> {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         write!(f, "{} rows of {} features", self.x.nrows(), self.x.ncols())?;
-        match self.y.labels().classes() {
+        match self.y.clone().into().classes() {
             Ok(Classes { labels, .. }) => write!(f, ", {} distinct labels {labels}", labels.len()),
             Err(_) => Ok(()),
         }

@@ -34,17 +34,12 @@ impl Split {
     ///
     /// Every class keeps at least one row on each side, so a class of one row is an error.
     pub fn stratified(labels: &Labels, test_share: f64, seed: u64) -> Result<Self> {
-        let mut members = shuffled_classes(labels, 2, seed)?;
-        let counts = apportion(&members, test_share)?;
-        members.iter_mut().zip(counts).for_each(|(rows, count)| rows.truncate(count));
-        Ok(Self::holding_out(members.concat(), labels.len()))
+        Self::holding_share(&shuffled_classes(labels, 2, seed)?, test_share)
     }
 
     /// Holds out `test_share` of `rows` rows whatever their labels, as regression needs.
     pub fn random(rows: usize, test_share: f64, seed: u64) -> Result<Self> {
-        let mut order = shuffled_rows(rows, 2, seed)?;
-        order.truncate(apportion(std::slice::from_ref(&order), test_share)?[0]);
-        Ok(Self::holding_out(order, rows))
+        Self::holding_share(&[shuffled_rows(rows, 2, seed)?], test_share)
     }
 
     /// `folds` splits that hold out each row once. Their test rows differ in number by at most one,
@@ -58,6 +53,20 @@ impl Split {
     /// `folds` splits that hold out each of `rows` rows once, whatever their labels.
     pub fn random_folds(rows: usize, folds: usize, seed: u64) -> Result<Vec<Self>> {
         Ok(deal(&shuffled_rows(rows, folds, seed)?, folds))
+    }
+
+    /// Holds out the first `share` of each group. Rounding the running total keeps each group
+    /// within one row of its share, and the sum within half a row.
+    fn holding_share(groups: &[Vec<usize>], share: f64) -> Result<Self> {
+        check::require(share > 0.0 && share < 1.0, "the test share", share, "above 0 and below 1")?;
+        let due = |rows: usize| (share * rows as f64).round() as usize;
+        let (mut test, mut rows) = (Vec::new(), 0);
+        for group in groups {
+            let count = due(rows + group.len()) - due(rows);
+            test.extend(&group[..count.clamp(1, group.len() - 1)]);
+            rows += group.len();
+        }
+        Ok(Self::holding_out(test, rows))
     }
 
     fn holding_out(mut test: Vec<usize>, rows: usize) -> Self {
@@ -108,19 +117,6 @@ fn shuffled_classes(labels: &Labels, parts: usize, seed: u64) -> Result<Vec<Vec<
 fn deal(order: &[usize], folds: usize) -> Vec<Split> {
     let hand = |fold| order.iter().copied().skip(fold).step_by(folds).collect();
     (0..folds).map(|fold| Split::holding_out(hand(fold), order.len())).collect()
-}
-
-/// How many rows of each group to hold out. Rounding the running total keeps each group within one
-/// row of its share, and the sum within half a row.
-fn apportion(groups: &[Vec<usize>], share: f64) -> Result<Vec<usize>> {
-    check::require(share > 0.0 && share < 1.0, "the test share", share, "above 0 and below 1")?;
-    let mut seen = 0;
-    let due = |rows: usize| (share * rows as f64).round() as usize;
-    let counts = groups.iter().map(|group| {
-        seen += group.len();
-        (due(seen) - due(seen - group.len())).clamp(1, group.len() - 1)
-    });
-    Ok(counts.collect())
 }
 
 #[cfg(test)]

@@ -35,16 +35,12 @@ impl<T: Clone + Into<Label>> From<&T> for Label {
 /// Numbers if every label is one, and otherwise words.
 impl<T: Into<Label>> FromIterator<T> for Labels {
     fn from_iter<I: IntoIterator<Item = T>>(labels: I) -> Self {
-        let mut labels = labels.into_iter().map(Into::into);
-        let mut numbers = Vec::with_capacity(labels.size_hint().0);
-        while let Some(label) = labels.next() {
-            let Label::Number(number) = label else {
-                let all = numbers.into_iter().map(Label::Number).chain([label]).chain(labels);
-                return Self::Words(all.map(|label| label.to_string().into()).collect());
-            };
-            numbers.push(number);
+        let labels: Vec<Label> = labels.into_iter().map(Into::into).collect();
+        let number = |label: &Label| if let Label::Number(n) = label { Some(*n) } else { None };
+        match labels.iter().map(number).collect() {
+            Some(numbers) => Self::Numbers(numbers),
+            None => Self::Words(labels.iter().map(|label| label.to_string().into()).collect()),
         }
-        Self::Numbers(numbers)
     }
 }
 

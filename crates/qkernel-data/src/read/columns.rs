@@ -35,15 +35,15 @@ impl Columns {
     /// Sets the label apart, and applies the reader's choice of columns.
     pub fn choose(mut self, reader: &Reader, label: Option<&str>) -> Outcome<Self> {
         if label.is_some() || reader.chooses_columns() {
-            let index = Index::new(&self.names, self.named);
+            let find = finder(&self.names, self.named);
             let (mut listed, mut order) = (HashSet::new(), Vec::new());
             for name in reader.columns.as_ref().unwrap_or(&reader.ignored) {
-                order.push(index.find(name)?);
+                order.push(find(name)?);
                 if !listed.insert(order[order.len() - 1]) && reader.columns.is_some() {
                     return Err(Fault::new(format!("column {} is asked for twice", quoted(name))));
                 }
             }
-            self.label = label.map(|name| index.find(name)).transpose()?;
+            self.label = label.map(&find).transpose()?;
             let label_is_listed = self.label.is_some_and(|column| !listed.insert(column));
             self.blank.retain(|column| !listed.contains(column));
             if reader.columns.is_none() {
@@ -55,7 +55,7 @@ impl Columns {
                 self.features = order;
             }
             // Another file will be matched to these names, so each must mean one column.
-            self.feature_names().try_for_each(|name| index.find(name).map(drop))?;
+            self.feature_names().try_for_each(|name| find(name).map(drop))?;
         }
         match self.features.len() {
             0 => Err(Fault::new("it has no column of features")),
@@ -69,37 +69,27 @@ impl Columns {
 }
 
 /// Finds columns by their exact name or, failing that, in any letter case.
-struct Index<'a> {
-    names: &'a [String],
-    named: bool,
-    exact: HashMap<&'a str, Vec<usize>>,
-    lowercase: HashMap<String, Vec<usize>>,
-}
-
-impl<'a> Index<'a> {
-    fn new(names: &'a [String], named: bool) -> Self {
-        let mut index = Self { names, named, exact: HashMap::new(), lowercase: HashMap::new() };
-        for (column, name) in names.iter().enumerate().filter(|(_, name)| !name.is_empty()) {
-            index.exact.entry(name).or_default().push(column);
-            index.lowercase.entry(name.to_lowercase()).or_default().push(column);
-        }
-        index
+fn finder(names: &[String], named: bool) -> impl Fn(&str) -> Outcome<usize> {
+    let mut exact = HashMap::<&str, Vec<usize>>::new();
+    let mut lowercase = HashMap::<String, Vec<usize>>::new();
+    for (column, name) in names.iter().enumerate().filter(|(_, name)| !name.is_empty()) {
+        exact.entry(name).or_default().push(column);
+        lowercase.entry(name.to_lowercase()).or_default().push(column);
     }
-
-    fn find(&self, name: &str) -> Outcome<usize> {
+    move |name| {
         let name = tidy(name);
-        let found = self.exact.get(&*name).or_else(|| self.lowercase.get(&name.to_lowercase()));
+        let found = exact.get(&*name).or_else(|| lowercase.get(&name.to_lowercase()));
         let name = quoted(&name);
         Err(Fault::new(match found.map_or(&[][..], Vec::as_slice) {
             [column] => return Ok(*column),
             [a, b, ..] => format!("columns {} and {} are both named {name}", a + 1, b + 1),
-            [] if self.named => {
-                let known = listing(self.names.iter().map(|name| quoted(name)));
+            [] if named => {
+                let known = listing(names.iter().map(|name| quoted(name)));
                 format!("it has no column {name}; its columns are {known}")
             }
             [] => format!(
                 "it has no column {name}; it has no header, so its columns are named \"1\" to \"{}\"",
-                self.names.len()
+                names.len()
             ),
         }))
     }

@@ -9,10 +9,11 @@ use crate::DataError;
 
 pub(super) type Outcome<T> = Result<T, Fault>;
 
-#[derive(Debug)]
+#[derive(Debug, thiserror::Error)]
+#[error("a file could not be read")]
 pub(super) enum Fault {
-    Io(io::Error),
-    Memory(OutOfMemory),
+    Io(#[from] io::Error),
+    Memory(#[from] OutOfMemory),
     Content { line: Option<usize>, column: Option<usize>, problem: String },
 }
 
@@ -43,18 +44,6 @@ impl Fault {
                 DataError::File { path, line, column, problem }
             }
         }
-    }
-}
-
-impl From<io::Error> for Fault {
-    fn from(error: io::Error) -> Self {
-        Self::Io(error)
-    }
-}
-
-impl From<OutOfMemory> for Fault {
-    fn from(error: OutOfMemory) -> Self {
-        Self::Memory(error)
     }
 }
 

@@ -17,9 +17,8 @@ pub(super) fn header(source: &mut Source) -> Outcome<Header> {
         0x0E => Element::new('f', 8),
         _ => None,
     };
-    let unknown =
-        || Fault::new(format!("it starts like an IDX file, but of unknown type {code:#04x}"));
-    let element = element.ok_or_else(unknown)?;
+    let unknown = format!("it starts like an IDX file, but of unknown type {code:#04x}");
+    let element = element.ok_or(Fault::new(unknown))?;
     let length = |_| Ok(u32::from_be_bytes(header_part(source, [0; 4])?) as usize);
     let shape = (0..dimensions).map(length).collect::<Outcome<_>>()?;
     Ok(Header { shape, element, big_endian: true, complex: false, column_major: false })

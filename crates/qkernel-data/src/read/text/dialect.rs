@@ -42,7 +42,11 @@ impl<'a> Csv<'a> {
                     (text + "\"\"\"" + &inner.replace('"', "\"\"") + "\"\"\"", after)
                 }
                 _ => {
-                    return Self { text: (text + "\"").into(), separator, ends_in_open_quote: true };
+                    return Self {
+                        text: (text + "\"").into(),
+                        separator,
+                        ends_in_open_quote: true,
+                    };
                 }
             };
         }
