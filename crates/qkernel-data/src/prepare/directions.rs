@@ -2,9 +2,7 @@
 
 use ndarray::{Array2, ArrayRef2, ArrayView2};
 use qkernel_linalg::add_product;
-use qkernel_runtime::Threads;
 
-use super::rows::Centring;
 use super::scatter;
 use crate::error::Result;
 
@@ -12,7 +10,6 @@ use crate::error::Result;
 const TRUSTED: f64 = 1e-6;
 
 /// Unit vectors, one after another, and the sums of squares along each and in all.
-#[derive(Default)]
 pub(super) struct Directions {
     pub vectors: Vec<f64>,
     pub squares: Vec<f64>,
@@ -24,52 +21,28 @@ impl Directions {
     ///
     /// An eigensolver sees the squares of the data, and so loses directions that are far weaker
     /// than the first. They are found in further rounds, from what the stronger ones leave.
-    pub fn of(
-        x: ArrayView2<f64>,
-        centring: Centring,
-        count: usize,
-        threads: Threads,
-    ) -> Result<Self> {
-        let (rows, columns) = x.dim();
-        let mut found = Self::strong(x, centring, count, 0.0, threads)?;
-        if found.squares.len() == count || found.squares.is_empty() {
-            return Ok(found);
-        }
-        let noise = found.total * (f64::EPSILON * (100 + columns.min(rows)) as f64).powi(2);
-        let unchanged = Centring { mean: &vec![0.0; columns], factor: 1.0 };
-        let (mut rest, _) = centring.of_all(x, threads)?;
-        while found.squares.len() < count {
-            found.remove_from(&mut rest);
-            if rest.fold(0.0, |sum, value| sum + value * value) <= noise {
-                break;
+    pub fn of(mut centred: Array2<f64>, count: usize) -> Result<Self> {
+        let sum_of_squares = |x: &Array2<f64>| x.flatten().dot(&x.flatten());
+        let total = sum_of_squares(&centred);
+        let side = centred.nrows().min(centred.ncols());
+        let noise = total * (f64::EPSILON * (100 + side) as f64).powi(2);
+        let mut found = Self { vectors: Vec::new(), squares: Vec::new(), total };
+        loop {
+            let (mut squares, vectors) = scatter::leading(&centred, count - found.squares.len())?;
+            let floor = noise.max(TRUSTED * squares[0]);
+            squares.retain(|&square| square > floor);
+            for (&square, vector) in squares.iter().zip(vectors.columns()) {
+                found.squares.push(square);
+                found.vectors.extend(&vector / vector.dot(&vector).sqrt());
             }
-            let weaker =
-                Self::strong(rest.view(), unchanged, count - found.squares.len(), noise, threads)?;
-            if weaker.squares.is_empty() {
-                break;
+            if squares.is_empty() || found.squares.len() == count {
+                return Ok(found);
             }
-            found.vectors.extend(weaker.vectors);
-            found.squares.extend(weaker.squares);
+            found.remove_from(&mut centred);
+            if sum_of_squares(&centred) <= noise {
+                return Ok(found);
+            }
         }
-        Ok(found)
-    }
-
-    /// Those of the leading `count` directions that one eigenproblem gives accurately.
-    fn strong(
-        x: ArrayView2<f64>,
-        centring: Centring,
-        count: usize,
-        noise: f64,
-        threads: Threads,
-    ) -> Result<Self> {
-        let ((mut squares, found), total) = scatter::leading(x, centring, count, threads)?;
-        let floor = noise.max(TRUSTED * squares[0]);
-        squares.retain(|&square| square > floor);
-        let mut vectors = Vec::with_capacity(found.len());
-        for vector in found.columns().into_iter().take(squares.len()) {
-            vectors.extend(&vector / vector.dot(&vector).sqrt());
-        }
-        Ok(Self { vectors, squares, total })
     }
 
     /// Projects these directions out of every one of `rows`.

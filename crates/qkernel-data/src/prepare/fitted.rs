@@ -5,7 +5,8 @@ use std::fmt;
 use ndarray::{Array2, ArrayRef2};
 use serde::{Deserialize, Serialize};
 
-use super::{Pca, Scaler, ensure_input, ensure_shape};
+use super::rows::{ensure_shape, map_rows};
+use super::{Pca, Scaler};
 use crate::error::{DataError, Result};
 
 /// A [`Preprocessing`](super::Preprocessing) that has been fitted to training rows.
@@ -57,8 +58,8 @@ impl Preprocessor {
     pub fn apply(&self, x: &ArrayRef2<f64>) -> Result<Array2<f64>> {
         ensure_shape(x, self.inputs, 0)?;
         let Some((first, rest)) = self.steps.split_first() else {
-            ensure_input(x, self.inputs, self.inputs)?;
-            return Ok(x.to_owned());
+            ensure_shape(x, self.inputs, self.inputs)?;
+            return map_rows(x, self.inputs, |chunk, mut copy| copy.assign(&chunk));
         };
         rest.iter().try_fold(first.apply(x)?, |rows, step| step.apply(&rows))
     }

@@ -1,4 +1,4 @@
-//! Preprocessing: a recipe of steps, and the checks that the steps share.
+//! Preprocessing: a recipe of steps.
 
 mod directions;
 mod fitted;
@@ -12,11 +12,11 @@ mod tests;
 
 use std::fmt;
 
-use ndarray::{Array2, ArrayRef2, CowArray};
-use qkernel_runtime::{check, ensure_fits};
+use ndarray::{ArrayRef2, CowArray};
+use qkernel_runtime::check;
 use serde::{Deserialize, Serialize};
 
-use crate::error::{DataError, Result};
+use crate::error::Result;
 use fitted::Fitted;
 pub use fitted::Preprocessor;
 pub use pca::Pca;
@@ -104,7 +104,8 @@ impl Preprocessing {
             });
         }
         if steps.is_empty() {
-            ensure_input(x, x.ncols(), x.ncols())?;
+            rows::ensure_shape(x, x.ncols(), x.ncols())?;
+            check::finite("the data", x)?;
         }
         Ok(Preprocessor { inputs: x.ncols(), steps })
     }
@@ -119,25 +120,4 @@ impl fmt::Display for Preprocessing {
         });
         f.write_str(&names.reduce(|a, b| a + ", then " + &b).unwrap_or("no preprocessing".into()))
     }
-}
-
-/// Refuses rows that are not `inputs` wide, or whose result of `outputs` columns would not fit.
-fn ensure_shape(x: &ArrayRef2<f64>, inputs: usize, outputs: usize) -> Result<()> {
-    if x.ncols() != inputs {
-        return Err(DataError::Width { expected: inputs, found: x.ncols() });
-    }
-    let bytes = 8.0 * x.nrows() as f64 * outputs as f64;
-    Ok(ensure_fits(bytes, format_args!("preprocessing {} rows", x.nrows()))?)
-}
-
-fn ensure_input(x: &ArrayRef2<f64>, inputs: usize, outputs: usize) -> Result<()> {
-    ensure_shape(x, inputs, outputs)?;
-    Ok(check::finite("the data", x)?)
-}
-
-/// Returns `result` if it is finite, and otherwise blames `x`. NaN spreads, so this spares a pass.
-fn finite_result(result: Array2<f64>, x: &ArrayRef2<f64>) -> Result<Array2<f64>> {
-    let Some((_, column, _)) = check::first_not_finite(&result) else { return Ok(result) };
-    check::finite("the data", x)?;
-    Err(DataError::Overflow { column })
 }

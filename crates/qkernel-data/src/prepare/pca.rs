@@ -2,16 +2,18 @@
 
 use std::fmt;
 
-use ndarray::{Array2, ArrayRef2, ArrayView1, ArrayView2, aview1};
+use ndarray::{Array2, ArrayRef2, ArrayView1, ArrayView2, Zip, aview1};
 use qkernel_linalg::multiply;
-use qkernel_runtime::{Threads, check, ensure_fits, with_threads};
+use qkernel_runtime::{Threads, check, ensure_fits};
 use serde::{Deserialize, Serialize};
 
 use super::directions::Directions;
-use super::rows::{Centring, map_chunks};
+use super::rows::{ensure_shape, map_rows};
 use super::summary::Summary;
-use super::{ensure_shape, finite_result};
 use crate::error::{DataError, Result};
+
+/// The covariance matrix and its eigensolver take at most the room of this many such matrices.
+const SQUARE_COPIES: f64 = 7.0;
 
 /// The leading principal components of some rows: x ↦ (x − mean)·Vᵀ, without whitening.
 ///
@@ -45,44 +47,40 @@ impl Pca {
         let (rows, columns) = x.dim();
         let side = rows.min(columns);
         let rule = format_args!("from 1 to {side} for {rows} rows of {columns} columns");
-        check::require(
-            (1..=side).contains(&features),
-            "the number of PCA features",
-            features,
-            rule,
-        )?;
-        let (size, square) = (x.len() as f64, side as f64 * side as f64);
-        with_threads(size * (2.0 + side as f64 / 8.0), |threads| {
-            let bytes = 8.0 * (2.0 * size + (threads.count() as f64 + 6.0) * square);
-            ensure_fits(bytes, format_args!("PCA of {rows} × {columns} values"))?;
-            let Summary { mean, spans, .. } = Summary::of(x, threads)?;
-            // In units of the widest column, squares neither overflow nor underflow.
-            let column = (0..columns).max_by(|&a, &b| spans[a].total_cmp(&spans[b])).unwrap_or(0);
-            let span = spans[column];
-            let factor = if span > 0.0 { span.recip() } else { 0.0 };
-            let mut found =
-                Directions::of(x.view(), Centring { mean: &mean, factor }, features, threads)?;
+        let in_range = (1..=side).contains(&features);
+        check::require(in_range, "the number of PCA features", features, rule)?;
+        let bytes = 8.0 * (2.0 * x.len() as f64 + SQUARE_COPIES * side as f64 * side as f64);
+        ensure_fits(bytes, format_args!("PCA of {rows} × {columns} values"))?;
+        let Summary { mean, spans, .. } = Summary::of(x)?;
+        // In units of the widest column, squares neither overflow nor underflow.
+        let column = (0..columns).max_by(|&a, &b| spans[a].total_cmp(&spans[b])).unwrap_or(0);
+        let span = spans[column];
+        let factor = if span > 0.0 { span.recip() } else { 0.0 };
+        let centred = map_rows(x, columns, |chunk, centred| {
+            let entries = Zip::from(centred).and(chunk).and_broadcast(&mean);
+            entries.for_each(|centred, value, mean| *centred = (value - mean) * factor);
+        })?;
+        let mut found = Directions::of(centred, features)?;
 
-            let variance = |squares: f64| squares / (rows - 1).max(1) as f64 * span * span;
-            let total_variance = variance(found.total);
-            if !total_variance.is_finite() {
-                return Err(DataError::Overflow { column });
+        let variance = |squares: f64| squares / (rows - 1).max(1) as f64 * span * span;
+        let total_variance = variance(found.total);
+        if !total_variance.is_finite() {
+            return Err(DataError::Overflow { column });
+        }
+        for (vector, squares) in found.vectors.chunks_mut(columns).zip(&mut found.squares) {
+            // Values far from zero were rounded coarsely, and that spread is not the data's.
+            let reach: f64 =
+                vector.iter().zip(&mean).map(|(entry, mean)| (entry * mean).abs()).sum();
+            if *squares <= rows as f64 * (f64::EPSILON * reach * factor).powi(2) {
+                vector.fill(0.0);
+                *squares = 0.0;
             }
-            for (vector, squares) in found.vectors.chunks_mut(columns).zip(&mut found.squares) {
-                // Values far from zero were rounded coarsely, and that spread is not the data's.
-                let reach: f64 =
-                    vector.iter().zip(&mean).map(|(entry, mean)| (entry * mean).abs()).sum();
-                if *squares <= rows as f64 * (f64::EPSILON * reach * factor).powi(2) {
-                    vector.fill(0.0);
-                    *squares = 0.0;
-                }
-                orient(vector);
-            }
-            found.vectors.resize(features * columns, 0.0);
-            found.squares.resize(features, 0.0);
-            let variances = found.squares.into_iter().map(variance).collect();
-            Ok(Self { mean, components: found.vectors, variances, total_variance })
-        })
+            orient(vector);
+        }
+        found.vectors.resize(features * columns, 0.0);
+        found.squares.resize(features, 0.0);
+        let variances = found.squares.into_iter().map(variance).collect();
+        Ok(Self { mean: mean.to_vec(), components: found.vectors, variances, total_variance })
     }
 
     /// The coordinates of `x` along the components.
@@ -96,15 +94,10 @@ impl Pca {
             return Err(DataError::Damaged("PCA lacks a finite mean and components of its width"));
         }
         ensure_shape(x, columns, features)?;
-        let centring = Centring { mean: &self.mean, factor: 1.0 };
-        let operations = x.len() as f64 * (1.0 + features as f64 / 8.0);
-        let (scores, _) = with_threads(operations, |threads| {
-            map_chunks(x, features, threads, |chunk, scores| {
-                let centred = centring.of_chunk(chunk);
-                multiply(&mut scores.reversed_axes(), &components, &centred.t(), Threads::ONE);
-            })
-        })?;
-        finite_result(scores, x)
+        map_rows(x, features, |chunk, scores| {
+            let centred = &chunk - &self.mean();
+            multiply(&mut scores.reversed_axes(), &components, &centred.t(), Threads::ONE);
+        })
     }
 
     /// The mean of the training rows.
@@ -133,12 +126,9 @@ impl Pca {
 
 impl fmt::Display for Pca {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        let (features, columns, share) = (self.variances.len(), self.mean.len(), self.explained());
-        write!(
-            f,
-            "{features} components of {columns} columns, {:.1}% of the variance",
-            100.0 * share
-        )
+        let (features, columns) = self.components().dim();
+        let percent = 100.0 * self.explained();
+        write!(f, "{features} components of {columns} columns, {percent:.1}% of the variance")
     }
 }
 

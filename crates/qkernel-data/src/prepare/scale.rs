@@ -1,12 +1,11 @@
 //! Scaling each column on its own.
 
-use ndarray::{Array1, Array2, ArrayRef2, ArrayView2, ArrayViewMut2, Zip, aview1, azip};
-use qkernel_runtime::{check, with_threads};
+use ndarray::{Array1, Array2, ArrayRef2, Zip, azip};
+use qkernel_runtime::check;
 use serde::{Deserialize, Serialize};
 
-use super::rows::{map_chunks, map_shares};
+use super::rows::{ensure_shape, map_rows};
 use super::summary::Summary;
-use super::{ensure_shape, finite_result};
 use crate::error::{DataError, Result};
 
 /// Maps column j to (x − `origin[j]`)/`unit[j]` + `offset`.
@@ -19,37 +18,30 @@ pub(super) struct Scaler {
 
 impl Scaler {
     pub fn standard(x: &ArrayRef2<f64>) -> Result<Self> {
-        with_threads(4.0 * x.len() as f64, |threads| {
-            let Summary { mean, spans, .. } = Summary::of(x, threads)?;
-            // Deviations are squared in units of the span, where they neither overflow nor underflow.
-            let per_span = spans.mapv(|span| if span > 0.0 { span.recip() } else { 0.0 });
-            let shares = map_shares(x, threads, |share| {
-                let mut squares = Array1::<f64>::zeros(x.ncols());
-                for row in share.rows() {
-                    azip!((sum in &mut squares, value in row, mean in &mean, per_span in &per_span) {
-                        *sum += ((value - mean) * per_span).powi(2);
-                    });
-                }
-                squares
+        let Summary { mean, spans, .. } = Summary::of(x)?;
+        // Deviations are squared in units of the span, where they neither overflow nor underflow.
+        let per_span = spans.mapv(|span| if span > 0.0 { span.recip() } else { 0.0 });
+        let mut squares = Array1::<f64>::zeros(x.ncols());
+        for row in x.rows() {
+            azip!((sum in &mut squares, value in row, mean in &mean, per_span in &per_span) {
+                *sum += ((value - mean) * per_span).powi(2);
             });
-            let squares =
-                shares.iter().fold(Array1::<f64>::zeros(x.ncols()), |sum, part| sum + part);
-            let rows = x.nrows() as f64;
-            let mut deviations = (squares / rows).sqrt() * spans;
-            // As in scikit-learn, a deviation that summing the column could cause counts as none.
-            deviations.zip_mut_with(&aview1(&mean), |deviation, mean| {
-                if *deviation <= rows * f64::EPSILON * mean.abs() {
-                    *deviation = 0.0;
-                }
-            });
-            Ok(Self::new(mean, deviations, 0.0))
-        })
+        }
+        let rows = x.nrows() as f64;
+        let mut deviations = (squares / rows).sqrt() * spans;
+        // As in scikit-learn, a deviation that summing the column could cause counts as none.
+        deviations.zip_mut_with(&mean, |deviation, mean| {
+            if *deviation <= rows * f64::EPSILON * mean.abs() {
+                *deviation = 0.0;
+            }
+        });
+        Ok(Self::new(mean, deviations, 0.0))
     }
 
     pub fn range(x: &ArrayRef2<f64>, low: f64, high: f64) -> Result<Self> {
         let is_range = low < high && (high - low).is_finite();
         check::require(is_range, "the range", [low, high], "finite, with the lower end first")?;
-        let summary = with_threads(2.0 * x.len() as f64, |threads| Summary::of(x, threads))?;
+        let summary = Summary::of(x)?;
         let units = summary.spans / (high - low);
         match units.iter().position(|unit| !unit.is_finite()) {
             Some(column) => Err(DataError::Overflow { column }),
@@ -57,31 +49,22 @@ impl Scaler {
         }
     }
 
-    fn new(origin: Vec<f64>, units: Array1<f64>, offset: f64) -> Self {
+    fn new(origin: Array1<f64>, units: Array1<f64>, offset: f64) -> Self {
         let unit = units.iter().map(|&unit| if unit > 0.0 { unit } else { 1.0 }).collect();
-        Self { origin, unit, offset }
+        Self { origin: origin.to_vec(), unit, offset }
     }
 
     pub fn apply(&self, x: &ArrayRef2<f64>) -> Result<Array2<f64>> {
         let Self { origin, unit, offset } = self;
         let finite = origin.iter().chain(unit).chain([offset]).all(|value| value.is_finite());
-        if origin.is_empty()
-            || origin.len() != unit.len()
-            || !finite
-            || unit.iter().any(|&unit| unit <= 0.0)
-        {
+        let positive = !unit.is_empty() && unit.iter().all(|&unit| unit > 0.0);
+        if !finite || !positive || origin.len() != unit.len() {
             return Err(DataError::Damaged("a scaler lacks an origin or a positive unit"));
         }
         ensure_shape(x, origin.len(), origin.len())?;
-        let scale = |chunk: ArrayView2<f64>, mut scaled: ArrayViewMut2<f64>| {
-            let entries =
-                Zip::from(&mut scaled).and(chunk).and_broadcast(origin).and_broadcast(unit);
-            entries
-                .for_each(|scaled, value, origin, unit| *scaled = (value - origin) / unit + offset);
-            check::first_not_finite(&scaled).is_none()
-        };
-        let (result, finite) =
-            with_threads(4.0 * x.len() as f64, |threads| map_chunks(x, x.ncols(), threads, scale))?;
-        if finite.contains(&false) { finite_result(result, x) } else { Ok(result) }
+        map_rows(x, x.ncols(), |chunk, scaled| {
+            let entries = Zip::from(scaled).and(chunk).and_broadcast(origin).and_broadcast(unit);
+            entries.for_each(|to, value, origin, unit| *to = (value - origin) / unit + offset);
+        })
     }
 }

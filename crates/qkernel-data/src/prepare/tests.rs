@@ -1,7 +1,7 @@
 use std::cell::Cell;
 
 use approx::{assert_abs_diff_eq, assert_relative_eq};
-use ndarray::{Array1, Axis, array, s};
+use ndarray::{Array1, Array2, Axis, array, s};
 use proptest::prelude::*;
 use proptest::test_runner::{RngSeed, TestRunner};
 use rand::{RngExt, SeedableRng};
