@@ -5,7 +5,7 @@ use std::fmt;
 use ndarray::{Array2, ArrayRef2};
 use serde::{Deserialize, Serialize};
 
-use super::rows::{ensure_shape, map_rows};
+use super::rows::{ensure_width, map_rows};
 use super::{Pca, Scaler};
 use crate::error::{DataError, Result};
 
@@ -56,9 +56,8 @@ impl Preprocessor {
     /// Fails if `x` has another width than the training rows or is not finite, or if the
     /// preprocessor was loaded from a damaged file.
     pub fn apply(&self, x: &ArrayRef2<f64>) -> Result<Array2<f64>> {
-        ensure_shape(x, self.inputs, 0)?;
+        ensure_width(x, self.inputs)?;
         let Some((first, rest)) = self.steps.split_first() else {
-            ensure_shape(x, self.inputs, self.inputs)?;
             return map_rows(x, self.inputs, |chunk, mut copy| copy.assign(&chunk));
         };
         rest.iter().try_fold(first.apply(x)?, |rows, step| step.apply(&rows))

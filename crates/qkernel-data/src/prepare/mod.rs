@@ -13,7 +13,6 @@ mod tests;
 use std::fmt;
 
 use ndarray::{ArrayRef2, CowArray};
-use qkernel_runtime::check;
 use serde::{Deserialize, Serialize};
 
 use crate::error::Result;
@@ -103,11 +102,9 @@ impl Preprocessing {
                 Step::Pca { features } => Fitted::Pca(Pca::fit(&rows, features)?),
             });
         }
-        if steps.is_empty() {
-            rows::ensure_shape(x, x.ncols(), x.ncols())?;
-            check::finite("the data", x)?;
-        }
-        Ok(Preprocessor { inputs: x.ncols(), steps })
+        let fitted = Preprocessor { inputs: x.ncols(), steps };
+        // Without a step, nothing has yet checked that the rows are finite.
+        if self.is_empty() { fitted.apply(x).map(|_| fitted) } else { Ok(fitted) }
     }
 }
 

@@ -8,7 +8,7 @@ use qkernel_runtime::{Threads, check, ensure_fits};
 use serde::{Deserialize, Serialize};
 
 use super::directions::Directions;
-use super::rows::{ensure_shape, map_rows};
+use super::rows::{ensure_width, map_rows};
 use super::summary::Summary;
 use crate::error::{DataError, Result};
 
@@ -87,14 +87,13 @@ impl Pca {
     ///
     /// Fails if `x` has another width than the training rows, or is not finite.
     pub fn apply(&self, x: &ArrayRef2<f64>) -> Result<Array2<f64>> {
-        let (features, columns) = (self.variances.len(), self.mean.len());
         let components = self.components();
         let finite = check::all_finite(&self.mean) && check::all_finite(&self.components);
         if components.is_empty() || !finite {
             return Err(DataError::Damaged("PCA lacks a finite mean and components of its width"));
         }
-        ensure_shape(x, columns, features)?;
-        map_rows(x, features, |chunk, scores| {
+        ensure_width(x, self.mean.len())?;
+        map_rows(x, components.nrows(), |chunk, scores| {
             let centred = &chunk - &self.mean();
             multiply(&mut scores.reversed_axes(), &components, &centred.t(), Threads::ONE);
         })

@@ -4,7 +4,7 @@ use ndarray::{Array1, Array2, ArrayRef2, Zip, azip};
 use qkernel_runtime::check;
 use serde::{Deserialize, Serialize};
 
-use super::rows::{ensure_shape, map_rows};
+use super::rows::{ensure_width, map_rows};
 use super::summary::Summary;
 use crate::error::{DataError, Result};
 
@@ -61,7 +61,7 @@ impl Scaler {
         if !finite || !positive || origin.len() != unit.len() {
             return Err(DataError::Damaged("a scaler lacks an origin or a positive unit"));
         }
-        ensure_shape(x, origin.len(), origin.len())?;
+        ensure_width(x, origin.len())?;
         map_rows(x, x.ncols(), |chunk, scaled| {
             let entries = Zip::from(scaled).and(chunk).and_broadcast(origin).and_broadcast(unit);
             entries.for_each(|to, value, origin, unit| *to = (value - origin) / unit + offset);

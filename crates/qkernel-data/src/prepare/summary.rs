@@ -1,6 +1,6 @@
 //! The mean and the range of each column.
 
-use ndarray::{Array1, ArrayRef2, Zip};
+use ndarray::{Array1, ArrayRef2, Axis, Zip, azip};
 use qkernel_runtime::{check, ensure_fits};
 
 use crate::error::{DataError, Result};
@@ -26,20 +26,14 @@ impl Summary {
         let shape = format_args!("{rows} × {columns}");
         check::require(!x.is_empty(), "the shape of the training rows", shape, "at least 1 × 1")?;
         ensure_fits(8.0 * x.len() as f64, format_args!("preprocessing {rows} × {columns} values"))?;
-        let first = x.row(0);
-        let (mut least, mut greatest) = (first.to_owned(), first.to_owned());
         // Differences from the first row lose less to rounding in a sum than the values would.
-        let mut offsets = Array1::<f64>::zeros(columns);
+        let (first, mut offsets) = (x.row(0), Array1::<f64>::zeros(columns));
         for row in x.rows() {
-            let tallies = Zip::from(&mut offsets).and(&mut least).and(&mut greatest);
-            tallies.and(row).and(first).for_each(|offset, least, greatest, &value, first| {
-                *offset += value - first;
-                // `f64::min` spends time on NaN, which the offset shows anyway.
-                *least = if *least < value { *least } else { value };
-                *greatest = if *greatest > value { *greatest } else { value };
-            });
+            azip!((offset in &mut offsets, value in row, first in first) *offset += value - first);
         }
         let mean = offsets / rows as f64 + first;
+        let least = x.fold_axis(Axis(0), f64::INFINITY, |least, value| least.min(*value));
+        let greatest = x.fold_axis(Axis(0), f64::NEG_INFINITY, |most, value| most.max(*value));
         let spans = Zip::from(&least).and(&greatest).map_collect(|least, greatest| {
             let rounding = (ROUNDINGS * f64::EPSILON * greatest.abs()).max(LEAST_SPAN);
             if greatest - least > rounding { greatest - least } else { 0.0 }

@@ -132,29 +132,39 @@ impl Reader {
 
     /// [`read_matrix`] with these settings.
     pub fn read_matrix(&self, path: impl AsRef<Path>) -> Result<Array2<f64>> {
-        self.open(path.as_ref(), Self::matrix_from)
+        self.open(path.as_ref(), |header, source| self.real_matrix(header, source))
     }
 
     /// [`read_complex_matrix`] with these settings.
     pub fn read_complex_matrix(&self, path: impl AsRef<Path>) -> Result<Array2<Complex64>> {
-        self.open(path.as_ref(), |reader, header, source| match header {
-            Some(header) if header.complex => reader.pick(header.complex_matrix(source)?),
-            _ => Ok(reader.matrix_from(header, source)?.mapv(Complex64::from)),
+        self.open(path.as_ref(), |header, source| match header {
+            Some(header) if header.complex => self.pick(header.complex_matrix(source)?),
+            _ => Ok(self.real_matrix(header, source)?.mapv(Complex64::from)),
         })
     }
 
     /// [`read_table`] with these settings.
     pub fn read_table(&self, path: impl AsRef<Path>, label: &str) -> Result<Table> {
-        self.open(path.as_ref(), |reader, header, source| reader.table_from(header, source, label))
+        let (data, columns) = self.open(path.as_ref(), |header, source| {
+            let Some(header) = header else { return text::read(source, self, Some(label)) };
+            let all = header.real_matrix(source)?;
+            let columns = Columns::numbered(all.ncols())?.choose(self, Some(label))?;
+            let y = columns.label.into_iter().flat_map(|label| all.column(label)).collect();
+            Ok((Dataset { x: features(&all, &columns)?, y }, columns))
+        })?;
+        let unnamed_width = (!columns.named).then_some(columns.names.len());
+        let origin = Origin { reader: self.clone(), unnamed_width };
+        Ok(Table { origin, ..Table::new(data, columns.feature_names(), label) })
     }
 
+    /// Gives `read` the header of an array, or none for text, and the rest of the file.
     fn open<T>(
         &self,
         path: &Path,
-        read: impl FnOnce(&Self, Option<Header>, Source) -> Outcome<T>,
+        read: impl FnOnce(Option<Header>, Source) -> Outcome<T>,
     ) -> Result<T> {
         source::open(path, self.array.as_deref())
-            .and_then(|mut source| read(self, Header::read(&mut source)?, source))
+            .and_then(|mut source| read(Header::read(&mut source)?, source))
             .map_err(|fault| fault.in_file(path))
     }
 
@@ -162,10 +172,10 @@ impl Reader {
         self.columns.is_some() || !self.ignored.is_empty()
     }
 
-    fn matrix_from(&self, header: Option<Header>, source: Source) -> Outcome<Array2<f64>> {
+    fn real_matrix(&self, header: Option<Header>, source: Source) -> Outcome<Array2<f64>> {
         match header {
             Some(header) => self.pick(header.real_matrix(source)?),
-            None => Ok(text::read(&source::rest(source)?, self, None)?.0.x),
+            None => Ok(text::read(source, self, None)?.0.x),
         }
     }
 
@@ -174,21 +184,6 @@ impl Reader {
             true => features(&all, &Columns::numbered(all.ncols())?.choose(self, None)?),
             false => Ok(all),
         }
-    }
-
-    fn table_from(&self, header: Option<Header>, source: Source, label: &str) -> Outcome<Table> {
-        let (data, columns) = match header {
-            None => text::read(&source::rest(source)?, self, Some(label))?,
-            Some(header) => {
-                let all = header.real_matrix(source)?;
-                let columns = Columns::numbered(all.ncols())?.choose(self, Some(label))?;
-                let y = columns.label.into_iter().flat_map(|label| all.column(label)).collect();
-                (Dataset { x: features(&all, &columns)?, y }, columns)
-            }
-        };
-        let unnamed_width = (!columns.named).then_some(columns.names.len());
-        let origin = Origin { reader: self.clone(), unnamed_width };
-        Ok(Table { origin, ..Table::new(data, columns.feature_names(), label) })
     }
 }
 

@@ -4,9 +4,8 @@ use std::fs::File;
 use std::io::{self, BufRead, BufReader, Cursor, Read, Seek, Take};
 use std::path::Path;
 
-use bytemuck::Zeroable;
 use flate2::bufread::MultiGzDecoder;
-use qkernel_runtime::{ensure_fits, zeros};
+use qkernel_runtime::ensure_fits;
 use zip::{CompressionMethod, ZipArchive};
 
 use super::fault::{Fault, Outcome, quoted};
@@ -98,17 +97,4 @@ fn member_name(archive: &ZipArchive<impl Read + Seek>, array: Option<&str>) -> O
         (Some(name), _) => Err(format!("it has no array {name:?}, only {known}")),
     };
     Ok(format!("{}.npy", name.map_err(Fault::new)?))
-}
-
-/// All that is left of `source`.
-pub(super) fn rest(mut source: Source) -> Outcome<Vec<u8>> {
-    let mut bytes = zeroed(usize::try_from(source.limit()).unwrap_or(usize::MAX))?;
-    source.read_exact(&mut bytes)?;
-    Ok(bytes)
-}
-
-/// `count` zeros, if they fit in memory.
-pub(super) fn zeroed<T: Zeroable>(count: usize) -> Outcome<Vec<T>> {
-    ensure_fits(count as f64 * size_of::<T>() as f64, "reading it")?;
-    Ok(zeros(count)?)
 }

@@ -11,8 +11,8 @@ use crate::error::Result;
 use crate::figure::Figure;
 use crate::series::{AxisSettings, Point, Series};
 
-const SIZE: (f64, f64) = (330.0, 250.0);
-const LEGEND_ROW: f64 = 18.0;
+const AXES_PIXELS: (f64, f64) = (330.0, 250.0);
+const LEGEND_ROW_PIXELS: f64 = 18.0;
 
 /// Okabe and Ito's colours, which stay apart in every common kind of colour blindness. Their
 /// yellow is too faint on white.
@@ -40,7 +40,7 @@ pub(super) fn draw(all: &[Series], figure: &Figure) -> Result<Drawing> {
     let groups = groups(all);
     let widest = all.iter().flat_map(|series| &series.label).map(|l| text_width(l, TICK_SIZE));
     let aside = widest.reduce(f64::max).map_or(0.0, |widest| widest + 36.0);
-    let (frame, mut canvas) = Frame::draw(figure, [&x, &y], SIZE, aside);
+    let (frame, mut canvas) = Frame::draw(figure, [&x, &y], AXES_PIXELS, aside);
 
     // Pages merge the ids of their figures, so an id must say all that it stands for.
     let Frame { left, top, width, height } = frame;
@@ -134,13 +134,13 @@ fn thinned(run: &[Option<Position>]) -> Vec<Position> {
 }
 
 fn draw_legend(canvas: &mut Canvas, groups: &[Vec<&Series>], frame: &Frame) {
-    let (left, mut y) = (frame.right() + 12.0, frame.top + LEGEND_ROW / 2.0);
+    let (left, mut y) = (frame.right() + 12.0, frame.top + LEGEND_ROW_PIXELS / 2.0);
     for (index, group) in groups.iter().enumerate() {
         let Some(label) = &group[0].label else { continue };
         let (line, mark) = ([Some((left, y)), Some((left + 22.0, y))], [Some((left + 11.0, y))]);
         group.iter().for_each(|series| draw_series(canvas, series, index, &line, &mark));
         canvas.text(label, (left + 28.0, y + 4.0), TICK_SIZE, TextAnchor::Start);
-        y += LEGEND_ROW;
+        y += LEGEND_ROW_PIXELS;
     }
     canvas.scene.height = canvas.scene.height.max(y);
 }

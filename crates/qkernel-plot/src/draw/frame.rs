@@ -2,15 +2,16 @@
 
 use std::sync::Arc;
 
-use kuva::render::axis::add_axes_and_grid;
+use kuva::render::axis::{add_axes_and_grid, add_labels_and_title};
 use kuva::render::layout::{ComputedLayout, Layout, TickFormat};
-use kuva::render::render::{Primitive, TextAnchor};
+use kuva::render::render::TextAnchor;
 use kuva::render::theme::Theme;
 
 use super::canvas::{Canvas, INK, Pen, Position, TITLE_HEIGHT, at, literal, text_width};
 use super::scale::Scale;
 use crate::figure::Figure;
 
+/// Font sizes, in pixels.
 pub(super) const TICK_SIZE: u32 = 12;
 const LABEL_SIZE: u32 = 13;
 
@@ -44,7 +45,7 @@ impl Frame {
             let scale = scale.clone();
             TickFormat::Custom(Arc::new(move |tick| scale.tick_label(tick)))
         };
-        let layout = Layout::new((x.low, x.high), (y.low, y.high))
+        let mut layout = Layout::new((x.low, x.high), (y.low, y.high))
             .with_width(canvas.scene.width)
             .with_height(canvas.scene.height)
             .with_force_margins(left, right)
@@ -58,27 +59,15 @@ impl Frame {
             .with_x_tick_format(format(x))
             .with_y_tick_format(format(y))
             .with_tick_size(TICK_SIZE)
+            .with_label_size(LABEL_SIZE)
             .with_theme(Theme { grid_color: "#e8e8e8".into(), ..Theme::light() });
-        add_axes_and_grid(&mut canvas.scene, &ComputedLayout::from_layout(&layout), &layout);
+        layout.x_label = figure.x.label.as_deref().map(literal);
+        layout.y_label = figure.y.label.as_deref().map(literal);
+        let computed = ComputedLayout::from_layout(&layout);
+        add_axes_and_grid(&mut canvas.scene, &computed, &layout);
+        add_labels_and_title(&mut canvas.scene, &computed, &layout);
         frame.draw_minor_ticks(&mut canvas, x, y);
-
         canvas.text(title, (title_centre, top - 10.0), 14, TextAnchor::Middle);
-        let (centre, middle) = frame.position(0.5, 0.5);
-        if let Some(label) = &figure.x.label {
-            canvas.text(label, (centre, frame.bottom() + 38.0), LABEL_SIZE, TextAnchor::Middle);
-        }
-        if let Some(label) = &figure.y.label {
-            canvas.scene.add(Primitive::Text {
-                x: 19.0,
-                y: middle,
-                content: literal(label),
-                size: LABEL_SIZE,
-                anchor: TextAnchor::Middle,
-                rotate: Some(-90.0),
-                bold: false,
-                color: None,
-            });
-        }
         (frame, canvas)
     }
 

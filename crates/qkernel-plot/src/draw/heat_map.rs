@@ -11,7 +11,7 @@ use super::scale::{Scale, coordinate};
 use crate::figure::Figure;
 
 const MOST_CELLS: usize = 512;
-const SIDE: f64 = 300.0;
+const SIDE_PIXELS: f64 = 300.0;
 /// Shades run from 0 to this. The one above it is for entries that are not finite.
 const BRIGHTEST: u8 = 254;
 
@@ -47,7 +47,7 @@ impl HeatMap {
     pub(super) fn draw(&self, figure: &Figure) -> Drawing {
         let (x, y) = (Scale::indices(self.shape.1, false), Scale::indices(self.shape.0, true));
         let aside = 30.0 + self.colours.widest_label(TICK_SIZE);
-        let (frame, mut canvas) = Frame::draw(figure, [&x, &y], (SIDE, SIDE), aside);
+        let (frame, mut canvas) = Frame::draw(figure, [&x, &y], (SIDE_PIXELS, SIDE_PIXELS), aside);
         let bar = Frame { left: frame.right() + 14.0, width: 12.0, ..frame };
         for tick in self.colours.ticks() {
             let (x, y) = bar.position(1.0, self.colours.share_of_tick(tick));

@@ -20,14 +20,13 @@ pub(crate) use circuit::Diagram;
 pub(crate) use heat_map::HeatMap;
 
 pub(crate) fn figure(figure: &Figure) -> Result<Drawing> {
-    let drawing = match &figure.content {
-        Content::Chart(series) => chart::draw(series, figure)?,
-        Content::HeatMap(map) => map.draw(figure),
-        Content::Circuit(diagram) => titled(diagram.draw(), figure),
-        Content::Grid { panels, columns } => titled(grid(panels, *columns)?, figure),
-        Content::Invalid(cause) => return Err(PlotError::Invalid(cause.clone())),
-    };
-    Ok(drawing)
+    match &figure.content {
+        Content::Chart(series) => chart::draw(series, figure),
+        Content::HeatMap(map) => Ok(map.draw(figure)),
+        Content::Circuit(diagram) => Ok(titled(diagram.draw(), figure)),
+        Content::Grid { panels, columns } => Ok(titled(grid(panels, *columns)?, figure)),
+        Content::Invalid(cause) => Err(PlotError::Invalid(cause.clone())),
+    }
 }
 
 fn grid(panels: &[Figure], columns: usize) -> Result<Drawing> {

@@ -9,10 +9,10 @@ use bytemuck::Pod;
 use ndarray::{Array2, ArrayD, ArrayRef2, ShapeBuilder};
 use num_complex::Complex64;
 use num_traits::AsPrimitive;
-use qkernel_runtime::{InputError, check};
+use qkernel_runtime::{InputError, check, ensure_fits, zeros};
 
-use super::fault::{Fault, Outcome};
-use super::source::{Source, zeroed};
+use super::fault::{Fault, Outcome, quoted};
+use super::source::Source;
 
 /// NumPy's own limit.
 const MAX_DIMENSIONS: usize = 64;
@@ -23,38 +23,12 @@ const BLOCK_VALUES: usize = 1 << 15;
 /// What a header says of the numbers that follow it.
 pub(super) struct Header {
     shape: Vec<usize>,
-    element: Element,
+    column_major: bool,
+    /// The size of one value, with both parts if it is complex.
+    value_bytes: usize,
     big_endian: bool,
     pub complex: bool,
-    column_major: bool,
-}
-
-/// How one real number is stored.
-struct Element {
-    bytes: usize,
-    /// The [`read_block`] of its type.
-    read: fn(&mut Source, bool, &mut [f64]) -> io::Result<()>,
-}
-
-impl Element {
-    /// The element of NumPy's `kind` and size, if it is a real number that we know.
-    fn new(kind: char, bytes: usize) -> Option<Self> {
-        let read = match (kind, bytes) {
-            ('f', 2) => read_block::<half::f16>,
-            ('f', 4) => read_block::<f32>,
-            ('f', 8) => read_block::<f64>,
-            ('i', 1) => read_block::<i8>,
-            ('i', 2) => read_block::<i16>,
-            ('i', 4) => read_block::<i32>,
-            ('i', 8) => read_block::<i64>,
-            ('u' | 'b', 1) => read_block::<u8>,
-            ('u', 2) => read_block::<u16>,
-            ('u', 4) => read_block::<u32>,
-            ('u', 8) => read_block::<u64>,
-            _ => return None,
-        };
-        Some(Self { bytes, read })
-    }
+    read_block: fn(&mut Source, bool, &mut [f64]) -> io::Result<()>,
 }
 
 /// Fills `block` from the next numbers of `source`, which are stored as `T`.
@@ -82,6 +56,31 @@ fn header_part<B: AsMut<[u8]>>(source: &mut Source, mut buffer: B) -> Outcome<B>
 }
 
 impl Header {
+    /// `dtype` names the type of the values as NumPy does, such as `<f8`.
+    fn new(dtype: &str, shape: Vec<usize>, column_major: bool) -> Outcome<Self> {
+        let unknown = || {
+            Fault::new(format!("its values have type {}; save floats or integers", quoted(dtype)))
+        };
+        let name = dtype.strip_prefix(['<', '>', '|']).ok_or_else(unknown)?;
+        let read_block = match name {
+            "f2" => read_block::<half::f16>,
+            "f4" | "c8" => read_block::<f32>,
+            "f8" | "c16" => read_block::<f64>,
+            "i1" => read_block::<i8>,
+            "i2" => read_block::<i16>,
+            "i4" => read_block::<i32>,
+            "i8" => read_block::<i64>,
+            "u1" | "b1" => read_block::<u8>,
+            "u2" => read_block::<u16>,
+            "u4" => read_block::<u32>,
+            "u8" => read_block::<u64>,
+            _ => return Err(unknown()),
+        };
+        let value_bytes = name[1..].parse().map_err(|_| unknown())?;
+        let (big_endian, complex) = (dtype.starts_with('>'), name.starts_with('c'));
+        Ok(Self { shape, column_major, value_bytes, big_endian, complex, read_block })
+    }
+
     /// Reads the header, or nothing if `source` is neither NPY nor IDX.
     pub fn read(source: &mut Source) -> Outcome<Option<Self>> {
         match source.fill_buf()? {
@@ -112,9 +111,10 @@ impl Header {
         blame: impl Fn(&ArrayRef2<T>) -> Result<(), InputError>,
     ) -> Outcome<Array2<T>> {
         let count = self.count(source.limit())?;
-        let (mut values, mut finite) = (zeroed::<T>(count)?, true);
+        ensure_fits(count as f64 * size_of::<T>() as f64, "reading it")?;
+        let (mut values, mut finite) = (zeros::<T>(count)?, true);
         for block in bytemuck::cast_slice_mut(&mut values).chunks_mut(BLOCK_VALUES) {
-            (self.element.read)(&mut source, self.big_endian, block)?;
+            (self.read_block)(&mut source, self.big_endian, block)?;
             finite &= check::all_finite(block);
         }
         let rows = self.shape.first().copied().unwrap_or(1);
@@ -129,14 +129,13 @@ impl Header {
 
     /// The number of values, once it is sure that the bytes which are `left` hold exactly these.
     fn count(&self, left: u64) -> Outcome<usize> {
-        let Self { shape, element, complex, .. } = self;
+        let (shape, size) = (&self.shape, self.value_bytes);
         if shape.len() > MAX_DIMENSIONS {
             return Err(Fault::new(format!("its array has more than {MAX_DIMENSIONS} dimensions")));
         }
         if shape.contains(&0) {
             return Err(Fault::new(format!("its array of shape {shape:?} has no values")));
         }
-        let size = element.bytes * (1 + usize::from(*complex));
         match shape.iter().try_fold(size, |bytes, &length| bytes.checked_mul(length)) {
             Some(bytes) if bytes as u64 == left => Ok(bytes / size),
             _ => Err(Fault::new(format!(

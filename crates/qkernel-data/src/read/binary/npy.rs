@@ -3,8 +3,8 @@
 //! `ndarray-npy` allocates whatever length a header claims and gives it to a recursive parser of
 //! Python literals. Plain arrays need only three flat fields, so they are picked out here.
 
-use super::{Element, Header, header_part};
-use crate::read::fault::{Fault, Outcome, quoted};
+use super::{Header, header_part};
+use crate::read::fault::{Fault, Outcome};
 use crate::read::source::Source;
 
 pub(super) const MAGIC: &[u8] = b"\x93NUMPY";
@@ -18,9 +18,8 @@ pub(super) fn header(source: &mut Source) -> Outcome<Header> {
         }
     };
     if length > u16::MAX.into() {
-        return Err(Fault::new(format!(
-            "its NPY header claims {length} bytes; the limit is 65535"
-        )));
+        let problem = format!("its NPY header claims {length} bytes; the limit is 65535");
+        return Err(Fault::new(problem));
     }
     let bytes = header_part(source, vec![0; length as usize])?;
     let text = String::from_utf8_lossy(&bytes).replace('"', "'").replace(' ', "");
@@ -33,9 +32,6 @@ pub(super) fn header(source: &mut Source) -> Outcome<Header> {
         return Err(Fault::new("it holds records; save a plain array of numbers"));
     }
     let descr = field("descr", "'", '\'').ok_or_else(|| damaged("descr"))?;
-    let (element, complex) = element(descr).ok_or_else(|| {
-        Fault::new(format!("its values have type {}; save floats or integers", quoted(descr)))
-    })?;
     let column_major =
         match ["True", "False"].map(|v| text.contains(&format!("'fortran_order':{v}"))) {
             [yes, no] if yes != no => yes,
@@ -44,17 +40,6 @@ pub(super) fn header(source: &mut Source) -> Outcome<Header> {
     // Python 2 wrote long integers with an L.
     let length = |length: &str| length.trim_end_matches('L').parse().ok();
     let shape = field("shape", "(", ')')
-        .and_then(|shape| shape.split_terminator(',').map(length).collect())
-        .ok_or_else(|| damaged("shape"))?;
-    Ok(Header { shape, element, big_endian: descr.starts_with('>'), complex, column_major })
-}
-
-/// The element that a type such as `<f8` names, and whether values are complex pairs of it.
-fn element(descr: &str) -> Option<(Element, bool)> {
-    let mut letters = descr.strip_prefix(['<', '>', '|'])?.chars();
-    let (kind, bytes) = (letters.next()?, letters.as_str().parse().ok()?);
-    match (kind, bytes) {
-        ('c', 8 | 16) => Some((Element::new('f', bytes / 2)?, true)),
-        _ => Some((Element::new(kind, bytes)?, false)),
-    }
+        .and_then(|shape| shape.split_terminator(',').map(length).collect());
+    Header::new(descr, shape.ok_or_else(|| damaged("shape"))?, column_major)
 }

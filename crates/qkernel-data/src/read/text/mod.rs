@@ -11,24 +11,29 @@ mod rows;
 mod sample;
 pub(crate) mod value;
 
-use qkernel_runtime::ensure_fits;
+use std::io::Read;
+
+use qkernel_runtime::{ensure_fits, zeros};
 
 use super::Reader;
 use super::columns::Columns;
 use super::fault::{Fault, Outcome};
+use super::source::Source;
 use crate::Dataset;
 use layout::Layout;
 
 /// The chosen columns of a file. The labels are empty if none was asked for.
 pub(super) fn read(
-    bytes: &[u8],
+    mut source: Source,
     reader: &Reader,
     label: Option<&str>,
 ) -> Outcome<(Dataset, Columns)> {
-    // This allows for the decoded text, and for respelling it with two rival separators.
-    ensure_fits(3.0 * bytes.len() as f64, "decoding it")?;
-    // This also removes a byte-order mark, and follows one of UTF-16.
-    let (text, _, malformed) = encoding_rs::UTF_8.decode(bytes);
+    // The text is held as it was read, and at worst as it is respelt for two rival separators.
+    ensure_fits(3.0 * source.limit() as f64, "reading it")?;
+    let mut bytes = zeros(source.limit() as usize)?;
+    source.read_exact(&mut bytes)?;
+    // Decoding removes a byte-order mark, and follows one of UTF-16.
+    let (text, _, malformed) = encoding_rs::UTF_8.decode(&bytes);
     if malformed {
         let offset = text.find(char::REPLACEMENT_CHARACTER).unwrap_or(0);
         let problem =

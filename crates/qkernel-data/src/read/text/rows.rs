@@ -12,11 +12,12 @@ use crate::Dataset;
 use crate::read::Reader;
 use crate::read::fault::{Fault, Outcome, line_of, quoted};
 
-/// What a row's label takes at most, as a cell and then as a word.
+/// About what a row's label takes, as a cell and then as a word.
 const LABEL_BYTES: usize = 96;
 
 /// A number with the other decimal mark, its row's offset and its column.
 struct Contradiction(String, usize, usize);
+type Attempt = Result<Dataset, Contradiction>;
 
 pub(super) fn read(layout: &Layout, reader: &Reader) -> Outcome<Dataset> {
     let mark = if reader.decimal_comma == Some(true) { Mark::Comma } else { Mark::Point };
@@ -55,11 +56,7 @@ fn commas_are_decimal(Layout { csv, start, columns }: &Layout) -> Outcome<bool> 
     Ok(sure)
 }
 
-fn attempt(
-    layout: &Layout,
-    reader: &Reader,
-    mark: Mark,
-) -> Outcome<Result<Dataset, Contradiction>> {
+fn attempt(layout: &Layout, reader: &Reader, mark: Mark) -> Outcome<Attempt> {
     let (text, columns) = (&layout.csv.text, &layout.columns);
     let features = columns.features.len();
     // A row takes a line, and two bytes or more for each value.
@@ -79,11 +76,10 @@ fn attempt(
         }
         let contradiction = |column| Contradiction(row.cell(column).into(), row.start, column);
         for &column in columns.features.iter().take_while(|&&column| column < row.cells.len()) {
-            match mark.feature(row.cell(column)) {
+            let cell = row.cell(column);
+            match mark.feature(cell) {
                 Some(value) => values.push(value),
-                None if mark.is_contradicted_by(row.cell(column)) => {
-                    return Ok(Err(contradiction(column)));
-                }
+                None if mark.is_contradicted_by(cell) => return Ok(Err(contradiction(column))),
                 None => return Err(not_a_number(layout, row, column, values.len() < features)),
             }
         }

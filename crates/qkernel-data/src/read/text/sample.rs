@@ -41,7 +41,7 @@ impl<'a> Sample<'a> {
 
     fn best(text: &'a str) -> Self {
         let mut best = Self::cut(text, ',');
-        let seen = best.csv.text[..best.end()].to_owned();
+        let seen = best.text().to_owned();
         for separator in ['\t', ';', '|', ' '] {
             // A sample of few records may have been cut short by a quote that commas make stray.
             let absent = best.records.len() > 2 && !seen.contains(separator);
@@ -59,37 +59,35 @@ impl<'a> Sample<'a> {
 
     fn cut(text: &'a str, separator: char) -> Self {
         let (csv, mut records) = (Csv::new(text, separator), Vec::new());
-        let (mut source, mut rows, mut cells_seen) = (Records::new(&csv, 0), 0, 0);
+        let (mut source, mut rows, mut size) = (Records::new(&csv, 0), 0, 0);
         let fault = loop {
             let Record { start, end, cells } = match source.next() {
                 Ok(Some(record)) if record.filled().next().is_none() => continue,
                 Ok(Some(record)) => record,
                 ended => break ended.err(),
             };
-            let width =
-                cells.len() - cells.iter().rev().take_while(|c| c.trim().is_empty()).count();
-            let cells = cells.iter().take(width).map(str::trim).collect();
+            let blanks = cells.iter().rev().take_while(|cell| cell.trim().is_empty()).count();
+            let cells = cells.iter().take(cells.len() - blanks).map(str::trim).collect();
             let record = Record { start: *start, end: *end, cells };
-            rows += usize::from(has_number(&record) || width > ENOUGH_CELLS);
-            cells_seen += width;
+            rows += usize::from(has_number(&record) || record.cells.len() > ENOUGH_CELLS);
+            size += record.cells.len();
             records.push(record);
-            if records.len() == MOST_RECORDS || (cells_seen >= ENOUGH_CELLS && rows >= ENOUGH_ROWS)
-            {
+            if records.len() == MOST_RECORDS || (size >= ENOUGH_CELLS && rows >= ENOUGH_ROWS) {
                 break None;
             }
         };
         Self { csv, records, fault }
     }
 
-    fn end(&self) -> usize {
-        self.records.last().map_or(0, |last| last.end)
+    fn text(&self) -> &str {
+        &self.csv.text[..self.records.last().map_or(0, |last| last.end)]
     }
 
     /// The share of the sampled text that is in numbers.
     fn numeric_share(&self) -> f64 {
         let cells = self.records.iter().flat_map(Record::filled);
         let bytes: usize = cells.filter(|cell| is_numeric(cell)).map(str::len).sum();
-        bytes as f64 / self.end().max(1) as f64
+        bytes as f64 / self.text().len().max(1) as f64
     }
 
     /// Whether the separator stands in most of the records that have numbers.
@@ -100,7 +98,7 @@ impl<'a> Sample<'a> {
 
     /// Lines such as `1,5` are one number with a decimal comma, or two whole numbers.
     fn is_one_column(&self, reader: &Reader) -> Outcome<bool> {
-        let text = &self.csv.text;
+        let text = self.text();
         let (above, rows) =
             self.records.split_at(self.records.iter().take_while(|r| !has_number(r)).count());
         let line = |record: &Record| text[record.start..record.end].trim();
