@@ -28,7 +28,7 @@ def pca(rows: int, columns: int, features: int, solvers: list[str]) -> Compariso
     peer_seconds, fitted = fits[solver]
     difference = agreement(outputs["result"], fitted.components_, 1e-8)
     job = f"PCA of {rows:,} × {columns:,} to {features}"
-    return Comparison(job, seconds, f"scikit-learn, {solver}", peer_seconds, 2, difference)
+    return Comparison(job, seconds, f"scikit-learn, {solver}", peer_seconds, 1, difference)
 
 
 def pca_usual() -> Iterator[Comparison]:
@@ -51,12 +51,12 @@ def transforms() -> Iterator[Comparison]:
         peer_seconds, scores = best_time(partial(fitted.transform, rows))
         difference = agreement(outputs["result"], scores, 1e-8)
         job = f"Projecting {len(rows):,} × 784 on 22 components"
-        yield Comparison(job, seconds, "scikit-learn", peer_seconds, 2, difference)
+        yield Comparison(job, seconds, "scikit-learn", peer_seconds, 1, difference)
     seconds, outputs = ours("data", "standardise", {"x": x})
     peer_seconds, scaled = best_time(partial(StandardScaler().fit_transform, x))
     difference = agreement(outputs["result"], scaled, 1e-10)
     job = "Standardising 12,000 × 784"
-    yield Comparison(job, seconds, "scikit-learn", peer_seconds, 2, difference)
+    yield Comparison(job, seconds, "scikit-learn", peer_seconds, 1, difference)
 
 
 def csv_table(what: str, x: Array, repeats: int, sep: str = ",", decimal: str = ".") -> Comparison:
@@ -71,7 +71,7 @@ def csv_table(what: str, x: Array, repeats: int, sep: str = ",", decimal: str = 
     difference = agreement(outputs["result"], read.drop(columns="label").to_numpy(), 1e-12)
     amount = f"{size / 1e6:.0f} MB" if size > 1e6 else f"{size} bytes"
     job = f"Reading {amount} of CSV, {what}"
-    return Comparison(job, seconds, "pandas", peer_seconds, 2, difference)
+    return Comparison(job, seconds, "pandas", peer_seconds, 0.5, difference)
 
 
 def csv_usual() -> Iterator[Comparison]:
@@ -94,21 +94,21 @@ def files() -> Iterator[Comparison]:
         seconds, outputs = ours("data", "matrix", {}, path=str(path))
         peer_seconds, read = best_time(partial(np.load, path))
         difference = agreement(outputs["result"], read, 0)
-        yield Comparison("Reading 75 MB of NPY", seconds, "NumPy", peer_seconds, 2, difference)
+        yield Comparison("Reading 75 MB of NPY", seconds, "NumPy", peer_seconds, 1, difference)
 
         path = Path(folder) / "x.npz"
         np.savez(path, x=x)
         seconds, outputs = ours("data", "matrix", {}, path=str(path))
         peer_seconds, read = best_time(lambda: np.load(path)["x"])
         difference = agreement(outputs["result"], read, 0)
-        yield Comparison("Reading 75 MB of NPZ", seconds, "NumPy", peer_seconds, 2, difference)
+        yield Comparison("Reading 75 MB of NPZ", seconds, "NumPy", peer_seconds, 1, difference)
 
         path, x = Path(folder) / "x.csv", x[:1000]
         seconds, _ = ours("data", "write", {"x": x}, path=str(path))
         difference = agreement(np.loadtxt(path, delimiter=","), x, 0)
         peer_seconds, _ = best_time(partial(np.savetxt, path, x, fmt="%.17g", delimiter=","))
         job = "Writing 1,000 × 784 as CSV"
-        yield Comparison(job, seconds, "NumPy", peer_seconds, 2, difference)
+        yield Comparison(job, seconds, "NumPy", peer_seconds, 1, difference)
 
 
 JOBS: dict[str, Job] = {

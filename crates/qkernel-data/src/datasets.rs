@@ -47,15 +47,11 @@ pub fn fashion_mnist(features: usize) -> Result<Task> {
 /// the first 800 training and 200 test images are kept.
 pub fn fashion_mnist_from(folder: impl AsRef<Path>, features: usize) -> Result<Task> {
     let read = |part: &str| {
-        let file = |name: String| {
-            let plain = folder.as_ref().join(&name);
+        let [pixels, labels] = ["images-idx3", "labels-idx1"].map(|kind| {
+            let plain = folder.as_ref().join(format!("{part}-{kind}-ubyte"));
             if plain.exists() { plain } else { plain.with_extension("gz") }
-        };
-        images(
-            file(format!("{part}-images-idx3-ubyte")),
-            file(format!("{part}-labels-idx1-ubyte")),
-            [0, 3],
-        )
+        });
+        images(pixels, labels, [0, 3])
     };
     reduce(&read("train")?, &read("t10k")?, features)
 }

@@ -1,7 +1,7 @@
 //! The directions along which centred rows vary most.
 
 use ndarray::{Array2, ArrayRef2, ArrayView2};
-use qkernel_linalg::add_product;
+use qkernel_linalg::{add_product, product};
 
 use super::scatter;
 use crate::error::Result;
@@ -51,8 +51,7 @@ impl Directions {
         let vectors = vectors.expect("there is a vector for each sum of squares");
         // The second pass removes what rounding left in the first.
         for _ in 0..2 {
-            let mut scores = Array2::zeros((rows.nrows(), vectors.nrows()));
-            add_product(&mut scores, 1.0, rows, &vectors.t());
+            let scores = product(rows, &vectors.t());
             add_product(rows, -1.0, &scores, &vectors);
         }
     }

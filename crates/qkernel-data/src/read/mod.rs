@@ -138,7 +138,7 @@ impl Reader {
     /// [`read_complex_matrix`] with these settings.
     pub fn read_complex_matrix(&self, path: impl AsRef<Path>) -> Result<Array2<Complex64>> {
         self.open(path.as_ref(), |header, source| match header {
-            Some(header) if header.complex => self.pick(header.complex_matrix(source)?),
+            Some(header) if header.complex => self.pick(header.matrix(source)?),
             _ => Ok(self.real_matrix(header, source)?.mapv(Complex64::from)),
         })
     }
@@ -147,7 +147,7 @@ impl Reader {
     pub fn read_table(&self, path: impl AsRef<Path>, label: &str) -> Result<Table> {
         let (data, columns) = self.open(path.as_ref(), |header, source| {
             let Some(header) = header else { return text::read(source, self, Some(label)) };
-            let all = header.real_matrix(source)?;
+            let all: Array2<f64> = header.matrix(source)?;
             let columns = Columns::numbered(all.ncols())?.choose(self, Some(label))?;
             let y = columns.label.into_iter().flat_map(|label| all.column(label)).collect();
             Ok((Dataset { x: features(&all, &columns)?, y }, columns))
@@ -174,7 +174,7 @@ impl Reader {
 
     fn real_matrix(&self, header: Option<Header>, source: Source) -> Outcome<Array2<f64>> {
         match header {
-            Some(header) => self.pick(header.real_matrix(source)?),
+            Some(header) => self.pick(header.matrix(source)?),
             None => Ok(text::read(source, self, None)?.0.x),
         }
     }

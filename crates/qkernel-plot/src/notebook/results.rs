@@ -107,12 +107,8 @@ impl NotebookDisplay for MeasuredCurve {
     fn notebook_html(&self) -> String {
         let rows = self.points().iter().map(|point| {
             let [test, training] = [point.test_error, point.training_error].map(number);
-            [
-                point.samples.to_string(),
-                test,
-                format!("{:.2}", Short(point.standard_error)),
-                training,
-            ]
+            let error = format!("{:.2}", Short(point.standard_error));
+            [point.samples.to_string(), test, error, training]
         });
         with_table(self, ["samples", "test error", "standard error", "training error"], rows)
     }

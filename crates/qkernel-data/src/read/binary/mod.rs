@@ -6,8 +6,7 @@ mod npy;
 use std::io::{self, BufRead, Read};
 
 use bytemuck::Pod;
-use ndarray::{Array2, ArrayD, ArrayRef2, ShapeBuilder};
-use num_complex::Complex64;
+use ndarray::{Array2, ArrayD, ShapeBuilder};
 use num_traits::AsPrimitive;
 use qkernel_runtime::{InputError, check, ensure_fits, zeros};
 
@@ -90,26 +89,11 @@ impl Header {
         }
     }
 
-    pub fn real_matrix(&self, source: Source) -> Outcome<Array2<f64>> {
-        if self.complex {
+    /// One row for each index of the first axis. `T` is `Complex64` if the values are, or `f64`.
+    pub fn matrix<T: Pod>(&self, mut source: Source) -> Outcome<Array2<T>> {
+        if self.complex && size_of::<T>() == size_of::<f64>() {
             return Err(Fault::new("it holds complex numbers, but real ones are needed"));
         }
-        self.matrix(source, |x| check::finite("its array", x))
-    }
-
-    pub fn complex_matrix(&self, source: Source) -> Outcome<Array2<Complex64>> {
-        self.matrix(source, |x| {
-            let parts = x.mapv(|z: Complex64| if z.re.is_finite() { z.im } else { z.re });
-            check::finite("its array", &parts)
-        })
-    }
-
-    /// One row for each index of the first axis. `blame` finds a value that is not finite.
-    fn matrix<T: Pod>(
-        &self,
-        mut source: Source,
-        blame: impl Fn(&ArrayRef2<T>) -> Result<(), InputError>,
-    ) -> Outcome<Array2<T>> {
         let count = self.count(source.limit())?;
         ensure_fits(count as f64 * size_of::<T>() as f64, "reading it")?;
         let (mut values, mut finite) = (zeros::<T>(count)?, true);
@@ -121,8 +105,15 @@ impl Header {
         let matrix = ArrayD::from_shape_vec(self.shape.clone().set_f(self.column_major), values)
             .and_then(|array| array.into_shape_clone((rows, count / rows)))
             .expect("the count is the product of the shape");
-        if !finite {
-            blame(&matrix).map_err(|error| Fault::new(error.to_string()))?;
+        let flaw = |((row, column), value)| {
+            let parts: &[f64] = bytemuck::cast_slice(std::slice::from_ref(value));
+            let &value = parts.iter().find(|part| !part.is_finite())?;
+            Some(Fault::new(
+                InputError::NotFinite { what: "its array", row, column, value }.to_string(),
+            ))
+        };
+        if !finite && let Some(fault) = matrix.indexed_iter().find_map(flaw) {
+            return Err(fault);
         }
         Ok(matrix)
     }

@@ -88,4 +88,7 @@ fn a_wide_header_over_short_rows_allocates_nothing_large() {
     let header: String = (0..100_000).map(|column| format!("c{column},")).collect();
     assert_refused(matrix(format!("{header}\n{}", "1.5,2\n".repeat(100_000))), "ends after 2");
     assert_refused(matrix("1,".repeat(2 << 20)), "1048576 columns at most");
+    let over_many_lines = format!("{}\"\n\",", ",".repeat(1000)).repeat(3000);
+    let text = format!("a,y\n{}{over_many_lines}", "1,u\n".repeat(300));
+    assert_refused(table(&text), "line 302: a table may have 1048576 columns at most");
 }

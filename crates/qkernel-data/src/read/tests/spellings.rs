@@ -127,6 +127,16 @@ fn quoted_cells_may_hold_anything() {
 }
 
 #[test]
+fn blanks_and_text_around_quotes_are_respected() {
+    let padded = table("a, y\n1, \"u, v\" \n2,\t\"w\" x\n3, 5\" disk\n").unwrap();
+    assert_eq!(padded.y, ["u, v", "\"w\" x", "5\" disk"].into());
+    let aligned = table("  a \t y \n  1.5\t\"u \t v\"  \n \t\n 22.5   w").unwrap();
+    assert_eq!(aligned.data, Dataset::new(array![[1.5], [22.5]], ["u \t v", "w"]).unwrap());
+    assert_refused(table("a y\n1.5 \"\"\n"), "line 2, column 2: the label is \"\"");
+    assert_refused(table("a,y\n1,u\n2,\"v"), "line 3, column 2: a quote opens here");
+}
+
+#[test]
 fn columns_are_chosen_by_name_or_number() {
     let text = "id,a,note,b,y\n1,0.5,ok,2,u\n2,1.5,,3,v\n";
     let read = |reader: Reader| with_file(text, |path| reader.read_table(path, "y")).unwrap();
