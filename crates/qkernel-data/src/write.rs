@@ -76,12 +76,11 @@ fn write_text(
     let mut digits = ryu::Buffer::new();
     for (index, row) in x.rows().into_iter().enumerate() {
         row.iter().try_for_each(|&value| writer.write_field(digits.format_finite(value)))?;
-        writer.write_record(table.and_then(|table| table.y.get(index)).map(
-            |label| match label {
-                Label::Word(word) => inert(&word),
-                number => number.to_string(),
-            },
-        ))?;
+        let label = table.and_then(|table| table.y.get(index));
+        writer.write_record(label.map(|label| match label {
+            Label::Word(word) => inert(&word),
+            number => number.to_string(),
+        }))?;
     }
     Ok(writer.flush()?)
 }

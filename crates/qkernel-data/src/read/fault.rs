@@ -18,19 +18,14 @@ pub(super) enum Fault {
 }
 
 impl Fault {
-    pub fn new(problem: impl Into<String>) -> Self {
-        Self::Content { line: None, column: None, problem: problem.into() }
+    pub fn new(problem: impl ToString) -> Self {
+        Self::Content { line: None, column: None, problem: problem.to_string() }
     }
 
     /// A fault at byte `offset` of `text`, in the 0-based `column` if it concerns one cell.
-    pub fn at(
-        text: &str,
-        offset: usize,
-        column: Option<usize>,
-        problem: impl Into<String>,
-    ) -> Self {
+    pub fn at(text: &str, offset: usize, column: Option<usize>, problem: impl ToString) -> Self {
         let (line, column) = (Some(line_of(text, offset)), column.map(|index| index + 1));
-        Self::Content { line, column, problem: problem.into() }
+        Self::Content { line, column, problem: problem.to_string() }
     }
 
     pub fn in_file(self, path: &Path) -> DataError {

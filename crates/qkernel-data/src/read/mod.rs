@@ -208,16 +208,12 @@ impl Table {
     /// Columns are matched by name, so their order does not matter and others are left out. A
     /// missing one is an error, as is another width in files without a header.
     pub fn read_like(&self, path: impl AsRef<Path>) -> Result<Table> {
-        let table =
-            self.origin.reader.clone().columns(&self.columns).read_table(&path, &self.label)?;
-        match (self.origin.unnamed_width, table.origin.unnamed_width) {
-            (Some(expected), Some(found)) if expected != found => {
-                let problem = format!(
-                    "it has no header and {found} columns, but the other table has {expected}"
-                );
-                Err(Fault::new(problem).in_file(path.as_ref()))
-            }
-            _ => Ok(table),
-        }
+        let reader = self.origin.reader.clone().columns(&self.columns);
+        let table = reader.read_table(&path, &self.label)?;
+        let widths = self.origin.unnamed_width.zip(table.origin.unnamed_width);
+        let Some((expected, found)) = widths.filter(|(a, b)| a != b) else { return Ok(table) };
+        let problem =
+            format!("it has no header and {found} columns, but the other table has {expected}");
+        Err(Fault::new(problem).in_file(path.as_ref()))
     }
 }

@@ -25,8 +25,8 @@ pub(super) fn open(path: &Path, array: Option<&str>) -> Outcome<Source> {
     let file = File::open(path)?;
     let length = file.metadata()?.len();
     // Only reading shows the length of a pipe, or of a small file that the system makes up.
-    let mut source = match length > BUFFER_BYTES as u64 {
-        true => sized(BufReader::with_capacity(BUFFER_BYTES, file), length),
+    let mut source: Source = match length > BUFFER_BYTES as u64 {
+        true => Read::take(Box::new(BufReader::with_capacity(BUFFER_BYTES, file)), length),
         false => drain(file)?,
     };
     if source.fill_buf()?.starts_with(b"\x1f\x8b") {
@@ -41,10 +41,6 @@ pub(super) fn open(path: &Path, array: Option<&str>) -> Outcome<Source> {
         }
         (_, None) => Ok(source),
     }
-}
-
-fn sized(stream: impl Stream + 'static, length: u64) -> Source {
-    Read::take(Box::new(stream), length)
 }
 
 fn unzip(source: Source, array: Option<&str>) -> Outcome<Source> {
@@ -71,7 +67,7 @@ fn drain(mut stream: impl Read) -> Outcome<Source> {
         bytes.reserve_exact(step);
         if stream.by_ref().take(step as u64).read_to_end(&mut bytes)? < step {
             let length = bytes.len() as u64;
-            return Ok(sized(Cursor::new(bytes), length));
+            return Ok(Read::take(Box::new(Cursor::new(bytes)), length));
         }
     }
 }

@@ -47,16 +47,9 @@ impl NotebookDisplay for TextTable {
 macro_rules! as_text {
     ($($result:ty),*) => {$(impl NotebookDisplay for $result {})*};
 }
-as_text!(Concentration, FeatureMap, NestedScores, Pca, Prediction, Preprocessor);
-as_text!(
-    GeometricDifference,
-    ModelComplexity,
-    Repaired,
-    RidgeModel,
-    SamplesNeeded,
-    State,
-    SvmModel
-);
+as_text!(FeatureMap, State, Pca, Preprocessor, Prediction, SamplesNeeded);
+as_text!(Concentration, GeometricDifference, ModelComplexity, Repaired);
+as_text!(NestedScores, RidgeModel, SvmModel);
 
 macro_rules! as_captioned_figure {
     ($($result:ty),*) => {$(

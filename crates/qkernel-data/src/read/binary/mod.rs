@@ -108,14 +108,10 @@ impl Header {
         let flaw = |((row, column), value)| {
             let parts: &[f64] = bytemuck::cast_slice(std::slice::from_ref(value));
             let &value = parts.iter().find(|part| !part.is_finite())?;
-            Some(Fault::new(
-                InputError::NotFinite { what: "its array", row, column, value }.to_string(),
-            ))
+            Some(InputError::NotFinite { what: "its array", row, column, value })
         };
-        if !finite && let Some(fault) = matrix.indexed_iter().find_map(flaw) {
-            return Err(fault);
-        }
-        Ok(matrix)
+        let error = if finite { None } else { matrix.indexed_iter().find_map(flaw) };
+        error.map_or(Ok(matrix), |error| Err(Fault::new(error)))
     }
 
     /// The number of values, once it is sure that the bytes which are `left` hold exactly these.

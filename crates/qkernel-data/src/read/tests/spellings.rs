@@ -180,6 +180,17 @@ fn a_long_file_reads_as_a_short_one_does() {
 }
 
 #[test]
+fn threads_keep_quoted_line_ends_and_name_the_first_fault() {
+    let rows = "0.5,u\n".repeat(400_000);
+    let quoted = format!("a,y\n{}", format!("1,\"u{}v\"\n", "\n2,w".repeat(50)).repeat(12_000));
+    on_every_machine(|| {
+        assert_eq!(table(&quoted).unwrap().y.len(), 12_000);
+        assert_refused(table(&format!("a,y\n{rows}x,u\n{rows}z,u\n")), "line 400002, column 1");
+        assert_refused(table(&format!("a,y\n{rows}1,U\n")), "line 400002, column 2: the label");
+    });
+}
+
+#[test]
 fn a_large_file_reads_alike_on_any_threads_and_instructions() {
     let x = Array2::from_shape_fn((20_011, 53), |(i, j)| (i as f64 - 99.0 * j as f64) / 64.0);
     let folder = tempfile::tempdir().unwrap();

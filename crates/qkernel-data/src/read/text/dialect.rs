@@ -22,7 +22,7 @@ impl<'a> Csv<'a> {
         let ends_cell =
             |c| matches!(c, '\n' | '\r') || c == separator || (c, separator) == ('\t', ' ');
         let is_padding = |c| matches!(c, ' ' | '\t') && !ends_cell(c);
-        let mut text = String::with_capacity(rest.len());
+        let (mut text, mut ends_in_open_quote) = (String::with_capacity(rest.len()), false);
         while let Some((before, after)) = rest.split_once('"') {
             push_unquoted(&mut text, before, separator);
             let unpadded = text.trim_end_matches(is_padding);
@@ -42,16 +42,13 @@ impl<'a> Csv<'a> {
                     (text + "\"\"\"" + &inner.replace('"', "\"\"") + "\"\"\"", after)
                 }
                 _ => {
-                    return Self {
-                        text: (text + "\"").into(),
-                        separator,
-                        ends_in_open_quote: true,
-                    };
+                    ends_in_open_quote = true;
+                    (text + "\"", "")
                 }
             };
         }
         push_unquoted(&mut text, rest, separator);
-        Self { text: text.into(), separator, ends_in_open_quote: false }
+        Self { text: text.into(), separator, ends_in_open_quote }
     }
 }
 

@@ -3,31 +3,25 @@
 use std::collections::HashMap;
 use std::sync::Arc;
 
-use csv::StringRecord;
 use unicode_normalization::UnicodeNormalization;
 
 use super::layout::Layout;
+use super::rows::Piece;
 use super::value::{Mark, is_infinite, is_integer, is_missing, tidy};
 use crate::read::fault::{Outcome, line_of, quoted};
-use crate::{Label, Labels};
+use crate::{Label, Labels, Reader};
 
 /// Numbers if every cell is one, and otherwise words, among which `1.0` is written `1`.
-/// Unless they are `exact`, words that look like slips for each other are refused.
-pub(super) fn interpret(
-    layout: &Layout,
-    cells: &StringRecord,
-    row_starts: &[usize],
-    mark: Mark,
-    exact: bool,
-) -> Outcome<Labels> {
+pub(super) fn of(layout: &Layout, reader: &Reader, rows: &[Piece], mark: Mark) -> Outcome<Labels> {
+    let cells = || rows.iter().flat_map(|piece| piece.labels.iter().zip(&piece.starts));
     // An integer too long for a float stays a word, or two classes could become one.
     let number =
         |cell: &str| mark.number(cell).filter(|n| n.abs() < 2f64.powi(53) || !is_integer(cell));
-    if let Some(numbers) = cells.iter().map(number).collect() {
+    if let Some(numbers) = cells().map(|(cell, _)| number(cell)).collect() {
         return Ok(Labels::Numbers(numbers));
     }
     let (mut known, mut spellings) = (HashMap::new(), HashMap::new());
-    let words = cells.iter().zip(row_starts).map(|(cell, &start)| {
+    let words = cells().map(|(cell, &start)| {
         if let Some(word) = known.get(cell) {
             return Ok(Arc::clone(word));
         }
@@ -38,7 +32,7 @@ pub(super) fn interpret(
         let word: Arc<str> =
             number(cell).map_or(tidy(cell), |n| Label::Number(n).to_string()).into();
         let (offset, first) = spellings.entry(loosely(&word)).or_insert((start, word.clone()));
-        if *first != word && !exact {
+        if *first != word && !reader.exact_labels {
             let (word, first, line) =
                 (quoted(&word), quoted(first), line_of(&layout.csv.text, *offset));
             return fault(format!(

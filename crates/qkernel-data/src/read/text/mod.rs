@@ -1,7 +1,7 @@
 //! Delimited text, as programs and spreadsheets save it.
 //!
-//! A `sample` of the first `records` shows the separator and the `layout`, by which the `rows` and
-//! their `labels` are then read.
+//! The text is brought into the `dialect` of the `csv` crate, which cuts it into `records`. The
+//! first, a `sample`, show the separator and the `layout` by which `rows` and `labels` are read.
 
 mod dialect;
 mod labels;

@@ -1,6 +1,7 @@
 //! Cutting text into records and cells, with the `csv` crate.
 
 use std::io::{self, Chain, Read};
+use std::ops::Range;
 
 use csv::StringRecord;
 
@@ -36,11 +37,11 @@ pub(super) struct Records<'a> {
 }
 
 impl<'a> Records<'a> {
-    /// The records from byte `first` on.
-    pub fn new(csv: &'a Csv, first: usize) -> Self {
-        let separator = csv.separator as u8;
+    /// The records in these `bytes` of the text, which start and end between records.
+    pub fn new(csv: &'a Csv, bytes: Range<usize>) -> Self {
+        let (first, separator) = (bytes.start, csv.separator as u8);
         // After a blank line, the reader takes no character for a byte-order mark.
-        let input = b"\n".chain(Input { rest: &csv.text.as_bytes()[first..], separator, seen: 0 });
+        let input = b"\n".chain(Input { rest: &csv.text.as_bytes()[bytes], separator, seen: 0 });
         let mut builder = csv::ReaderBuilder::new();
         let reader =
             builder.delimiter(separator).has_headers(false).flexible(true).from_reader(input);

@@ -1,8 +1,11 @@
 //! Reading the rows of a text file, with the one decimal mark that fits them all.
 
+use std::iter::successors;
+use std::ops::Range;
+
 use csv::StringRecord;
 use ndarray::Array2;
-use qkernel_runtime::{ensure_fits, zeros};
+use qkernel_runtime::{ensure_fits, with_threads, zeros};
 
 use super::labels;
 use super::layout::Layout;
@@ -15,9 +18,17 @@ use crate::read::fault::{Fault, Outcome, line_of, quoted};
 /// About what a row's label takes, as a cell and then as a word.
 const LABEL_BYTES: usize = 96;
 
+/// One thread's rows, with their labels as they are written and the offsets at which they start.
+#[derive(Default)]
+pub(super) struct Piece {
+    values: Vec<f64>,
+    pub labels: StringRecord,
+    pub starts: Vec<usize>,
+}
+
 /// A number with the other decimal mark, its row's offset and its column.
 struct Contradiction(String, usize, usize);
-type Attempt = Result<Dataset, Contradiction>;
+type Attempt<T> = Outcome<Result<T, Contradiction>>;
 
 pub(super) fn read(layout: &Layout, reader: &Reader) -> Outcome<Dataset> {
     let mark = if reader.decimal_comma == Some(true) { Mark::Comma } else { Mark::Point };
@@ -49,25 +60,49 @@ pub(super) fn read(layout: &Layout, reader: &Reader) -> Outcome<Dataset> {
 fn commas_are_decimal(Layout { csv, start, columns }: &Layout) -> Outcome<bool> {
     // Semicolons are what spreadsheets write where the comma is the decimal mark.
     let mut sure = csv.separator == ';' && columns.names.len() > 1;
-    let mut rows = Records::new(csv, *start);
+    let mut rows = Records::new(csv, *start..csv.text.len());
     while !sure && let Some(row) = rows.next()? {
         sure = row.filled().any(has_sure_decimal_comma);
     }
     Ok(sure)
 }
 
-fn attempt(layout: &Layout, reader: &Reader, mark: Mark) -> Outcome<Attempt> {
-    let (text, columns) = (&layout.csv.text, &layout.columns);
-    let features = columns.features.len();
-    // A row takes a line, and two bytes or more for each value.
+fn attempt(layout: &Layout, reader: &Reader, mark: Mark) -> Attempt<Dataset> {
+    let (text, features) = (&layout.csv.text, layout.columns.features.len());
+    // A row takes a line, and two bytes or more for each value. Joining the pieces copies it.
     let most_rows = line_of(text, text.len()).min(text.len().div_ceil(2 * features));
-    let row_bytes = size_of::<f64>() * features + columns.label.map_or(0, |_| LABEL_BYTES);
+    let row_bytes =
+        2 * size_of::<f64>() * features + layout.columns.label.map_or(0, |_| LABEL_BYTES);
     ensure_fits(most_rows as f64 * row_bytes as f64, "reading it")?;
-    let mut values = zeros(most_rows * features)?;
+    let pieces = with_threads(8.0 * text.len() as f64, |threads| {
+        threads.map(shares(layout, threads.count()), |bytes| read_piece(layout, mark, bytes))
+    });
+    let pieces: Vec<Piece> = match pieces.into_iter().collect::<Attempt<_>>()? {
+        Ok(pieces) => pieces,
+        Err(contradiction) => return Ok(Err(contradiction)),
+    };
+    let mut values: Vec<f64> = zeros(pieces.iter().map(|piece| piece.values.len()).sum())?;
     values.clear();
+    pieces.iter().for_each(|piece| values.extend(&piece.values));
+    if values.is_empty() {
+        return Err(Fault::new("it has no rows of data"));
+    }
+    let x = Array2::from_shape_vec((values.len() / features, features), values);
+    let y = labels::of(layout, reader, &pieces, mark)?;
+    Ok(Ok(Dataset { x: x.expect("every row is whole"), y }))
+}
 
-    let (mut labels, mut row_starts) = (StringRecord::new(), Vec::new());
-    let mut rows = Records::new(&layout.csv, layout.start);
+/// At most `count` runs of whole rows. Rows with quotes make one, since a cell may span lines.
+fn shares(Layout { csv, start, .. }: &Layout, count: usize) -> Vec<Range<usize>> {
+    let text = csv.text.as_bytes();
+    let size = text.len() / if csv.text[*start..].contains('"') { 1 } else { count };
+    let end = |&at: &usize| Some(at + size + memchr::memchr(b'\n', text.get(at + size..)?)? + 1);
+    successors(Some(*start), end).map(|at| at..end(&at).unwrap_or(text.len())).collect()
+}
+
+fn read_piece(layout: &Layout, mark: Mark, bytes: Range<usize>) -> Attempt<Piece> {
+    let (text, columns) = (&layout.csv.text, &layout.columns);
+    let (mut rows, mut piece) = (Records::new(&layout.csv, bytes), Piece::default());
     while let Some(row) = rows.next()? {
         // pandas writes a missing value as `""` where it would leave the line blank.
         let lone_quotes = columns.names.len() == 1 && text[row.start..].starts_with('"');
@@ -78,9 +113,9 @@ fn attempt(layout: &Layout, reader: &Reader, mark: Mark) -> Outcome<Attempt> {
         for &column in columns.features.iter().take_while(|&&column| column < row.cells.len()) {
             let cell = row.cell(column);
             match mark.feature(cell) {
-                Some(value) => values.push(value),
+                Some(value) => piece.values.push(value),
                 None if mark.is_contradicted_by(cell) => return Ok(Err(contradiction(column))),
-                None => return Err(not_a_number(layout, row, column, values.len() < features)),
+                None => return Err(not_a_number(layout, row, column)),
             }
         }
         check_width(layout, row)?;
@@ -88,16 +123,11 @@ fn attempt(layout: &Layout, reader: &Reader, mark: Mark) -> Outcome<Attempt> {
             if mark.is_contradicted_by(row.cell(column)) {
                 return Ok(Err(contradiction(column)));
             }
-            labels.push_field(row.cell(column));
-            row_starts.push(row.start);
+            piece.labels.push_field(row.cell(column));
+            piece.starts.push(row.start);
         }
     }
-    if values.is_empty() {
-        return Err(Fault::new("it has no rows of data"));
-    }
-    let x = Array2::from_shape_vec((values.len() / features, features), values);
-    let y = labels::interpret(layout, &labels, &row_starts, mark, reader.exact_labels)?;
-    Ok(Ok(Dataset { x: x.expect("every row is whole"), y }))
+    Ok(Ok(piece))
 }
 
 /// Refuses a row that ends early, or that has a value outside the table's columns.
@@ -123,7 +153,7 @@ fn check_width(layout: &Layout, row: &Record) -> Outcome<()> {
     Err(layout.fault(row.start, surplus.unwrap_or(found), problem))
 }
 
-fn not_a_number(layout: &Layout, row: &Record, column: usize, in_first_row: bool) -> Fault {
+fn not_a_number(layout: &Layout, row: &Record, column: usize) -> Fault {
     let cell = row.cell(column);
     let why = if is_missing(cell) {
         "is a missing value; fill it in or remove the row"
@@ -131,7 +161,7 @@ fn not_a_number(layout: &Layout, row: &Record, column: usize, in_first_row: bool
         "is infinite, but every value must be finite"
     } else if is_numeric(&cell.replace([',', '.', ' ', '\'', '\u{a0}', '\u{202f}'], "")) {
         "is not a plain number; save it without thousands separators"
-    } else if !in_first_row {
+    } else if !layout.csv.text[layout.start..row.start].trim().is_empty() {
         "is not a number"
     } else if layout.columns.named {
         "is not a number; remove a line of units or a column of text, or set `Reader::ignore`"

@@ -59,7 +59,7 @@ impl<'a> Sample<'a> {
 
     fn cut(text: &'a str, separator: char) -> Self {
         let (csv, mut records) = (Csv::new(text, separator), Vec::new());
-        let (mut source, mut rows, mut size) = (Records::new(&csv, 0), 0, 0);
+        let (mut source, mut rows, mut size) = (Records::new(&csv, 0..csv.text.len()), 0, 0);
         let fault = loop {
             let Record { start, end, cells } = match source.next() {
                 Ok(Some(record)) if record.filled().next().is_none() => continue,
