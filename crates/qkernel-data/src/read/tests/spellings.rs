@@ -130,9 +130,10 @@ fn quoted_cells_may_hold_anything() {
 fn blanks_and_text_around_quotes_are_respected() {
     let padded = table("a, y\n1, \"u, v\" \n2,\t\"w\" x\n3, 5\" disk\n").unwrap();
     assert_eq!(padded.y, ["u, v", "\"w\" x", "5\" disk"].into());
-    let aligned = table("  a \t y \n  1.5\t\"u \t v\"  \n \t\n 22.5   w").unwrap();
+    let spaced = |text| with_file(text, |path| Reader::new().separator(' ').read_table(path, "y"));
+    let aligned = spaced("  a \t y \n  1.5\t\"u \t v\"  \n \t\n 22.5   w").unwrap();
     assert_eq!(aligned.data, Dataset::new(array![[1.5], [22.5]], ["u \t v", "w"]).unwrap());
-    assert_refused(table("a y\n1.5 \"\"\n"), "line 2, column 2: the label is \"\"");
+    assert_refused(spaced("a y\n1.5 \"\"\n"), "line 2, column 2: the label is \"\"");
     assert_refused(table("a,y\n1,u\n2,\"v"), "line 3, column 2: a quote opens here");
 }
 
@@ -186,7 +187,7 @@ fn threads_keep_quoted_line_ends_and_name_the_first_fault() {
     on_every_machine(|| {
         assert_eq!(table(&quoted).unwrap().y.len(), 12_000);
         assert_refused(table(&format!("a,y\n{rows}x,u\n{rows}z,u\n")), "line 400002, column 1");
-        assert_refused(table(&format!("a,y\n{rows}1,U\n")), "line 400002, column 2: the label");
+        assert_refused(table(&format!("a,y\n{rows}1,NA\n")), "line 400002, column 2: the label");
     });
 }
 
