@@ -42,11 +42,13 @@ impl<'a> Sample<'a> {
     fn best(text: &'a str) -> Self {
         let mut best = Self::cut(text, ',');
         let seen = best.text().to_owned();
+        // Under another separator, a line of too many columns would be copied as one vast cell.
+        let too_wide = matches!(best.fault, Some(Fault::Content { column: None, .. }));
         for separator in ['\t', ';', '|', ' '] {
             // A sample of few records may have been cut short by a quote that commas make stray.
             let absent = best.records.len() > 2 && !seen.contains(separator);
             // Spaces also stand between words, so they separate cells only if nothing else does.
-            if absent || (separator == ' ' && best.is_divided()) {
+            if too_wide || absent || (separator == ' ' && best.is_divided()) {
                 continue;
             }
             let rival = Self::cut(text, separator);
