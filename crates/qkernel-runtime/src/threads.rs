@@ -4,7 +4,7 @@
 
 use std::convert::Infallible;
 use std::sync::atomic::{AtomicUsize, Ordering::Relaxed};
-use std::sync::{Mutex, OnceLock, PoisonError};
+use std::sync::{LazyLock, Mutex, OnceLock, PoisonError};
 
 use rayon::ThreadPoolBuilder;
 
@@ -24,6 +24,9 @@ const THREADS_SHARE_OF_ADDRESS_SPACE: f64 = 0.25;
 /// The size of the largest pool so far. Arenas outlive their threads and serve later ones, so a
 /// pool of this size reserves nothing new.
 static LARGEST_POOL: AtomicUsize = AtomicUsize::new(1);
+
+/// Whether `ulimit -v` is set. Asking in every call would slow the smallest jobs.
+static HAS_ADDRESS_LIMIT: LazyLock<bool> = LazyLock::new(|| free_address_space().is_some());
 
 /// Runs `work`, which takes about `operations` arithmetic operations, with the threads it deserves.
 ///
@@ -52,8 +55,10 @@ pub fn with_threads<R: Send>(operations: f64, work: impl FnOnce(Threads) -> R + 
             Err(_no_threads) => work(Threads::ONE),
         };
         // A scope does not wait for its threads to exit. Until they do, they hold their arenas, and
-        // the next pool would reserve new ones.
-        started.into_iter().for_each(|thread| drop(thread.join()));
+        // the next pool would reserve new ones, which matters only under a limit.
+        if *HAS_ADDRESS_LIMIT {
+            started.into_iter().for_each(|thread| drop(thread.join()));
+        }
         result
     })
 }
@@ -71,7 +76,6 @@ impl Threads {
     /// The last two are cut to the number of threads that `ulimit -v` has room for.
     pub fn available() -> usize {
         static CORES: OnceLock<usize> = OnceLock::new();
-        static LIMITED: OnceLock<bool> = OnceLock::new();
         if rayon::current_thread_index().is_some() {
             return rayon::current_num_threads();
         }
@@ -80,9 +84,8 @@ impl Threads {
             *CORES.get_or_init(|| std::thread::available_parallelism().map_or(1, usize::from))
         });
         let reserved = LARGEST_POOL.load(Relaxed);
-        // Asking for the limit would slow the smallest jobs, and the shell set it before we began.
         if wanted > reserved
-            && *LIMITED.get_or_init(|| free_address_space().is_some())
+            && *HAS_ADDRESS_LIMIT
             && let Some(free) = free_address_space()
         {
             let room = THREADS_SHARE_OF_ADDRESS_SPACE * free as f64 / RESERVED_BYTES_PER_THREAD;
