@@ -79,20 +79,25 @@ impl<'a> Chains<'a> {
     }
 
     pub fn bras(self) -> Vec<Bra<'a>> {
-        let bra = |lane: usize| {
-            let (bonds, mut rest) = (self.bonds(1 + lane), self.values);
-            let mut values = Vec::with_capacity(site_bonds(bonds).map(|(a, b)| 2 * a * b).sum());
-            for ((left, right), (rows, stride)) in site_bonds(bonds).zip(site_bonds(self.bonds(0)))
-            {
-                for b in 0..right {
-                    values
-                        .extend((0..2 * left).map(|row| rest[row * stride + b].lane(lane).conj()));
-                }
-                rest = &rest[2 * rows * stride..];
+        let empty = |lane: usize| {
+            let bonds = self.bonds(1 + lane);
+            Bra {
+                bonds,
+                values: Vec::with_capacity(site_bonds(bonds).map(|(a, b)| 2 * a * b).sum()),
             }
-            Bra { bonds, values }
         };
-        (0..self.samples).map(bra).collect()
+        let (mut bras, mut rest) = (Vec::from_iter((0..self.samples).map(empty)), self.values);
+        // Site by site for all the samples, so that each tensor is fetched once.
+        for (site, (rows, stride)) in site_bonds(self.bonds(0)).enumerate() {
+            for (lane, Bra { bonds, values }) in bras.iter_mut().enumerate() {
+                for b in 0..bonds[site + 1] as usize {
+                    let rows = 0..2 * bonds[site] as usize;
+                    values.extend(rows.map(|row| rest[row * stride + b].lane(lane).conj()));
+                }
+            }
+            rest = &rest[2 * rows * stride..];
+        }
+        bras
     }
 
     /// Whether these are better taken as the bras. A bra pays only for itself and its own bonds, and

@@ -74,19 +74,31 @@ impl<'a> BlockPass<'a> {
             re.fill(0.0);
             im.fill(0.0);
         }
-        let mut tables = Vec::with_capacity(start.len().min(TERMS_PER_SWEEP));
+        let mut tables = Vec::new();
         for (sweep, terms) in start.chunks(TERMS_PER_SWEEP).enumerate() {
-            tables.clear();
             vectorised!(|simd| {
-                for ProductState { scale, qubits } in terms {
-                    let outside = bits(!self.local & ((1 << qubits.len()) - 1));
-                    let scale = outside.fold(*scale, |scale, q| scale * qubits[q][base >> q & 1]);
-                    let inside: Vec<_> = bits(self.local).map(|qubit| qubits[qubit]).collect();
-                    tables.push(Outer::new(scale, &inside));
+                let mut block = Block::new(simd, [re, im]);
+                // A lone table stays on the stack, as allocating it would slow the smallest states.
+                if let [term] = terms {
+                    return block.add_products(&[self.table(term, base)], sweep > 0);
                 }
-                Block::new(simd, [re, im]).add_products(&tables, sweep > 0);
+                tables.clear();
+                tables.reserve(terms.len());
+                for term in terms {
+                    tables.push(self.table(term, base));
+                }
+                block.add_products(&tables, sweep > 0);
             });
         }
+    }
+
+    /// The amplitudes of a product state within the block that starts at `base`.
+    #[inline(always)]
+    fn table(&self, ProductState { scale, qubits }: &ProductState, base: usize) -> Outer {
+        let outside = bits(!self.local & ((1 << qubits.len()) - 1));
+        let scale = outside.fold(*scale, |scale, q| scale * qubits[q][base >> q & 1]);
+        let inside: Vec<_> = bits(self.local).map(|qubit| qubits[qubit]).collect();
+        Outer::new(scale, &inside)
     }
 
     /// Applies every step to the block whose first amplitude has the index `base`.
