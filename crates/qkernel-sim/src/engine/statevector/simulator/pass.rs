@@ -74,20 +74,20 @@ impl<'a> BlockPass<'a> {
             re.fill(0.0);
             im.fill(0.0);
         }
-        let mut tables = Vec::new();
+        // A lone table stays on the stack, as allocating it would slow the smallest states.
+        if let [term] = start {
+            return vectorised!(|simd| {
+                Block::new(simd, [re, im]).add_products(&[self.table(term, base)], false);
+            });
+        }
+        let mut tables = Vec::with_capacity(start.len().min(TERMS_PER_SWEEP));
         for (sweep, terms) in start.chunks(TERMS_PER_SWEEP).enumerate() {
+            tables.clear();
             vectorised!(|simd| {
-                let mut block = Block::new(simd, [re, im]);
-                // A lone table stays on the stack, as allocating it would slow the smallest states.
-                if let [term] = terms {
-                    return block.add_products(&[self.table(term, base)], sweep > 0);
-                }
-                tables.clear();
-                tables.reserve(terms.len());
                 for term in terms {
                     tables.push(self.table(term, base));
                 }
-                block.add_products(&tables, sweep > 0);
+                Block::new(simd, [re, im]).add_products(&tables, sweep > 0);
             });
         }
     }
