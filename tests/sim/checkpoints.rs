@@ -116,7 +116,7 @@ fn damage_never_gives_a_wrong_matrix() {
         match random.random_range(0..3) {
             0 => bytes.truncate(at),
             1 => bytes[at] ^= 1 << random.random_range(0..8),
-            // A crash between writing one file and removing another leaves pieces in both.
+            // A crash between writing one file and removing another leaves tiles in both.
             _ => {
                 _ = fs::copy(
                     results_file(folder.path()).unwrap(),
