@@ -27,8 +27,6 @@ mod prepare;
 mod read;
 mod split;
 mod table;
-#[cfg(test)]
-mod testing;
 mod write;
 
 pub use dataset::Dataset;

@@ -22,10 +22,3 @@ pub(crate) fn clusters(rows: usize, classes: usize, seed: u64) -> (Array2<f64>, 
 pub(crate) fn message<T: std::fmt::Debug>(result: crate::error::Result<T>) -> String {
     result.unwrap_err().to_string()
 }
-
-/// Runs `test` in pools of 1, 3 and 8 threads.
-pub(crate) fn for_each_thread_count(mut test: impl FnMut() + Send) {
-    for threads in [1, 3, 8] {
-        rayon::ThreadPoolBuilder::new().num_threads(threads).build().unwrap().install(&mut test);
-    }
-}

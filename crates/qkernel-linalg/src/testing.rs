@@ -1,14 +1,12 @@
 //! What the tests of this crate share.
 
 use ndarray::Array2;
-use qkernel_runtime::{Threads, simd, with_threads};
+use qkernel_runtime::testing::on_every_machine;
+use qkernel_runtime::{Threads, with_threads};
 
-/// Runs `test` on each instruction set, in pools of 1, 3 and 8 threads.
+/// Runs `test` on every machine, with all its threads.
 pub fn everywhere(test: impl Fn(Threads) + Sync) {
-    for count in [1, 3, 8] {
-        let pool = rayon::ThreadPoolBuilder::new().num_threads(count).build().unwrap();
-        pool.install(|| simd::for_each_set(|_| with_threads(f64::INFINITY, &test)));
-    }
+    on_every_machine(|| with_threads(f64::INFINITY, &test));
 }
 
 pub fn square(size: usize, entry: impl Fn(f64, f64) -> f64) -> Array2<f64> {

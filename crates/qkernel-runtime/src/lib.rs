@@ -23,6 +23,8 @@ mod memory;
 mod pool;
 mod progress;
 pub mod simd;
+#[doc(hidden)]
+pub mod testing;
 mod threads;
 
 pub use buffer::{Buffer, zeros};

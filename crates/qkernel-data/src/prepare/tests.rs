@@ -9,7 +9,7 @@ use rand_chacha::ChaCha8Rng;
 use serde_json::{Value, json};
 
 use super::*;
-use crate::testing::on_every_machine;
+use qkernel_runtime::testing::on_every_machine;
 
 fn uniform(rows: usize, columns: usize) -> Array2<f64> {
     let mut random = ChaCha8Rng::seed_from_u64(0);

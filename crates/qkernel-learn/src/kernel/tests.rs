@@ -1,11 +1,12 @@
 use approx::assert_abs_diff_eq;
 use ndarray::{ArrayRef1, array, s};
 use qkernel_runtime::simd::for_each_set;
+use qkernel_runtime::testing::for_each_thread_count;
 
 use super::exp::decay;
 use super::*;
 use crate::error::LearnError;
-use crate::testing::{for_each_thread_count, message, uniform};
+use crate::testing::{message, uniform};
 
 fn by_pairs(
     test: &ArrayRef2<f64>,

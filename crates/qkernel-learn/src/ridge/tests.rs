@@ -2,12 +2,13 @@ use approx::{assert_abs_diff_eq, assert_relative_eq};
 use ndarray::{Array1, Array2, Axis, array, s};
 use qkernel_data::Split;
 use qkernel_linalg::submatrix;
+use qkernel_runtime::testing::for_each_thread_count;
 use qkernel_spectra::Spectrum;
 use qkernel_theory::LearningCurve;
 
 use super::*;
 use crate::metrics::mean_squared_error;
-use crate::testing::{for_each_thread_count, message, uniform};
+use crate::testing::{message, uniform};
 use crate::{Linear, Precomputed, Rbf};
 
 /// What a fit to the training rows of `split` predicts for its test rows.

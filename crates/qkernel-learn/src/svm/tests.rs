@@ -1,3 +1,4 @@
+use qkernel_runtime::testing::for_each_thread_count;
 use std::sync::Arc;
 use std::sync::atomic::{AtomicUsize, Ordering};
 
@@ -7,7 +8,7 @@ use qkernel_data::Split;
 use qkernel_linalg::submatrix;
 
 use super::*;
-use crate::testing::{clusters, for_each_thread_count, message, uniform};
+use crate::testing::{clusters, message, uniform};
 use crate::{CustomKernel, Linear, Precomputed, Rbf, metrics};
 
 #[test]

@@ -1,12 +1,9 @@
 //! Any input gives a number or a clear error: never a panic or a NaN.
 
-use std::cell::RefCell;
-use std::collections::BTreeMap;
-use std::panic::Location;
-
 use ndarray::{Array1, Array2, arr0, array};
 use num_complex::Complex64;
 use proptest::prelude::*;
+use qkernel_runtime::testing::Successes;
 use qkernel_spectra::*;
 
 use crate::proptest_config;
@@ -36,34 +33,9 @@ fn matrix(size: usize) -> impl Strategy<Value = Array2<f64>> {
     )
 }
 
-/// Counts the successes of each line that calls it, so that refusing everything does not pass.
-#[derive(Default)]
-struct Successes(RefCell<BTreeMap<u32, u32>>);
-
-impl Successes {
-    #[track_caller]
-    fn no_nan<T: std::fmt::Debug>(&self, result: Result<T, SpectraError>) {
-        *self.0.borrow_mut().entry(Location::caller().line()).or_default() +=
-            u32::from(result.is_ok());
-        match result {
-            Ok(value) => assert!(!format!("{value:?}").contains("NaN"), "{value:?}"),
-            Err(error) => assert_ne!(error, SpectraError::NotConverged),
-        }
-    }
-
-    /// Requires that so many `lines` have each succeeded at `least` so often.
-    fn require(self, lines: usize, least: u32) {
-        let counts = self.0.into_inner();
-        assert!(
-            counts.len() == lines && counts.values().all(|&count| count >= least),
-            "{counts:?}"
-        );
-    }
-}
-
 #[test]
 fn matrices() {
-    let tally = Successes::default();
+    let tally = Successes::new(Some(SpectraError::NotConverged));
     proptest!(proptest_config(3000), |(
         (a, b, y) in (0..4usize).prop_flat_map(|n| (matrix(n), matrix(n), prop::collection::vec(number(), n..n + 2))),
         ridge in number(),
@@ -96,7 +68,7 @@ fn matrices() {
 
 #[test]
 fn closed_forms() {
-    let tally = Successes::default();
+    let tally = Successes::new(Some(SpectraError::NotConverged));
     proptest!(proptest_config(3000), |(qubits in size(), stage in size(), bandwidth in number(), x in number(), binary in any::<bool>())| {
         tally.no_nan(RxQubit::new(bandwidth).and_then(|qubit| Ok((qubit.eigenfunctions(x)?, qubit.ln_eigenvalues()))));
         tally.no_nan(RxSpectrum::bandwidth_for_purity(qubits, x));

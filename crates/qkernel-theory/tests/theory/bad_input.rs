@@ -1,13 +1,10 @@
 //! Any input gives a number or a clear error: never a panic or a NaN.
 
-use std::cell::RefCell;
-use std::collections::BTreeMap;
-use std::panic::Location;
-
 use ndarray::{Array1, Array2};
 use proptest::prelude::*;
+use qkernel_runtime::testing::Successes;
 use qkernel_spectra::{Level, Spectrum, Target};
-use qkernel_theory::{LearningCurve, ScalingLaw, StagedCurve, TheoryError};
+use qkernel_theory::{LearningCurve, ScalingLaw, StagedCurve};
 
 use crate::{proptest_config, target};
 
@@ -18,31 +15,9 @@ fn number() -> impl Strategy<Value = f64> {
     prop_oneof![15 => 0.0..3.0, 15 => valid, 1 => invalid]
 }
 
-/// Counts the successes of each line that calls it, so that refusing everything does not pass.
-#[derive(Default)]
-struct Successes(RefCell<BTreeMap<u32, u32>>);
-
-impl Successes {
-    #[track_caller]
-    fn no_nan<T: std::fmt::Debug>(&self, result: Result<T, TheoryError>) {
-        *self.0.borrow_mut().entry(Location::caller().line()).or_default() +=
-            u32::from(result.is_ok());
-        assert!(result.is_err() || !format!("{result:?}").contains("NaN"), "{result:?}");
-    }
-
-    /// Requires that so many `lines` have each succeeded at `least` so often.
-    fn require(self, lines: usize, least: u32) {
-        let counts = self.0.into_inner();
-        assert!(
-            counts.len() == lines && counts.values().all(|&count| count >= least),
-            "{counts:?}"
-        );
-    }
-}
-
 #[test]
 fn the_row_wise_curve() {
-    let tally = Successes::default();
+    let tally = Successes::new(None);
     proptest!(proptest_config(4000), |(
         entries in prop::collection::vec((number(), number(), number()), 1..6),
         [ridge, samples, scale] in [number(), number(), number()]
@@ -62,7 +37,7 @@ fn the_row_wise_curve() {
 
 #[test]
 fn every_entry_point() {
-    let tally = Successes::default();
+    let tally = Successes::new(None);
     proptest!(proptest_config(4000), |(
         levels in prop::collection::vec((number(), number(), number()), 0..4),
         [ridge, noise, samples, outside] in [number(), number(), number(), number()],

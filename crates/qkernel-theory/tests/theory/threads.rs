@@ -2,6 +2,7 @@
 
 use approx::assert_relative_eq;
 use ndarray::{Array1, Array2};
+use qkernel_runtime::testing::for_each_thread_count;
 use qkernel_spectra::{Eigendecomposition, Spectrum};
 use qkernel_theory::LearningCurve;
 
@@ -18,16 +19,9 @@ fn any_number_of_threads_gives_leave_one_out_and_the_same_curve() {
     let inverse = (vectors / &(eigen.eigenvalues() + ridge)).dot(&vectors.t());
     let left_out = (inverse.dot(&y) / inverse.diag()).pow2().mean().unwrap();
 
-    let errors = [1, 3, 8].map(|threads| {
-        let pool = rayon::ThreadPoolBuilder::new().num_threads(threads).build().unwrap();
-        pool.install(|| {
-            let target = Spectrum::of(&gram).unwrap().project(&y).unwrap();
-            LearningCurve::new(&target)
-                .ridge(ridge)
-                .at(&[100, 600, rows - 1])
-                .unwrap()
-                .test_errors()
-        })
+    let errors = for_each_thread_count(|| {
+        let target = Spectrum::of(&gram).unwrap().project(&y).unwrap();
+        LearningCurve::new(&target).ridge(ridge).at(&[100, 600, rows - 1]).unwrap().test_errors()
     });
     for found in &errors {
         assert_relative_eq!(found[2], left_out, max_relative = 1e-8);

@@ -3,7 +3,7 @@
 use ndarray::{array, s};
 
 use super::*;
-use crate::testing::on_every_machine;
+use qkernel_runtime::testing::on_every_machine;
 
 const CLEAN: &str = "a,b,y\n1.5,-2,café\n0.25,3000,tea\n";
 
