@@ -55,6 +55,13 @@ impl<'a> Statevector<'a> {
         estimate::layout(problem, resources, self.example.get().map(|it| &it.1), most_cuts)
     }
 
+    fn all_can_be_sliced(&self) -> bool {
+        let samples = 0..self.problem.samples();
+        let seconds = costs::GATE_SECONDS * self.problem.gates() * samples.len() as f64;
+        let sliceable = |sample| self.sliceable_program(sample).ok_or(());
+        with_threads(operations_in(seconds), |threads| threads.try_map(samples, sliceable).is_ok())
+    }
+
     fn sliceable_program(&self, sample: usize) -> Option<&Program> {
         let empty = || (0..self.problem.samples()).map(|_| OnceLock::new()).collect();
         let program = || Some(Program::of(&*self.problem.circuit(sample).ok()?));
@@ -98,11 +105,7 @@ impl Backend for Statevector<'_> {
 
     /// One sample's circuit stood for all in the estimate, but another's may not allow slices.
     fn confirm(&self, layout: Layout, resources: &Resources) -> Result<Layout> {
-        let samples = 0..self.problem.samples();
-        let seconds = costs::GATE_SECONDS * self.problem.gates() * samples.len() as f64;
-        let sliceable = |sample| self.sliceable_program(sample).ok_or(());
-        let all = |threads: Threads| threads.try_map(samples, sliceable).is_ok();
-        if !layout.sliced_states || with_threads(operations_in(seconds), all) {
+        if !layout.sliced_states || self.all_can_be_sliced() {
             return Ok(layout);
         }
         self.layout(resources, 0)
