@@ -8,11 +8,13 @@ import argparse
 import data_jobs
 import learn_jobs
 import qiskit_checks
+import release_jobs
 import sim_jobs
 import spectra_jobs
 from harness import Comparison
 
 JOBS = sim_jobs.JOBS | qiskit_checks.JOBS | spectra_jobs.JOBS | data_jobs.JOBS | learn_jobs.JOBS
+JOBS |= release_jobs.JOBS
 
 
 def duration(seconds: float) -> str:

@@ -61,16 +61,16 @@ def agreement(ours: ArrayLike, theirs: ArrayLike, within: float) -> float:
 
 
 @functools.cache
-def executable() -> str:
+def executable(tree: Path) -> str:
     """Builds the Rust side with cargo's default release flags."""
     build = ["cargo", "build", "--release", "--bench", "ours", "--message-format", "json"]
-    output = subprocess.run(build, cwd=ROOT, check=True, stdout=subprocess.PIPE, text=True).stdout
+    output = subprocess.run(build, cwd=tree, check=True, stdout=subprocess.PIPE, text=True).stdout
     paths = (json.loads(line).get("executable") for line in output.splitlines())
     return str(next(path for path in paths if path))
 
 
 def ours(
-    area: str, job: str, inputs: Mapping[str, Array], **settings: object
+    area: str, job: str, inputs: Mapping[str, Array], tree: Path = ROOT, **settings: object
 ) -> tuple[float, dict[str, Array]]:
     """Runs `job` of `ours/<area>.rs`, and returns its best time and its output arrays."""
     with tempfile.TemporaryDirectory() as name:
@@ -79,6 +79,6 @@ def ours(
             np.save(folder / f"in-{key}.npy", array)
         settings["repeat_for_seconds"] = REPEAT_FOR_SECONDS
         (folder / "settings.json").write_text(json.dumps(settings))
-        subprocess.run([executable(), area, job, name], check=True)
+        subprocess.run([executable(tree), area, job, name], check=True)
         outputs = {path.stem.removeprefix("out-"): np.load(path) for path in folder.glob("out-*")}
         return float((folder / "seconds").read_text()), outputs

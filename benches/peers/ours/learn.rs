@@ -1,6 +1,7 @@
 use qkernel::data::Split;
 use qkernel::learn::{ClassWeights, Kernel, Precomputed, Rbf, Ridge, ScoreTable, Svm};
-use qkernel::ndarray::{Array1, Array2};
+use qkernel::ndarray::{Array1, Array2, array};
+use qkernel::sim::FeatureMap;
 
 use crate::{Exchange, Result};
 
@@ -23,6 +24,16 @@ pub fn run(job: &str, exchange: &Exchange) -> Result {
             let tuner = Ridge::new().centre_targets(false).tune(&Precomputed).ridges(&penalties()?);
             let tuned = exchange.time(|| tuner.fit(&gram, &y))?;
             output_search(exchange, tuned.table(), &Split::random_folds(y.len(), 5, 0)?)
+        }
+        "svm-tune" | "ridge-tune" => {
+            let (x, y) = (matrix("x")?, labels()?);
+            let map = FeatureMap::iqp(x.ncols());
+            let table = exchange.time(|| match job {
+                "svm-tune" => Svm::new().tune(&map).fit(&x, &y).map(|tuned| tuned.table().clone()),
+                _ => Ridge::new().tune(&map).fit(&x, &y).map(|tuned| tuned.table().clone()),
+            })?;
+            eprintln!("{table}");
+            exchange.output("best", &array![table.best().bandwidth, table.best().score])
         }
         "svm-fit" => {
             let (svm, gram, y) = (svm()?, matrix("gram")?, labels()?);

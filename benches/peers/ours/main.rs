@@ -8,7 +8,7 @@ mod spectra;
 use std::path::PathBuf;
 use std::time::Instant;
 
-use qkernel::ndarray::{Array, ArrayRef, Dimension};
+use qkernel::ndarray::{Array, ArrayRef, Dimension, arr0};
 use serde::de::DeserializeOwned;
 
 type Result<T = ()> = std::result::Result<T, Box<dyn std::error::Error>>;
@@ -73,5 +73,13 @@ fn main() -> Result {
         "sim" => sim::run(job, &exchange),
         "spectra" => spectra::run(job, &exchange),
         _ => Err(format!("unknown area {area}").into()),
-    }
+    }?;
+    exchange.output("peak-mib", &arr0(peak_mib().unwrap_or(f64::NAN)))
+}
+
+/// The most memory that this process has held, where the system is Linux.
+fn peak_mib() -> Option<f64> {
+    let status = std::fs::read_to_string("/proc/self/status").ok()?;
+    let kib = status.split("VmHWM:").nth(1)?.split_whitespace().next()?;
+    Some(kib.parse::<f64>().ok()? / 1024.0)
 }
