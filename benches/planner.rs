@@ -47,10 +47,10 @@ fn main() -> qkernel::Result<()> {
         {
             let (plan, auto) = (map.job(&x).plan()?, seconds(&map.job(&x)));
             let patience = Control::new().time_limit(Duration::from_secs_f64(1.2 * auto + 1e-3));
-            let forced = [Engine::Statevector, Engine::Mps]
+            let forced = [Engine::Statevector, Engine::Graded, Engine::Mps]
                 .map(|engine| seconds(&map.clone().engine(engine).job(&x).control(&patience)));
             let (choice, estimate) =
-                (auto / forced[0].min(forced[1]).min(auto), auto / plan.seconds);
+                (auto / forced.into_iter().fold(auto, f64::min), auto / plan.seconds);
             println!(
                 "| {map} | {rows} | {} | {auto:.2e} | {choice:.2} | {estimate:.2} |",
                 plan.engine
@@ -61,7 +61,7 @@ fn main() -> qkernel::Result<()> {
     }
     for (name, ratios, target) in [
         ("The choice's time over the best", choices, 1.5),
-        ("The estimate's factor", estimates, 3.0),
+        ("The estimate's factor", estimates, 2.0),
     ] {
         let (worst, over) = (
             ratios.iter().copied().fold(0.0, f64::max),

@@ -1,5 +1,7 @@
 //! The `gram` example under `mpirun`, on this machine.
 
+use qkernel::prelude::{Engine, FeatureMap};
+
 use super::gram::{JOBS, assert_same, data, gram, take_result};
 use super::*;
 
@@ -30,6 +32,18 @@ fn one_two_and_three_ranks_agree() {
             take_result(&folder)
         });
         results[1..].iter().for_each(|result| assert_same(result, &results[0], flags));
+    }
+}
+
+#[test]
+fn graded_amplitudes_keep_their_bound_on_any_number_of_ranks() {
+    let (folder, x) = data(150, 15);
+    let exact = FeatureMap::iqp(15).bandwidth(0.05).engine(Engine::Statevector).gram(&x).unwrap();
+    for ranks in [1, 2, 3] {
+        let flags =
+            format!("--map iqp --bandwidth 0.05 --engine graded --checkpoint saved-{ranks}");
+        succeeds(&mut mpirun(&[(ranks, &gram(&folder, &flags))]));
+        assert!(take_result(&folder).abs_diff_eq(&exact, 1e-9));
     }
 }
 

@@ -142,6 +142,11 @@ fn gram_matrices_on_the_statevector_engine() {
 }
 
 #[test]
+fn gram_matrices_on_the_graded_engine() {
+    check_grams(Engine::Graded, &InstructionSet::available(), |qubits, _| qubits <= 13);
+}
+
+#[test]
 fn gram_matrices_on_the_matrix_product_engine() {
     check_grams(Engine::Mps, &InstructionSet::available(), |qubits, heaviest| {
         qubits <= 13 || heaviest < 0.5

@@ -149,8 +149,11 @@ fn nonsense_gives_an_error_or_a_finite_answer() {
             FeatureMap::haar,
             FeatureMap::qiskit_zz,
         ];
-        let map = families.choose(random).unwrap()(features)
-            .engine(*[Engine::Auto, Engine::Statevector, Engine::Mps].choose(random).unwrap());
+        let map = families.choose(random).unwrap()(features).engine(
+            *[Engine::Auto, Engine::Statevector, Engine::Mps, Engine::Graded]
+                .choose(random)
+                .unwrap(),
+        );
         let map = match random.random_range(0..10) {
             0 => map.bandwidth(a),
             1 => map.tolerance(a),

@@ -22,7 +22,7 @@ fn results_file(folder: &Path) -> Option<PathBuf> {
 }
 
 /// Runs `job` slowly, so that a save falls due, and cancels it after the first.
-fn interrupt(job: &Job, folder: &Path) {
+pub fn interrupt(job: &Job, folder: &Path) {
     let (button, watched, waited) = (Control::new(), folder.to_owned(), AtomicBool::new(false));
     let control = button.clone().on_progress(move |_| {
         if !waited.swap(true, Ordering::Relaxed) {

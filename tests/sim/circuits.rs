@@ -47,7 +47,7 @@ fn all_pairs_as_one_gate_are_all_pairs_one_by_one() {
     // The largest rows are too strongly coupled for the sweep of matrix-product states.
     for scale in [0.1, 1.0, 8.0, 30.0] {
         let x = scale * rows(4, 5, 1);
-        for engine in [Engine::Statevector, Engine::Mps] {
+        for engine in [Engine::Statevector, Engine::Mps, Engine::Graded] {
             let gram = whole.clone().engine(engine).gram(&x).unwrap();
             assert_within(&gram, &plain_block(&apart, &x, &x), gram.error_bound(), scale);
         }

@@ -44,7 +44,7 @@ fn the_error_never_exceeds_the_bound_nor_the_bound_the_tolerance() {
             0.0,
             &map,
         );
-        for engine in [Engine::Mps, Engine::Statevector, Engine::Auto] {
+        for engine in [Engine::Mps, Engine::Graded, Engine::Statevector, Engine::Auto] {
             let map = map.clone().engine(engine).tolerance(tolerance);
             let (gram, block) =
                 (map.gram(&x).unwrap(), map.block(&x.slice(s![1.., ..]), &x).unwrap());
@@ -160,7 +160,8 @@ fn the_planner_takes_the_engine_that_is_far_cheaper() {
     let engine = |map: FeatureMap| map.job(&rows(200, map.features(), 5)).plan().unwrap().engine;
     assert_eq!(engine(FeatureMap::iqp(6)), Engine::Statevector);
     assert_eq!(engine(FeatureMap::iqp(16)), Engine::Statevector);
-    assert_eq!(engine(FeatureMap::iqp(22).bandwidth(0.01)), Engine::Mps);
+    assert_eq!(engine(FeatureMap::iqp(20).bandwidth(0.02)), Engine::Graded);
+    assert_eq!(engine(FeatureMap::iqp(60).bandwidth(0.01)), Engine::Mps);
     assert_eq!(engine(FeatureMap::evo(22)), Engine::Mps);
 }
 

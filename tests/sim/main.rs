@@ -4,6 +4,7 @@ mod bad_input;
 mod checkpoints;
 mod circuits;
 mod engines;
+mod graded;
 mod jobs;
 mod maps;
 mod noise;

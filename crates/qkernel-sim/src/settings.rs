@@ -27,6 +27,9 @@ pub enum Engine {
     Statevector,
     /// Matrix-product states, for little entanglement at any width.
     Mps,
+    /// Matrix-product states, compared by their largest amplitudes. It is for the fidelity kernel
+    /// of states that are all near one product state.
+    Graded,
 }
 
 impl fmt::Display for Engine {
@@ -36,6 +39,7 @@ impl fmt::Display for Engine {
             Self::ClosedForm => "closed-form",
             Self::Statevector => "statevector",
             Self::Mps => "mps",
+            Self::Graded => "graded",
         })
     }
 }

@@ -29,6 +29,7 @@ enum EngineName {
     Auto,
     Statevector,
     Mps,
+    Graded,
 }
 
 /// Computes a quantum kernel between the rows of X and the rows of Y, or of X itself.
@@ -82,6 +83,7 @@ impl Arguments {
             EngineName::Auto => Engine::Auto,
             EngineName::Statevector => Engine::Statevector,
             EngineName::Mps => Engine::Mps,
+            EngineName::Graded => Engine::Graded,
         });
         if let Some(steps) = self.steps {
             map = map.steps(steps);

@@ -3,6 +3,7 @@
 mod closed_form;
 pub(crate) mod interface;
 mod mps;
+mod panels;
 pub(crate) mod statevector;
 mod vectors;
 
@@ -15,5 +16,6 @@ type Constructor = for<'a> fn(&'a Problem) -> Box<dyn Backend + 'a>;
 pub(crate) const ALL: &[Constructor] = &[
     |problem| Box::new(closed_form::ClosedForm::new(problem)),
     |problem| Box::new(statevector::Statevector::new(problem)),
-    |problem| Box::new(mps::MatrixProduct { problem }),
+    |problem| Box::new(mps::Graded::new(problem)),
+    |problem| Box::new(mps::MatrixProduct::new(problem)),
 ];

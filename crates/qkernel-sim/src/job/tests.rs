@@ -112,3 +112,19 @@ fn if_no_engine_can_finish_every_rank_hears_why_the_first_failed() {
         assert!(message.contains("matrix-product") && message.contains("row 7 of x"), "{message}");
     }
 }
+
+#[test]
+fn ranks_share_graded_amplitudes_within_the_bound() {
+    let value =
+        |(i, j): (usize, usize)| ((i * i + 7 * j * i) as f64).sin() * (1.0 + 3.0 / (1 + i) as f64);
+    let x = Array2::from_shape_fn((75, 15), value);
+    for tolerance in [1e-9, 1e-4] {
+        let map = FeatureMap::iqp(15).bandwidth(0.05);
+        let exact = map.clone().engine(Engine::Statevector).gram(&x).unwrap();
+        let job = map.engine(Engine::Graded).tolerance(tolerance).job(&x);
+        for gram in on_every_rank(&job).map(Result::unwrap) {
+            assert!(gram.error_bound() <= tolerance);
+            assert!(gram.abs_diff_eq(&exact, gram.error_bound()));
+        }
+    }
+}

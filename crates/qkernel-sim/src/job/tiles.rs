@@ -2,7 +2,7 @@
 
 use std::ops::Range;
 
-use crate::engine::interface::{Layout, Lifetime, Partition, evenly};
+use crate::engine::interface::{Layout, Partition, evenly};
 
 /// Smaller tiles multiply more slowly, so a job with this many slices, and this share of the tiles
 /// that it wants, is not cut further.
@@ -38,10 +38,10 @@ impl Tile {
     }
 }
 
-/// Shrinks the tiles until there are about `wanted`, if that costs no further preparations.
+/// Shrinks the tiles until there are about `wanted`, unless the engine has set their size.
 pub(super) fn refine(layout: &mut Layout, pairs: f64, wanted: usize) {
     let enough = wanted.min(FAIR_SLICES.max((FAIR_SHARE * wanted as f64) as usize));
-    if layout.lifetime != Lifetime::Tile && layout.slices < enough {
+    if layout.has_one_tile() && layout.slices < enough {
         let samples = (pairs * layout.slices as f64 / wanted as f64).sqrt();
         let side = (samples / layout.batch_size as f64).ceil() as usize;
         (layout.tile_rows, layout.tile_columns) = (side, side);

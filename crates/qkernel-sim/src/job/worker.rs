@@ -133,7 +133,7 @@ impl<'a> Worker<'a> {
         let output = Output::new(self.problem, &mut entries.planes);
         let parts = tile.cut(self.layout.thread_tile, self.layout.thread_tile);
         let parts: Vec<_> = parts.map(|part| (part, Cursor::default())).collect();
-        let compare = |(part, cursor): &(Tile, Cursor)| {
+        let compare = |(part, cursor): &(Tile, Cursor), threads| {
             let [rows, columns] =
                 [&part.rows, &part.columns].map(|it| self.partition.samples(it.clone()));
             self.engine.compare(&Comparison {
@@ -145,14 +145,18 @@ impl<'a> Worker<'a> {
                 layout: &self.layout,
                 output: &output,
                 task,
+                threads,
                 seconds: self.comparing_seconds(part),
             })
         };
         with_threads(operations_in(self.comparing_seconds(tile)), |threads| {
+            if self.engine.shares_tiles() {
+                return parts.iter().try_for_each(|part| compare(part, threads));
+            }
             // Threads that find no fresh part join those still under way, if the engine allows it.
             let sharers = self.engine.threads_per_tile(&self.layout).clamp(1, threads.count());
             let queue = (0..sharers).flat_map(|_| parts.iter().rev());
-            threads.try_for_each_with(queue, || (), |(), part| compare(part))
+            threads.try_for_each_with(queue, || (), |(), part| compare(part, Threads::ONE))
         })
     }
 

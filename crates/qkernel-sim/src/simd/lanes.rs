@@ -6,7 +6,8 @@ use bytemuck::{Pod, Zeroable};
 use num_complex::Complex64;
 use pulp::Simd;
 
-use super::wide::Wide;
+use super::unrolled;
+use super::wide::{Wide, transpose};
 
 /// Fixed on every processor, so that stored and exchanged states do not depend on it.
 pub(crate) const LANES: usize = 8;
@@ -105,6 +106,26 @@ pub(crate) fn normalise<S: Simd>(simd: S, values: &mut [Lanes]) {
         let unscaled = std::mem::replace(value, Lanes::ZERO);
         value.add_scaled(&scales, &unscaled);
     }
+}
+
+/// Lane j of entry i of the result is lane i of entry j.
+#[inline(always)]
+pub(crate) fn transpose_lanes<S: Simd>(simd: S, entries: [&Lanes; LANES]) -> [Lanes; LANES] {
+    let mut result = [Lanes::ZERO; LANES];
+    for from in 0..parts::<S>() {
+        for to in 0..parts::<S>() {
+            let [mut re, mut im] = [[simd.splat_f64s(0.0); LANES]; 2];
+            unrolled!(many k < LANES, if k < S::F64_LANES {
+                Wide { re: re[k], im: im[k], .. } = entries[from * S::F64_LANES + k].load(simd, to);
+            });
+            transpose::<S>(&mut re);
+            transpose::<S>(&mut im);
+            unrolled!(many k < LANES, if k < S::F64_LANES {
+                result[to * S::F64_LANES + k].store(from, Wide { simd, re: re[k], im: im[k] });
+            });
+        }
+    }
+    result
 }
 
 /// The row-major tensor with the dimensions `[a, z, b]`, with its indices in the opposite order.

@@ -4,9 +4,10 @@ mod lanes;
 mod wide;
 
 pub(crate) use lanes::{
-    LANES, Lanes, Operand, Reals, normalise, norms_squared, part_of, parts, transposed,
+    LANES, Lanes, Operand, Reals, normalise, norms_squared, part_of, parts, transpose_lanes,
+    transposed,
 };
-pub(crate) use wide::{Wide, flip, from_lanes};
+pub(crate) use wide::{Wide, flip, from_lanes, transpose};
 
 /// `for $index in 0..$count`, written out, for a constant count of at most 4, or of at most 8 with
 /// `many` before it.

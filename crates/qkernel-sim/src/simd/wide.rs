@@ -5,6 +5,8 @@ use std::ops::Mul;
 use num_complex::Complex64;
 use pulp::Simd;
 
+use super::unrolled;
+
 /// Exchanges each lane with the one whose index differs by the bits of `mask`, a constant.
 #[inline(always)]
 pub(crate) fn flip<S: Simd>(vector: S::f64s, mask: usize) -> S::f64s {
@@ -19,6 +21,21 @@ pub(crate) fn from_lanes<S: Simd>(lane: impl Fn(usize) -> f64) -> S::f64s {
         *value = lane(index);
     }
     vector[0]
+}
+
+/// Transposes the square of the first vectors, as many as each has lanes.
+#[inline(always)]
+pub(crate) fn transpose<S: Simd>(vectors: &mut [S::f64s; 8]) {
+    unrolled!(stage < 3, {
+        let bit = 1 << stage;
+        unrolled!(many low < 8, if low & bit == 0 && (low | bit) < S::F64_LANES {
+            let pair = [vectors[low], vectors[low | bit]];
+            let from: &[f64] = bytemuck::cast_slice(&pair);
+            let pick = |lane: usize, half| from[(lane & bit) / bit * S::F64_LANES + (lane & !bit | half)];
+            vectors[low] = from_lanes::<S>(|lane| pick(lane, 0));
+            vectors[low | bit] = from_lanes::<S>(|lane| pick(lane, bit));
+        });
+    });
 }
 
 /// A vector of complex numbers, with real and imaginary parts in separate registers.

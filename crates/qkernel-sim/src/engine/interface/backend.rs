@@ -55,6 +55,11 @@ pub(crate) trait Backend: Sync {
         false
     }
 
+    /// Whether the parts of a tile are better compared one after another, each by all threads.
+    fn shares_tiles(&self) -> bool {
+        false
+    }
+
     /// How many threads can work on one tile, taking its amplitudes from one cursor.
     fn threads_per_tile(&self, _: &Layout) -> usize {
         1

@@ -3,7 +3,7 @@
 use std::ops::Range;
 use std::sync::atomic::{AtomicUsize, Ordering};
 
-use qkernel_runtime::Task;
+use qkernel_runtime::{Task, Threads};
 
 use super::batch::Batch;
 use super::layout::Layout;
@@ -11,7 +11,7 @@ use super::output::{Output, Samples};
 use crate::error::Result;
 use crate::simd::{LANES, Reals};
 
-/// What one thread computes at a time: batches against batches, over one slice.
+/// What is computed at a time: batches against batches, over one slice.
 pub(crate) struct Comparison<'a, 'o> {
     pub rows: &'a [&'a Batch],
     pub columns: &'a [&'a Batch],
@@ -21,6 +21,7 @@ pub(crate) struct Comparison<'a, 'o> {
     pub layout: &'a Layout,
     pub output: &'a Output<'o>,
     pub task: &'a Task,
+    pub threads: Threads,
     /// The tile's estimated time, which is its share of the progress.
     pub seconds: f64,
 }

@@ -10,6 +10,8 @@ use crate::settings::Engine;
 /// Work that is shorter than starting threads is done on one.
 const STARTING_THREADS_SECONDS: f64 = 2e-4;
 
+const UNLIMITED: usize = u32::MAX as usize;
+
 /// A checkpoint stores this and its digest, so that a rerun has the same tiles. The stored names
 /// and their order are therefore part of the format.
 #[derive(Clone, Debug, Serialize, Deserialize)]
@@ -95,7 +97,6 @@ impl Layout {
         thread_tile: usize,
         estimate: Estimate,
     ) -> Self {
-        const UNLIMITED: usize = u32::MAX as usize;
         Self {
             engine,
             precision: Precision::Double,
@@ -109,6 +110,11 @@ impl Layout {
             thread_tile,
             estimate,
         }
+    }
+
+    /// Whether the engine has left the size of the tiles open.
+    pub fn has_one_tile(&self) -> bool {
+        self.tile_rows == UNLIMITED
     }
 
     /// Into how many parts each state is cut to be prepared.

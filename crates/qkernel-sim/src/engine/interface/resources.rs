@@ -40,6 +40,12 @@ impl Resources {
         usual.max((seconds / LONGEST_TILE_SECONDS).min(MOST_TILES)) as usize
     }
 
+    /// The fewest tiles that give each rank one, and that lose no more than they may in a crash.
+    pub fn least_tiles(&self, total_seconds: f64) -> usize {
+        let for_crashes = total_seconds / self.threads as f64 / LONGEST_TILE_SECONDS;
+        if self.many_tiles { self.ranks.max(for_crashes.min(MOST_TILES) as usize) } else { 1 }
+    }
+
     /// Refuses `needed` bytes for `what` if they exceed the budget.
     pub fn ensure(&self, needed: f64, what: impl ToString, advice: &'static str) -> Result<()> {
         if needed <= self.bytes {

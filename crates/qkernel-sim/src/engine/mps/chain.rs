@@ -8,6 +8,7 @@ use std::array::from_fn;
 use qkernel_runtime::{Bytes, OutOfMemory, vectorised};
 
 use super::costs::*;
+use super::coupling::Coupling;
 use super::multiply::Product;
 use super::split::{Split, split};
 use crate::error::{Result, SimError};
@@ -36,6 +37,13 @@ pub(super) struct Limits<'a> {
     pub watch: &'a (dyn Fn(f64, f64) -> Result<()> + Sync),
 }
 
+impl<'a> Limits<'a> {
+    /// No limit but `watch`.
+    pub fn only(watch: &'a (dyn Fn(f64, f64) -> Result<()> + Sync)) -> Self {
+        Self { bytes: f64::INFINITY, work: f64::INFINITY, watch }
+    }
+}
+
 /// A row-major tensor: left bond, the qubit's value, right bond.
 #[derive(Default)]
 pub(super) struct Site {
@@ -52,6 +60,8 @@ pub(super) struct Chain<'a> {
     /// compression. The tensors have the largest of them.
     pub(super) ranks: Vec<[usize; LANES]>,
     pub(super) errors: Reals,
+    /// What is still to be applied to make the states of the circuits.
+    pub(super) deferred: Option<Coupling>,
     /// The share of the circuit that will be done after the current truncation.
     pub(super) progress: f64,
     pub(super) steps_ahead: usize,
@@ -69,6 +79,7 @@ impl<'a> Chain<'a> {
             centre: 0,
             ranks,
             errors: [0.0; LANES],
+            deferred: None,
             progress: 1.0,
             steps_ahead: 0,
             limits,

@@ -7,7 +7,7 @@ use qkernel_runtime::{Control, with_threads};
 use super::chain::{ADVICE, Limits, entangled};
 use super::costs::*;
 use super::overlap::Chains;
-use super::{batching, prepare};
+use super::{MatrixProduct, batching, prepare};
 use crate::engine::interface::{
     Batch, Estimate, Layout, Partition, Problem, Proposal, Resources, operations_in,
 };
@@ -42,12 +42,14 @@ pub(super) fn ensure_fits(bytes: f64, resources: &Resources) -> Result<()> {
     resources.ensure(bytes, "meeting the tolerance with matrix-product states", ADVICE)
 }
 
-/// Fails once it is clear that the job would take longer than `to_beat` seconds.
+/// Fails once it is clear that the job would take longer than `to_beat` seconds. `layout` says how
+/// the job would go if all states were like the probes.
 pub(super) fn propose(
-    problem: &Problem,
+    &MatrixProduct { problem, form }: &MatrixProduct,
     resources: &Resources,
     to_beat: f64,
     control: &Control,
+    layout: &dyn Fn(&Probed) -> Result<Layout>,
 ) -> Result<Proposal> {
     let workers = (resources.threads * resources.ranks) as f64;
     let rounds = |batches: usize| (batches as f64 / workers).max(1.0);
@@ -59,7 +61,7 @@ pub(super) fn propose(
     let batches =
         Partition::default().extended(problem, |side, into| batching::deal(problem, side, into));
     let bytes = prepare::workspace_limit(problem, resources);
-    let forced = problem.map.settings.engine == Engine::Mps;
+    let forced = problem.map.settings.engine != Engine::Auto;
     let work = if forced { MOST_WORK } else { MOST_UNFORCED_WORK };
     // The first probe to fail ends the others.
     let failure = OnceLock::<SimError>::new();
@@ -74,7 +76,7 @@ pub(super) fn propose(
             Ok(control.check()?)
         };
         let limits = Limits { bytes, work, watch: &watch };
-        let (batch, work) = prepare::batch(problem, batches.members(index), limits)
+        let (batch, work) = prepare::batch(problem, batches.members(index), form, limits)
             .map_err(|error| failure.get_or_init(|| error).clone())?;
         let seconds = problem.seconds_for(work);
         Ok::<_, SimError>(Probe { index, stands_for: stands_for as f64, seconds, batch })
@@ -91,7 +93,7 @@ pub(super) fn propose(
         probes.extend(with_threads(operations, |threads| {
             threads.try_map(stage.iter().rev(), probe)
         })?);
-        let layout = extrapolate(problem, resources, &probes, batches.len());
+        let layout = layout(&Probed::new(problem, resources, &probes, batches.len()))?;
         ensure_fits(layout.estimate.bytes, resources)?;
         // The probes are paid for either way.
         let seconds = layout.estimate.seconds(resources) - layout.estimate.serial_seconds;
@@ -140,44 +142,64 @@ fn picks(problem: &Problem, batches: &Partition) -> Vec<Pick> {
     cuts.windows(2).filter(|cut| cut[0] < cut[1]).map(pick).collect()
 }
 
-/// The layout, as if the probes stood for all `batches`.
-fn extrapolate(
-    problem: &Problem,
-    resources: &Resources,
-    probes: &[Probe],
-    batches: usize,
-) -> Layout {
-    let covered: f64 = probes.iter().map(|probe| probe.stands_for).sum();
-    let mean = |of: &dyn Fn(&Probe) -> f64| {
-        probes.iter().map(|probe| probe.stands_for * of(probe)).sum::<f64>() / covered
-    };
-    let most = |of: &dyn Fn(&Probe) -> f64| probes.iter().map(of).fold(0.0, f64::max);
-    let bytes = |probe: &Probe| probe.batch.bytes();
-    let unprobed = |probe: &Probe| probe.seconds * (1.0 - probe.stands_for.recip());
-    let preparing_seconds = batches as f64 * mean(&unprobed);
-    let each = LANES as f64 * problem.circuit_bytes() + WORKSPACE_FACTOR * most(&bytes);
-    let workspace = resources.threads.min(batches) as f64 * each;
-    let mut layout = if let Some(vectors) = Vectors::of_reduced_states(problem) {
-        vectors.layout(problem, Engine::Mps, preparing_seconds, workspace)
-    } else {
-        let work = mean(&|a| mean(&|b| Chains::of(&a.batch).work_with(Chains::of(&b.batch))));
-        // A batch's own pairs are computed both ways.
-        let twice = if problem.symmetric { problem.samples() * (LANES - 1) } else { 0 };
-        let pairs = problem.pairs() + twice as f64 / 2.0;
-        let batch_bytes = batches as f64 * mean(&bytes);
+/// What the probes show of all the batches.
+pub(super) struct Probed<'a> {
+    /// Each with the share of the samples that it stands for.
+    pub batches: Vec<(&'a Batch, f64)>,
+    count: usize,
+    /// It lacks the time to compare the states.
+    pub estimate: Estimate,
+    workspace: f64,
+}
+
+impl<'a> Probed<'a> {
+    fn new(problem: &Problem, resources: &Resources, probes: &'a [Probe], count: usize) -> Self {
+        let covered: f64 = probes.iter().map(|probe| probe.stands_for).sum();
+        let total = |of: &dyn Fn(&Probe) -> f64| {
+            probes.iter().map(|probe| probe.stands_for * of(probe)).sum::<f64>() * count as f64
+                / covered
+        };
+        let most = |of: &dyn Fn(&Probe) -> f64| probes.iter().map(of).fold(0.0, f64::max);
+        let bytes = |probe: &Probe| probe.batch.bytes();
+        let each = LANES as f64 * problem.circuit_bytes() + WORKSPACE_FACTOR * most(&bytes);
+        let workspace = resources.threads.min(count) as f64 * each;
+        let shared =
+            probes.iter().map(|probe| probe.seconds).sum::<f64>() / resources.threads as f64;
         let estimate = Estimate {
             preparations: problem.samples() as f64,
-            preparing_seconds,
-            comparing_seconds: pairs * (problem.seconds_for(work) + ENTRY_SECONDS),
-            serial_seconds: 0.0,
-            batch_bytes,
-            bytes: problem.base_bytes(1) + batch_bytes + workspace,
+            preparing_seconds: total(&|probe| probe.seconds * (1.0 - probe.stands_for.recip())),
+            comparing_seconds: 0.0,
+            serial_seconds: most(&|probe| probe.seconds).max(shared),
+            batch_bytes: total(&bytes),
+            bytes: problem.base_bytes(1) + total(&bytes) + workspace,
         };
-        let side = ((TILE_COLUMNS_BYTES / mean(&bytes)) as usize).clamp(TILE_SIDES.0, TILE_SIDES.1);
-        let side = side.min(batches.div_ceil(TILES_PER_THREAD * resources.threads));
+        let batches =
+            probes.iter().map(|probe| (&probe.batch, probe.stands_for / covered)).collect();
+        Self { batches, count, estimate, workspace }
+    }
+
+    /// The time that one thread would take to contract all pairs of such chains.
+    pub fn contracting_seconds(&self, problem: &Problem) -> f64 {
+        let mean = |of: &dyn Fn(Chains) -> f64| -> f64 {
+            self.batches.iter().map(|&(batch, share)| share * of(Chains::of(batch))).sum()
+        };
+        let work = mean(&|a| mean(&|b| a.work_with(b)));
+        // A batch's own pairs are computed both ways.
+        let twice = if problem.symmetric { problem.samples() * (LANES - 1) } else { 0 };
+        (problem.pairs() + twice as f64 / 2.0) * (problem.seconds_for(work) + ENTRY_SECONDS)
+    }
+
+    pub fn contracting_layout(&self, problem: &Problem, resources: &Resources) -> Layout {
+        let Estimate { preparing_seconds, serial_seconds, batch_bytes, .. } = self.estimate;
+        if let Some(vectors) = Vectors::of_reduced_states(problem) {
+            let layout = vectors.layout(problem, Engine::Mps, preparing_seconds, self.workspace);
+            return Layout { estimate: Estimate { serial_seconds, ..layout.estimate }, ..layout };
+        }
+        let estimate =
+            Estimate { comparing_seconds: self.contracting_seconds(problem), ..self.estimate };
+        let side = (TILE_COLUMNS_BYTES * self.count as f64 / batch_bytes) as usize;
+        let side = side.clamp(TILE_SIDES.0, TILE_SIDES.1);
+        let side = side.min(self.count.div_ceil(TILES_PER_THREAD * resources.threads));
         Layout::in_memory(Engine::Mps, LANES, side, estimate)
-    };
-    let shared = probes.iter().map(|probe| probe.seconds).sum::<f64>() / resources.threads as f64;
-    layout.estimate.serial_seconds = most(&|probe| probe.seconds).max(shared);
-    layout
+    }
 }

@@ -3,8 +3,8 @@
 use std::array::from_fn;
 use std::ops::Range;
 
-use super::all_pairs::Coupling;
 use super::chain::{Chain, Limits};
+use super::coupling::Coupling;
 use crate::circuit::matrix::{Square, product, reversed};
 use crate::circuit::{Action, Circuit, Gate, Kind, pairs};
 use crate::error::Result;
@@ -40,12 +40,19 @@ impl Allowance {
 
 impl<'a> Chain<'a> {
     /// The states of up to eight valid circuits with the same gates on the same qubits, each within
-    /// the angle `allowed` of exact. The centre ends on the first site.
-    pub fn prepare(circuits: &[&Circuit], allowed: f64, limits: Limits<'a>) -> Result<Self> {
+    /// the angle `allowed` of exact. The centre ends on the first site. With `defer`, a sweep that
+    /// would end the circuit is left as the chain's deferred coupling.
+    pub fn prepare(
+        circuits: &[&Circuit],
+        allowed: f64,
+        defer: bool,
+        limits: Limits<'a>,
+    ) -> Result<Self> {
         let qubits = circuits[0].qubits();
         let gate =
             |lane: usize, index: usize| &circuits[lane.min(circuits.len() - 1)].gates()[index];
-        let steps = steps(circuits[0], gate);
+        let mut steps = steps(circuits[0], gate);
+        let last = steps.pop_if(|step| defer && matches!(step, Step::Sweep(_)));
         let rzz = |lane: usize, index: usize, pair| match gate(lane, index).action() {
             Action::AllPairs(all, theta) => Gate::rzz(all.rzz(theta, pair)),
             _ => unreachable!("the circuits have one shape"),
@@ -107,6 +114,9 @@ impl<'a> Chain<'a> {
             }
         }
         chain.compress(chain.errors.map(|spent| (allowed - spent).max(0.0)))?;
+        if let Some(Step::Sweep(coupling)) = last {
+            chain.deferred = Some(*coupling);
+        }
         Ok(chain)
     }
 }

@@ -5,8 +5,10 @@ mod batching;
 mod chain;
 mod chebyshev;
 mod costs;
+mod coupling;
 mod estimate;
 mod evolve;
+mod graded;
 mod multiply;
 mod overlap;
 mod prepare;
@@ -18,7 +20,10 @@ use std::cell::OnceCell;
 use std::ops::Range;
 
 use chain::Limits;
+use estimate::Probed;
+pub(super) use graded::Graded;
 use overlap::{Chains, Contraction};
+use prepare::Form;
 use qkernel_runtime::{Buffer, Control};
 
 use super::interface::{
@@ -30,7 +35,14 @@ use crate::map::{Family, Measure};
 use crate::settings::Engine;
 
 pub(super) struct MatrixProduct<'a> {
-    pub problem: &'a Problem<'a>,
+    problem: &'a Problem<'a>,
+    form: Form,
+}
+
+impl<'a> MatrixProduct<'a> {
+    pub fn new(problem: &'a Problem) -> Self {
+        Self { problem, form: Form::WHOLE }
+    }
 }
 
 impl Backend for MatrixProduct<'_> {
@@ -52,7 +64,8 @@ impl Backend for MatrixProduct<'_> {
     }
 
     fn estimate(&self, resources: &Resources, to_beat: f64, control: &Control) -> Result<Proposal> {
-        estimate::propose(self.problem, resources, to_beat, control)
+        let layout = |probed: &Probed| Ok(probed.contracting_layout(self.problem, resources));
+        estimate::propose(self, resources, to_beat, control, &layout)
     }
 
     fn prepare(&self, preparation: &Preparation, _: Buffer) -> Result<Batch> {
@@ -64,7 +77,7 @@ impl Backend for MatrixProduct<'_> {
         };
         let bytes = prepare::workspace_limit(self.problem, preparation.resources);
         let limits = Limits { bytes, work: costs::MOST_WORK, watch: &watch };
-        Ok(prepare::batch(self.problem, preparation.samples, limits)?.0)
+        Ok(prepare::batch(self.problem, preparation.samples, self.form, limits)?.0)
     }
 
     fn compare(&self, tile: &Comparison) -> Result<()> {

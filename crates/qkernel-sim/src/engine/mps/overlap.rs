@@ -4,8 +4,9 @@ use num_complex::Complex64;
 use pulp::Simd;
 use qkernel_runtime::{Buffer, vectorised};
 
-use super::chain::Chain;
+use super::chain::{Chain, Limits, Site};
 use super::costs::{OVERLAP_PRODUCT_WORK, SHORT_SITE_WORK, SITE_WORK};
+use super::coupling::Coupling;
 use super::multiply::Product;
 use crate::engine::interface::{Batch, Header};
 use crate::error::Result;
@@ -29,7 +30,10 @@ impl Chain<'_> {
         let shape = bonds.iter().copied().chain(own).map(|rank| rank as u32).collect();
 
         let len: usize = bonds.windows(2).map(|pair| 2 * pair[0] * pair[1]).sum();
-        let mut values = Buffer::zeros(len * 2 * LANES)?;
+        let deferred = self.deferred.iter().flat_map(|Coupling { weights, signs }| {
+            weights.iter().map(|&weights| Lanes { re: weights, im: *signs })
+        });
+        let mut values = Buffer::zeros((len + deferred.clone().count()) * 2 * LANES)?;
         let mut rest: &mut [Lanes] = bytemuck::cast_slice_mut(&mut values);
         for (site, bond) in self.sites.iter().zip(bonds.windows(2)) {
             for (to, from) in
@@ -39,14 +43,16 @@ impl Chain<'_> {
             }
             rest = &mut rest[2 * bond[0] * bond[1]..];
         }
+        rest.iter_mut().zip(deferred).for_each(|(entry, qubit)| *entry = qubit);
         Ok(Batch { header: Header { samples, shape, error: self.error() }, values })
     }
 }
 
 /// Up to eight states. `shape` holds the bonds of the tensors, and then each sample's own.
+/// After the tensors, `values` may hold each qubit's weight and the sign of a deferred coupling.
 #[derive(Clone, Copy)]
 pub(super) struct Chains<'a> {
-    samples: usize,
+    pub samples: usize,
     shape: &'a [u32],
     values: &'a [Lanes],
 }
@@ -72,6 +78,55 @@ impl<'a> Chains<'a> {
         &self.shape[which * len..][..len]
     }
 
+    pub fn qubits(self) -> usize {
+        self.bonds(0).len() - 1
+    }
+
+    /// The tensors' bond before `qubit`.
+    pub fn bond(self, qubit: usize) -> usize {
+        self.bonds(0)[qubit] as usize
+    }
+
+    /// Each sample's own bond before `qubit`.
+    pub fn ranks(self, qubit: usize) -> impl Iterator<Item = usize> {
+        (0..self.samples).map(move |lane| self.bonds(1 + lane)[qubit] as usize)
+    }
+
+    /// The left bond, the right bond and the tensor of each qubit.
+    pub fn sites(self) -> impl Iterator<Item = (usize, usize, &'a [Lanes])> {
+        let mut rest = self.values;
+        site_bonds(self.bonds(0)).map(move |(left, right)| {
+            (left, right, rest.split_off(..2 * left * right).expect("the bonds are the tensors'"))
+        })
+    }
+
+    pub fn has_deferred(self) -> bool {
+        !self.after_sites().is_empty()
+    }
+
+    /// The deferred coupling, whose weights are 0 if there is none.
+    pub fn deferred(self) -> Coupling {
+        let entry = |qubit: usize| self.after_sites().get(qubit).copied().unwrap_or(Lanes::ZERO);
+        Coupling {
+            weights: (0..self.qubits()).map(|qubit| entry(qubit).re).collect(),
+            signs: entry(0).im,
+        }
+    }
+
+    fn after_sites(self) -> &'a [Lanes] {
+        &self.values[self.sites().map(|(.., tensor)| tensor.len()).sum()..]
+    }
+
+    /// The chain of the first `qubits`, with its centre on the first.
+    pub fn unpack<'l>(self, qubits: usize, limits: Limits<'l>) -> Chain<'l> {
+        let mut chain = Chain::zero_state(qubits, limits);
+        for (qubit, (left, right, values)) in self.sites().take(qubits).enumerate() {
+            let left = if qubit == 0 { 1 } else { left };
+            chain.replace(qubit, Site { left, right, values: values[..2 * left * right].to_vec() });
+        }
+        chain
+    }
+
     /// The common bond of a padded chain.
     fn short_bond(self) -> Option<u32> {
         let bonds = self.bonds(0);
@@ -86,16 +141,15 @@ impl<'a> Chains<'a> {
                 values: Vec::with_capacity(site_bonds(bonds).map(|(a, b)| 2 * a * b).sum()),
             }
         };
-        let (mut bras, mut rest) = (Vec::from_iter((0..self.samples).map(empty)), self.values);
+        let mut bras: Vec<_> = (0..self.samples).map(empty).collect();
         // Site by site for all the samples, so that each tensor is fetched once.
-        for (site, (rows, stride)) in site_bonds(self.bonds(0)).enumerate() {
+        for (site, (_, stride, tensor)) in self.sites().enumerate() {
             for (lane, Bra { bonds, values }) in bras.iter_mut().enumerate() {
                 for b in 0..bonds[site + 1] as usize {
                     let rows = 0..2 * bonds[site] as usize;
-                    values.extend(rows.map(|row| rest[row * stride + b].lane(lane).conj()));
+                    values.extend(rows.map(|row| tensor[row * stride + b].lane(lane).conj()));
                 }
             }
-            rest = &rest[2 * rows * stride..];
         }
         bras
     }
@@ -172,7 +226,7 @@ impl Contraction {
     }
 }
 
-fn grown(values: &mut Vec<Lanes>, len: usize) -> &mut [Lanes] {
+pub(super) fn grown(values: &mut Vec<Lanes>, len: usize) -> &mut [Lanes] {
     if values.len() < len {
         values.resize(len, Lanes::ZERO);
     }

@@ -9,10 +9,21 @@ use crate::engine::interface::{Batch, Problem, Resources};
 use crate::engine::vectors::{self, Vectors};
 use crate::error::{Result, SimError};
 use crate::map::Measure;
-use crate::simd::{LANES, Lanes};
+use crate::simd::{LANES, Reals};
 
-/// Each of an entry's two states gets half the tolerance, less a margin for rounding.
-const TOLERANCE_SHARE: f64 = 0.499;
+/// What is wanted of the states.
+#[derive(Clone, Copy)]
+pub(super) struct Form {
+    /// For each of an entry's two states.
+    pub tolerance_share: f64,
+    /// Whether a coupling of all pairs that ends the circuit is only noted beside the chain.
+    pub defers_coupling: bool,
+}
+
+impl Form {
+    /// The states get all of the tolerance but a margin for rounding.
+    pub const WHOLE: Self = Self { tolerance_share: 0.499, defers_coupling: false };
+}
 
 /// A row with this many times the median ‖u‖² is more likely wrong than the bandwidth is.
 const OUTLYING: f64 = 100.0;
@@ -25,20 +36,30 @@ pub(super) fn workspace_limit(problem: &Problem, resources: &Resources) -> f64 {
 }
 
 /// The batch of `samples`, and the multiply-adds that it took.
-pub(super) fn batch(problem: &Problem, samples: &[usize], limits: Limits) -> Result<(Batch, f64)> {
-    simulate(problem, samples, limits).map_err(|error| naming_a_row(error, problem, samples))
+pub(super) fn batch(
+    problem: &Problem,
+    samples: &[usize],
+    form: Form,
+    limits: Limits,
+) -> Result<(Batch, f64)> {
+    simulate(problem, samples, form, limits).map_err(|error| naming_a_row(error, problem, samples))
 }
 
-fn simulate(problem: &Problem, samples: &[usize], limits: Limits) -> Result<(Batch, f64)> {
+fn simulate(
+    problem: &Problem,
+    samples: &[usize],
+    form: Form,
+    limits: Limits,
+) -> Result<(Batch, f64)> {
     let mut circuits: Vec<_> =
         samples.iter().map(|&i| problem.circuit(i)).collect::<Result<_>>()?;
     if let Measure::Biased { qubits } = problem.measure {
         circuits.iter_mut().map(Cow::to_mut).try_for_each(|circuit| gather(circuit, qubits))?;
     }
     let sensitivity = problem.measure.sensitivity(problem.qubits).max(1.0);
-    let allowed = TOLERANCE_SHARE * problem.map.settings.tolerance / sensitivity;
+    let allowed = form.tolerance_share * problem.map.settings.tolerance / sensitivity;
     let circuits: Vec<_> = circuits.iter().map(|circuit| &**circuit).collect();
-    let mut chain = Chain::prepare(&circuits, allowed, limits)?;
+    let mut chain = Chain::prepare(&circuits, allowed, form.defers_coupling, limits)?;
     let mut batch = match (Vectors::of_reduced_states(problem), problem.measure) {
         (None, _) => chain.pack(samples.len())?,
         (Some(vectors), Measure::Biased { qubits }) => {
@@ -48,9 +69,8 @@ fn simulate(problem: &Problem, samples: &[usize], limits: Limits) -> Result<(Bat
             vectors.batch(samples.len(), |lane| Ok(vectors::flattened(entries(lane))))?
         }
         (Some(vectors), _) => {
-            let matrices = (0..problem.qubits).map(|qubit| chain.reduced(qubit, 1));
-            let matrices: Vec<_> = matrices.collect::<Result<_>>()?;
-            let all = |lane| matrices.iter().flat_map(|rho| bloch_vector(rho, lane)).collect();
+            let components = chain.bloch_vectors()?.into_flattened();
+            let all = |lane: usize| components.iter().map(|lanes: &Reals| lanes[lane]).collect();
             vectors.batch(samples.len(), |lane| Ok(all(lane)))?
         }
     };
@@ -65,10 +85,6 @@ fn gather(circuit: &mut Circuit, qubits: &[usize]) -> Result<()> {
     let swaps = qubits.iter().zip(qubits[0]..).flat_map(|(&from, to)| (to..from).rev());
     swaps.for_each(|qubit| _ = circuit.swap(qubit, qubit + 1));
     circuit.validate()
-}
-
-fn bloch_vector(rho: &[Lanes], lane: usize) -> [f64; 3] {
-    [2.0 * rho[2].re[lane], 2.0 * rho[2].im[lane], rho[0].re[lane] - rho[3].re[lane]]
 }
 
 /// Says which rows were beyond the limits, by the heaviest of them, and whether that is an outlier.

@@ -3,9 +3,18 @@
 use super::chain::Chain;
 use super::multiply::Product;
 use crate::error::Result;
-use crate::simd::{Lanes, transposed};
+use crate::simd::{Lanes, Reals, transposed};
 
 impl Chain<'_> {
+    /// ⟨X⟩, ⟨Y⟩ and ⟨Z⟩ of each qubit.
+    pub fn bloch_vectors(&mut self) -> Result<Vec<[Reals; 3]>> {
+        let vector = |rho: Vec<Lanes>| {
+            let z = std::array::from_fn(|lane| rho[0].re[lane] - rho[3].re[lane]);
+            [rho[2].re.map(|re| 2.0 * re), rho[2].im.map(|im| 2.0 * im), z]
+        };
+        (0..self.sites.len()).map(|qubit| self.reduced(qubit, 1).map(vector)).collect()
+    }
+
     /// The row-major density matrices of `count` qubits from `first` on.
     pub fn reduced(&mut self, first: usize, count: usize) -> Result<Vec<Lanes>> {
         self.move_centre(first)?;

@@ -2,13 +2,11 @@
 
 use pulp::Simd;
 
+pub(crate) use crate::engine::panels::Planes;
 use crate::simd::Wide;
 
 /// The kernels work on four whole vectors at a time, so smaller states are padded.
 pub(crate) const MIN_QUBITS: usize = 5;
-
-/// The real and the imaginary parts of some amplitudes.
-pub(crate) type Planes<'a> = [&'a [f64]; 2];
 
 /// The planes of a state of `qubits` qubits, without the padding.
 pub(crate) fn planes(values: &[f64], qubits: usize) -> Planes<'_> {

@@ -5,10 +5,7 @@
 //! triangle of (a + b)·(c + d). Strassen's scheme then saves an eighth of each full product.
 
 mod few;
-mod pack;
-mod panel;
 mod product;
-mod real;
 #[cfg(test)]
 mod tests;
 
@@ -18,10 +15,9 @@ use qkernel_runtime::{Buffer, vectorised};
 
 use super::amplitudes::Planes;
 use crate::engine::interface::{Cursor, Precision};
+use crate::engine::panels::{DEPTH, Multiplier, Real, has_spare_adders, single_precision_error};
 use crate::error::Result;
-use panel::{DEPTH, Multiplier, has_spare_adders};
 use product::Panels;
-use real::Real;
 
 /// With fewer states a side, Strassen's additions cost more than they save.
 const STRASSEN_STATES: usize = 320;
@@ -33,16 +29,11 @@ pub(super) const FEW_STATES: usize = 6;
 const PADDING: f64 = 32.0;
 
 /// A bound on what `precision` adds to the error of a fidelity, beyond rounding in doubles.
-///
-/// A sum of `DEPTH` rounded products is off by at most (DEPTH + 6)·2⁻²⁴ times the sum of their
-/// sizes. For unit vectors those sums are at most 3 in one part of an overlap and 1 in the other,
-/// and squaring doubles the error.
+/// Squaring an overlap doubles its error.
 pub(super) fn error_bound(precision: Precision) -> f64 {
     match precision {
         Precision::Double => 0.0,
-        Precision::Single => {
-            2.01 * 10_f64.sqrt() * (DEPTH + 6) as f64 * f64::from(f32::EPSILON) / 2.0
-        }
+        Precision::Single => 2.01 * single_precision_error(),
     }
 }
 
@@ -176,11 +167,11 @@ impl Overlaps {
         while let Some(run) = cursor.take(2 * DEPTH, len) {
             let (start, depth) = (run.start, run.len());
             let third = if triangle { 1.0 } else { -1.0 };
-            let [a, b, ab] = multiplier.pack(left, start, depth, third, packed_left);
+            let [a, b, ab] = multiplier.pack_halves(left, start, depth, third, packed_left);
             let products: &[[Panels<R>; 2]] = match right {
                 None => &[[a, b], [ab, ab]],
                 Some(right) => {
-                    let [c, d, cd] = multiplier.pack(right, start, depth, 1.0, packed_right);
+                    let [c, d, cd] = multiplier.pack_halves(right, start, depth, 1.0, packed_right);
                     &[[a, c], [b, d], [ab, cd]]
                 }
             };

@@ -4,8 +4,7 @@
 
 use pulp::Simd;
 
-use super::panel::{DEPTH, Multiplier};
-use super::real::Real;
+use crate::engine::panels::{DEPTH, Multiplier, Planes, Real};
 
 /// One real matrix of states by 2·[`DEPTH`] amplitudes: each panel's first half, then its second.
 #[derive(Clone, Copy)]
@@ -30,10 +29,36 @@ const STRASSEN: [[&[Quadrant]; 3]; 7] = [
 ];
 
 impl<S: Simd, R: Real> Multiplier<S, R> {
+    /// Packs `depth` amplitudes from `start` on: real parts, imaginary parts, and re + `sign`·im.
+    #[inline(always)]
+    pub(super) fn pack_halves<'a>(
+        self,
+        states: &[Planes],
+        start: usize,
+        depth: usize,
+        sign: f64,
+        packed: &'a mut [R],
+    ) -> [Panels<'a, R>; 3] {
+        let third = packed.len() / 3;
+        let (re, rest) = packed.split_at_mut(third);
+        let (im, mixed) = rest.split_at_mut(third);
+        for half in 0..depth.div_ceil(DEPTH) {
+            let planes = [&mut *re, &mut *im, &mut *mixed]
+                .map(|plane| &mut plane[half * third / 2..][..third / 2]);
+            self.pack(
+                states,
+                start + half * DEPTH..start + depth.min((half + 1) * DEPTH),
+                sign,
+                planes,
+            );
+        }
+        [&*re, &*im, &*mixed].map(|values| Panels { values, count: third / (2 * Self::LEN) })
+    }
+
     /// Adds the dot products of the left and right states, over their first `depth` amplitudes, to
     /// `sums`. With `lower`, only panels on and below the diagonal are done.
     #[inline(always)]
-    pub fn add_product(
+    pub(super) fn add_product(
         self,
         [left, right]: [Panels<R>; 2],
         depth: usize,
@@ -45,7 +70,13 @@ impl<S: Simd, R: Real> Multiplier<S, R> {
             for i in 0..left.count {
                 for j in 0..if lower { i + 1 } else { right.count } {
                     let panels = [Self::panel(left, i, half), Self::panel(right, j, half)];
-                    self.add_square(panels, depth, &[(i * right.count + j, 1.0)], sums);
+                    self.add_columns(
+                        panels,
+                        depth,
+                        0..Self::WIDTH,
+                        &[(i * right.count + j, 1.0)],
+                        sums,
+                    );
                 }
             }
         }
@@ -54,7 +85,7 @@ impl<S: Simd, R: Real> Multiplier<S, R> {
     /// As [`add_product`](Self::add_product) over all amplitudes, for even counts of panels.
     /// `scratch` has room for one panel and half the right ones.
     #[inline(always)]
-    pub fn add_strassen_product(
+    pub(super) fn add_strassen_product(
         self,
         [left, right]: [Panels<R>; 2],
         scratch: &mut [R],
@@ -73,7 +104,8 @@ impl<S: Simd, R: Real> Multiplier<S, R> {
                         ((a * rows + i) * right.count + b * columns + j, sign)
                     };
                     let squares = [square(outputs[0]), square(outputs[outputs.len() - 1])];
-                    self.add_square([left_sum, right_sum], DEPTH, &squares[..outputs.len()], sums);
+                    let squares = &squares[..outputs.len()];
+                    self.add_columns([left_sum, right_sum], DEPTH, 0..Self::WIDTH, squares, sums);
                 }
             }
         }

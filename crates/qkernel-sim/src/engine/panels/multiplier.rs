@@ -4,6 +4,7 @@
 //! states side by side in it, after a first line that [`Multiplier::seal`] fills.
 
 use std::marker::PhantomData;
+use std::ops::Range;
 
 use bytemuck::{cast_slice, cast_slice_mut};
 use pulp::Simd;
@@ -12,14 +13,14 @@ use super::real::Real;
 use crate::simd::{prefetch, unrolled};
 
 /// The amplitudes in a panel. A panel then fits the first-level cache.
-pub(super) const DEPTH: usize = 128;
+pub(crate) const DEPTH: usize = 128;
 
 /// Depths are padded to a multiple of this.
-pub(super) const TURN: usize = 4;
+pub(crate) const TURN: usize = 4;
 
 /// Whether the processor adds vectors on other units than it multiplies them on. Those of AMD do,
 /// and they alone have SSE4a.
-pub(super) fn has_spare_adders() -> bool {
+pub(crate) fn has_spare_adders() -> bool {
     #[cfg(target_arch = "x86_64")]
     return is_x86_feature_detected!("sse4a");
     #[cfg(not(target_arch = "x86_64"))]
@@ -27,7 +28,7 @@ pub(super) fn has_spare_adders() -> bool {
 }
 
 #[derive(Clone, Copy)]
-pub(super) struct Multiplier<S, R> {
+pub(crate) struct Multiplier<S, R> {
     simd: S,
     /// Whether every other column takes two amplitudes with one multiplication, by Winograd's
     /// (a + b′)(a′ + b) = ab + a′b′ + aa′ + bb′. Adders and multipliers are then both kept busy.
@@ -36,7 +37,7 @@ pub(super) struct Multiplier<S, R> {
 }
 
 impl<S: Simd, R: Real> Multiplier<S, R> {
-    const LANES: usize = size_of::<R::Vector<S>>() / size_of::<R>();
+    pub const LANES: usize = size_of::<R::Vector<S>>() / size_of::<R>();
 
     /// The vectors of left states, and the right states, whose sums the registers hold at once.
     const TILE: (usize, usize) = match size_of::<R::Vector<S>>() {
@@ -74,23 +75,24 @@ impl<S: Simd, R: Real> Multiplier<S, R> {
         }
     }
 
-    /// Adds the product of two panels, with a sign, to each of `squares`. Within a square the left
-    /// states are adjacent.
+    /// Adds the product of a panel and some `columns` of another, with a sign, to each of `squares`.
+    /// Within a square the left states are adjacent. Columns are taken in whole tiles.
     #[inline(always)]
-    pub fn add_square(
+    pub fn add_columns(
         self,
         panels: [&[R]; 2],
         depth: usize,
+        columns: Range<usize>,
         squares: &[(usize, f64)],
         sums: &mut [f64],
     ) {
         match Self::TILE {
             _ if Self::ALLOWS_WINOGRAD && self.winograd => {
-                self.add_tiles::<2, 8, true>(panels, depth, squares, sums)
+                self.add_tiles::<2, 8, true>(panels, depth, columns, squares, sums)
             }
-            (2, 8) => self.add_tiles::<2, 8, false>(panels, depth, squares, sums),
-            (3, 4) => self.add_tiles::<3, 4, false>(panels, depth, squares, sums),
-            _ => self.add_tiles::<4, 4, false>(panels, depth, squares, sums),
+            (2, 8) => self.add_tiles::<2, 8, false>(panels, depth, columns, squares, sums),
+            (3, 4) => self.add_tiles::<3, 4, false>(panels, depth, columns, squares, sums),
+            _ => self.add_tiles::<4, 4, false>(panels, depth, columns, squares, sums),
         }
     }
 
@@ -99,6 +101,7 @@ impl<S: Simd, R: Real> Multiplier<S, R> {
         self,
         [left, right]: [&[R]; 2],
         depth: usize,
+        columns: Range<usize>,
         squares: &[(usize, f64)],
         sums: &mut [f64],
     ) {
@@ -107,7 +110,7 @@ impl<S: Simd, R: Real> Multiplier<S, R> {
         let load = |line: usize, m: usize| {
             left[(m / per_line * (1 + DEPTH) + line) * per_line + m % per_line]
         };
-        for first in (0..Self::WIDTH).step_by(N) {
+        for first in columns.step_by(N) {
             let strip = &right[first / Self::LINE * Self::STRIP_LEN + first % Self::LINE..];
             let strip = &strip[..DEPTH * Self::LINE + N];
             let place = |square: usize| (square * Self::WIDTH + first) * Self::WIDTH;
