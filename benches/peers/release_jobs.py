@@ -87,6 +87,8 @@ def ridge() -> Iterator[Comparison]:
     x, noise = columns[:, :-1], 0.1 * columns[:, -1]
     y = np.sin(x[:, 0]) + x[:, 1] * x[:, 2] / 2 + noise
     yield tuning("Ridge tuning, 4,000 rows of 8 features", "ridge", x, y, 2)
+    # These are searched twice: standardised, and as they are.
+    yield tuning("The same, in other units", "ridge", x * np.linspace(0.5, 2, 8), y, 2)
 
 
 def untuned() -> Iterator[Comparison]:

@@ -29,6 +29,7 @@ fn describe(problem: &dyn Problem) -> Description {
         chance: target_variance(&problem.targets()),
         penalty_name: "ridge",
         working_matrices: WORKING_MATRICES,
+        harmless_error: 0.0,
         ..problem.describe()
     }
 }

@@ -6,6 +6,7 @@ use std::path::PathBuf;
 
 use ndarray::ArrayRef2;
 use qkernel_data::{DataError, Label};
+use qkernel_linalg::LinalgError;
 use qkernel_runtime::{InputError, OutOfMemory, Stopped, check};
 use qkernel_sim::SimError;
 use qkernel_spectra::SpectraError;
@@ -129,6 +130,12 @@ macro_rules! from_error {
 }
 
 from_error!(SimError => Sim, SpectraError => Spectra, TheoryError => Theory);
+
+impl From<LinalgError> for LearnError {
+    fn from(error: LinalgError) -> Self {
+        SpectraError::from(error).into()
+    }
+}
 
 /// A `result` of finite input, unless computing it overflowed.
 pub(crate) fn finite(what: &'static str, result: f64) -> Result<f64> {

@@ -16,6 +16,7 @@
 //! ```
 
 mod arrays;
+mod band;
 mod cholesky;
 mod eigen;
 mod error;
@@ -28,6 +29,7 @@ mod vector;
 mod views;
 
 pub use arrays::{mirror_lower, mirror_upper, submatrix, triangle, zeros};
+pub use band::Band;
 pub use cholesky::Cholesky;
 pub use eigen::{
     Eigenpairs, Reduction, Selection, largest_eigenpair, leading_eigenpairs,

@@ -2,6 +2,7 @@
 
 mod curve;
 mod factor;
+mod folds;
 mod model;
 mod path;
 mod regression;

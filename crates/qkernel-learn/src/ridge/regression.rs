@@ -7,6 +7,7 @@ use qkernel_runtime::{Control, with_threads};
 use qkernel_spectra::Resolution;
 
 use super::factor::factorise;
+use super::folds::Folds;
 use super::{Ridge, RidgeModel, RidgePath};
 use crate::error::Result;
 use crate::metrics::{Metric, mean_squared_error};
@@ -17,7 +18,7 @@ use crate::tune::{Description, Fit, LogGrid, Origin, Problem, Scorer};
 /// For fewer rows, starting threads and their waiting at every panel cost more than they save.
 const THREADED_FROM_ROWS: usize = 1000;
 
-/// The memory of an eigendecomposition beside the Gram matrix, in matrices of that size.
+/// The memory of an eigendecomposition, or of the folds' bands, beside the Gram matrix, in matrices of that size.
 const WORKING_MATRICES: f64 = 4.0;
 
 pub struct Regression {
@@ -60,6 +61,8 @@ impl Problem for Regression {
             penalty_name: "ridge",
             penalty: self.settings.ridge,
             working_matrices: WORKING_MATRICES,
+            // The least ridges resolve all that the matrix holds.
+            harmless_error: 0.0,
         }
     }
 
@@ -91,6 +94,12 @@ impl Problem for Regression {
         folds: &'a [Split],
         control: &'a Control,
     ) -> Result<Scorer<'a>> {
+        if Folds::suit(gram, &self.y, folds) {
+            let folds = Folds::new(gram, &self.y, folds, control)?;
+            return Ok(Box::new(move |ridges, origin| {
+                folds.cross_validate(ridges, self.settings.centres(origin))
+            }));
+        }
         let path =
             RidgePath::new(gram, &self.y, self.settings.centres(Origin::Automatic), control)?;
         Ok(Box::new(move |ridges, origin| {

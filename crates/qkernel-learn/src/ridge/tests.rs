@@ -40,13 +40,19 @@ fn leave_one_out_equals_refits() {
 
 #[test]
 fn cross_validation_equals_fits_to_each_fold() {
-    let (gram, y) = (Rbf::new().gram(&uniform(53, 3, 3)).unwrap(), uniform(53, 2, 4) + 10.0);
-    for centre in [false, true] {
+    let (gram, y) = (Rbf::new().gram(&uniform(133, 3, 3)).unwrap(), uniform(133, 2, 4) + 10.0);
+    // Many folds share one eigendecomposition, and a few have a band each.
+    for (centre, folds) in [(false, 5), (true, 5), (false, 12), (true, 12)] {
         let ridge = Ridge::new().centre_targets(centre);
-        let tuned = ridge.tune(&Precomputed).ridges(&[1e-6, 0.01, 5.0]).fit(&gram, &y).unwrap();
+        let tuned = ridge
+            .tune(&Precomputed)
+            .ridges(&[1e-6, 0.01, 5.0])
+            .folds(folds)
+            .fit(&gram, &y)
+            .unwrap();
         for trial in tuned.table().trials() {
             for (split, score) in
-                Split::random_folds(53, 5, 0).unwrap().iter().zip(&trial.fold_scores)
+                Split::random_folds(133, folds, 0).unwrap().iter().zip(&trial.fold_scores)
             {
                 let predicted = refit(&ridge.clone().ridge(trial.penalty), &gram, &y, split);
                 let expected = mean_squared_error(&y.select(Axis(0), &split.test), &predicted);

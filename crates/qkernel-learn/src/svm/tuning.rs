@@ -17,6 +17,9 @@ use crate::tune::{Description, Fit, LogGrid, Origin, Problem, Scorer, Trial};
 /// large for its kernel, and a larger bandwidth learns the same in less time.
 const STEPS_PER_ROW: u64 = 500;
 
+/// An error of this share in the kernel moves a margin by far less than the solver's own tolerance.
+const HARMLESS_ERROR: f64 = 1e-3;
+
 impl Problem for Classification {
     fn describe(&self) -> Description {
         let Svm { c: penalty, metric, .. } = self.svm;
@@ -26,7 +29,14 @@ impl Problem for Classification {
             _ => 1.0 / self.count() as f64,
         };
         let working_matrices = WORKING_MATRICES;
-        Description { metric, chance, penalty_name: "C", penalty, working_matrices }
+        Description {
+            metric,
+            chance,
+            penalty_name: "C",
+            penalty,
+            working_matrices,
+            harmless_error: HARMLESS_ERROR,
+        }
     }
 
     fn folds(&self, folds: usize, seed: u64) -> Result<Vec<Split>> {

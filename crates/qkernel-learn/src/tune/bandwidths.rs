@@ -149,7 +149,8 @@ impl<'w, 's, 'a> Walk<'w, 's, 'a> {
         let Some((seconds, job)) = cost::plan(&kernel, x, allowed, control)? else {
             return Ok(Step::Refused(refusal));
         };
-        let pilot = cost::compute(&kernel, &self.pilot, kernel.simulation(&self.pilot), control)?;
+        let pilot_job = kernel.simulation(&self.pilot).map(|job| job.loosened(pilot::TOLERANCE));
+        let pilot = cost::compute(&kernel, &self.pilot, pilot_job, control)?;
         let similarities = Similarities::of(&pilot);
         let is_first = self.sweep.table.trials.is_empty();
         match effort {
@@ -161,8 +162,13 @@ impl<'w, 's, 'a> Walk<'w, 's, 'a> {
             }
             _ => {}
         }
+        let tolerance = self.sweep.harmless_error * similarities.spread;
+        let (job, exact) = match cost::plan_rough(&kernel, x, tolerance, seconds, control)? {
+            Some(rough) => (Some(rough), job),
+            None => (job, None),
+        };
         let gram = cost::compute(&kernel, x, job, control)?;
-        let trial = self.sweep.score(candidate, Training::computed(kernel, x, gram)?)?;
+        let trial = self.sweep.score(candidate, Training::computed(kernel, x, gram)?, exact)?;
         if is_first {
             self.sweep.budget = Budget::new(x.nrows(), seconds);
         }

@@ -1,12 +1,13 @@
 //! The training rows under each preprocessing that a search tries.
 
-use ndarray::{ArrayRef2, CowArray, Ix2};
+use ndarray::{ArrayRef2, Axis, CowArray, Ix2};
 use qkernel_data::{Preprocessing, Preprocessor};
 
 use crate::error::Result;
 
-/// Columns that standardising moves by less than this were standardised already.
-const UNCHANGED_WITHIN: f64 = 1e-9;
+/// Columns that standardising moves by less than this, in the root mean square, were standardised
+/// already. A step of the bandwidth changes them ten times as much.
+const UNCHANGED_WITHIN: f64 = 0.1;
 
 pub(crate) struct Columns<'a> {
     pub steps: Preprocessing,
@@ -34,7 +35,8 @@ impl<'a> Columns<'a> {
         }
         let standardised = Self::prepare(Preprocessing::new().standardise(), x)?;
         let as_given = Self::prepare(Preprocessing::new(), x)?;
-        if standardised.x.abs_diff_eq(x, UNCHANGED_WITHIN) {
+        let squares = (&*standardised.x - x).pow2().sum_axis(Axis(0));
+        if squares.iter().all(|sum| (sum / x.nrows() as f64).sqrt() < UNCHANGED_WITHIN) {
             return Ok(vec![as_given]);
         }
         Ok(vec![Self { is_plain: false, ..standardised }, as_given])

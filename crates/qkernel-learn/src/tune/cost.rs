@@ -19,6 +19,11 @@ const MOST_SECONDS_PER_ROW: f64 = 0.2;
 /// The first matrix of a search is always computed, and this multiple of its time is always allowed.
 const ALLOWED_OVER_FIRST: f64 = 2.0;
 
+/// The best matrix is computed again if it was rough. So a rough one must take at most this share of
+/// the time, and the time must matter.
+const ROUGH_SHARE: f64 = 0.4;
+const LEAST_ROUGH_SECONDS: f64 = 0.1;
+
 /// The most seconds that one Gram matrix of the training rows may take.
 #[derive(Clone, Copy)]
 pub(super) struct Budget {
@@ -48,6 +53,22 @@ pub(super) fn plan(
 ) -> Result<Option<(f64, Option<Job>)>> {
     let Some(job) = kernel.simulation(x) else { return Ok(Some((0.0, None))) };
     Ok(job.control(control).standardised(most_seconds)?.map(|(seconds, job)| (seconds, Some(job))))
+}
+
+/// The job for the matrix of `kernel` on `x` at this `tolerance`, if that takes far less than the
+/// `seconds` at its own.
+pub(super) fn plan_rough(
+    kernel: &AnyKernel,
+    x: &ArrayRef2<f64>,
+    tolerance: f64,
+    seconds: f64,
+    control: &Control,
+) -> Result<Option<Job>> {
+    let is_worthwhile = tolerance > kernel.error_bound() && seconds > LEAST_ROUGH_SECONDS;
+    let job = kernel.simulation(x).filter(|_| is_worthwhile).and_then(Job::on_matrix_products);
+    let plan =
+        job.map(|job| job.loosened(tolerance).control(control).standardised(ROUGH_SHARE * seconds));
+    Ok(plan.transpose()?.flatten().map(|(_, job)| job))
 }
 
 /// The matrix of `kernel` on `x`, by its `job` if it has one.

@@ -84,6 +84,8 @@ pub struct Description {
     pub penalty: f64,
     /// The memory that scoring or fitting needs beside the Gram matrix, in matrices of that size.
     pub working_matrices: f64,
+    /// Errors of this share of the differences between a matrix's entries leave scores as they are.
+    pub harmless_error: f64,
 }
 
 /// Who chose a penalty.

@@ -7,6 +7,9 @@ use crate::statistics::{quantile, squared_distance};
 /// How many rows the sample has before their neighbours are added.
 const PILOT_ROWS: usize = 12;
 
+/// The error that the sample's similarities may have.
+pub(super) const TOLERANCE: f64 = 1e-6;
+
 /// Rows that are less similar than this tell nothing of each other.
 const UNRELATED_BELOW: f64 = 0.05;
 

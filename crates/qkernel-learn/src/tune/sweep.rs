@@ -3,8 +3,9 @@
 use ndarray::ArrayRef2;
 use qkernel_data::Split;
 use qkernel_runtime::{Task, check};
+use qkernel_sim::Job;
 
-use super::cost::{Budget, is_interruption};
+use super::cost::{self, Budget, is_interruption};
 use super::table::{ScoreTable, Skip, Trial, best_of};
 use super::{Columns, Description, Origin, Problem, Search, penalties};
 use crate::error::{LearnError, Result, finite};
@@ -40,7 +41,11 @@ pub(super) struct Sweep<'s, 'a> {
     /// Such a score for a model that has learned nothing.
     pub chance: f64,
     pub budget: Budget,
+    /// The share of the differences between its entries by which a matrix may be off.
+    pub harmless_error: f64,
     kept: Kept<'a>,
+    /// The job for the best matrix at the kernel's own tolerance, if that matrix is rough.
+    exact: Option<Job>,
     first_failure: Option<LearnError>,
 }
 
@@ -51,14 +56,31 @@ impl<'s, 'a> Sweep<'s, 'a> {
         folds: &'s [Split],
         task: &'s Task,
     ) -> Self {
-        let Description { metric, penalty_name, chance, .. } = search.objective(problem);
+        let Description { metric, penalty_name, chance, harmless_error, .. } =
+            search.objective(problem);
+        let harmless_error = if search.keep_grams { 0.0 } else { harmless_error };
         let table = ScoreTable::new(metric, penalty_name);
         let (budget, kept, first_failure) = (Budget::UNLIMITED, Vec::new(), None);
-        Self { search, problem, folds, task, table, chance, budget, kept, first_failure }
+        Self {
+            search,
+            problem,
+            folds,
+            task,
+            table,
+            chance,
+            budget,
+            harmless_error,
+            kept,
+            exact: None,
+            first_failure,
+        }
     }
 
     /// Returns the cross-validated scores, the surrogate's if there is one, and the matrices.
     pub(super) fn finish(mut self) -> Result<(ScoreTable, Option<ScoreTable>, Kept<'a>)> {
+        if let (Some(job), Some((_, best))) = (self.exact.take(), self.kept.first_mut()) {
+            best.gram = cost::compute(&best.kernel, best.x, Some(job), self.task.control())?.into();
+        }
         let Some((chosen, training)) = self.kept.first() else {
             return Err(self.first_failure.expect("the first matrix is scored unless it fails"));
         };
@@ -76,14 +98,16 @@ impl<'s, 'a> Sweep<'s, 'a> {
     pub(super) fn compute(&mut self, candidate: Candidate<'a>) -> Result<()> {
         let kernel = self.search.kernel.at(candidate.bandwidth);
         let training = Training::new(kernel, &candidate.columns.x, self.task.control())?;
-        self.score(candidate, training).map(drop)
+        self.score(candidate, training, None).map(drop)
     }
 
-    /// Enters the trials of one matrix in the table, and returns the best of them.
+    /// Enters the trials of one matrix in the table, and returns the best of them. A rough matrix
+    /// comes with the job for the `exact` one.
     pub(super) fn score(
         &mut self,
         candidate: Candidate<'a>,
         mut training: Training<'a>,
+        exact: Option<Job>,
     ) -> Result<Trial> {
         let (gram, rows, control) =
             (&training.gram, self.folds[0].train.len(), self.task.control());
@@ -95,6 +119,9 @@ impl<'s, 'a> Sweep<'s, 'a> {
         self.table.add(trials);
         training.preprocessor = candidate.columns.preprocessor.as_ref();
         let place = if self.table.best().shares_matrix(&best) { 0 } else { self.kept.len() };
+        if place == 0 {
+            self.exact = exact;
+        }
         self.kept.insert(place, (candidate, training));
         self.kept.truncate(if self.search.keep_grams { usize::MAX } else { 1 });
         self.task.advance(1.0)?;

@@ -10,7 +10,7 @@ mod householder;
 mod lanczos;
 mod qr;
 mod reduction;
-mod reflectors;
+pub(crate) mod reflectors;
 mod secular;
 #[cfg(test)]
 mod tests;

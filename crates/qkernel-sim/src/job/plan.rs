@@ -20,7 +20,7 @@ const STANDARD_LANES: usize = 8;
 pub struct Plan {
     /// The engine, which is never [`Engine::Auto`].
     pub engine: Engine,
-    /// The estimated time, usually within a factor of 3.
+    /// The estimated time, usually within a factor of 2.
     pub seconds: f64,
     /// The estimated peak of memory, the result included.
     pub memory_gib: f64,
@@ -66,6 +66,23 @@ impl Job {
         };
         self.kernel.map.settings.engine = plan.engine;
         Ok((plan.seconds <= most_seconds).then_some((plan.seconds, self)))
+    }
+
+    /// The job with at least this `tolerance`.
+    #[doc(hidden)]
+    pub fn loosened(mut self, tolerance: f64) -> Self {
+        let own = &mut self.kernel.map.settings.tolerance;
+        // A tolerance that is not valid stays, to be refused.
+        *own = if (0.0..tolerance).contains(own) { tolerance } else { *own };
+        self
+    }
+
+    /// The job on the matrix-product engine, unless its map forces another. At any tolerance, that
+    /// engine's matrices are semidefinite, and the same to rounding on all machines.
+    #[doc(hidden)]
+    pub fn on_matrix_products(mut self) -> Option<Self> {
+        let forced = std::mem::replace(&mut self.kernel.map.settings.engine, Engine::Mps);
+        matches!(forced, Engine::Auto | Engine::Mps).then_some(self)
     }
 
     fn standard_plan(&self, most_seconds: f64) -> Result<Plan> {

@@ -21,6 +21,10 @@ const SMALL_JOB_BUDGET: f64 = 16.0 * SMALL_JOB_BYTES;
 const SMALL_SETUP_SECONDS: f64 = 5e-6;
 const SETUP_SECONDS: f64 = 1e-4;
 
+/// A run uses the batches that its estimate prepares, but none follows a plan for the standard machine.
+const PROBING_SECONDS: f64 = 0.7;
+const STANDARD_PROBING_SECONDS: f64 = 0.03;
+
 /// The standard machine has this much memory for states.
 const STANDARD_ROOM: f64 = 4.0 * GIB;
 
@@ -95,6 +99,7 @@ impl<'a> Planner<'a> {
             threads: all.iter().map(|own| own.1).max().unwrap_or(1),
             ranks: team.size(),
             setup_seconds: if small { SMALL_SETUP_SECONDS } else { SETUP_SECONDS },
+            probing_seconds: PROBING_SECONDS,
             many_tiles: checkpoint || team.size() > 1,
             caching: false,
         }
@@ -108,6 +113,7 @@ impl<'a> Planner<'a> {
             threads: 1,
             ranks: 1,
             setup_seconds: 0.0,
+            probing_seconds: STANDARD_PROBING_SECONDS,
             many_tiles: false,
             caching: false,
         }

@@ -22,6 +22,8 @@ pub(crate) struct Resources {
     pub ranks: usize,
     /// What the job takes before any engine starts.
     pub setup_seconds: f64,
+    /// An estimate should not spend much longer than this on preparing any one batch.
+    pub probing_seconds: f64,
     /// Whether tiles are saved or shared among ranks, so that there should be many.
     pub many_tiles: bool,
     /// Whether the states are to be cached, whole, and compared with one row at a time.

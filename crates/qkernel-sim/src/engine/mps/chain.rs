@@ -15,7 +15,7 @@ use crate::error::{Result, SimError};
 use crate::simd::{LANES, Lanes, Reals, normalise, transposed};
 
 /// Beyond this a single gate takes seconds, and failing early is kinder than filling the memory.
-const MAX_BOND: usize = 512;
+pub(super) const MAX_BOND: usize = 512;
 
 /// Below this, an angle and its sine are the same double.
 const SMALL_ANGLE: f64 = 1e-8;
@@ -33,14 +33,16 @@ pub(super) struct Limits<'a> {
     pub bytes: f64,
     /// The most multiply-adds that may seem to lie ahead.
     pub work: f64,
+    /// The largest bond. Only a rough probe has less than [`MAX_BOND`], which it stands for.
+    pub bond: usize,
     /// Hears the multiply-adds spent so far and the share of the circuit done, and may stop the work.
     pub watch: &'a (dyn Fn(f64, f64) -> Result<()> + Sync),
 }
 
 impl<'a> Limits<'a> {
-    /// No limit but `watch`.
+    /// No limit on memory or work but `watch`.
     pub fn only(watch: &'a (dyn Fn(f64, f64) -> Result<()> + Sync)) -> Self {
-        Self { bytes: f64::INFINITY, work: f64::INFINITY, watch }
+        Self { bytes: f64::INFINITY, work: f64::INFINITY, bond: MAX_BOND, watch }
     }
 }
 
@@ -212,7 +214,7 @@ impl<'a> Chain<'a> {
         let per_rank = per_entry * vectors.len() as f64 + SMALL_STEP_WORK / 2.0;
         self.spend(SPLIT_SETUP_RANKS * per_rank + SMALL_STEP_WORK)?;
         split(vectors, len, allowed, &mut |rank| {
-            if rank > MAX_BOND {
+            if rank > self.limits.bond {
                 return Err(entangled(format_args!("they need bonds above {MAX_BOND}")));
             }
             self.ensure_feasible(rank as f64 * per_rank)?;

@@ -37,7 +37,16 @@ pub(super) const ENTRY_SECONDS: f64 = 8e-9;
 /// Preparing a batch takes this many times the memory of the result.
 pub(super) const WORKSPACE_FACTOR: f64 = 4.0;
 
+/// Under a coupling of all pairs, bonds grow with this power of the tolerance's logarithm. The times
+/// to prepare states and to contract them grow with these powers of the bonds.
+pub(super) const BOND_POWER: f64 = 1.35;
+pub(super) const PREPARING_POWER: f64 = 2.5;
+pub(super) const CONTRACTING_POWER: f64 = 2.7;
+
+/// A rough probe has bonds this many times too small, as at 10⁻⁴ in place of 10⁻⁹.
+pub(super) const ROUGH_GROWTH: f64 = 3.0;
+
 /// The most work for one batch: about ten minutes if this engine is forced. The overlaps of such
-/// states would take days, so otherwise the planner gives up after about half a minute.
+/// states would take days, so otherwise the planner refuses one of over half a minute.
 pub(super) const MOST_WORK: f64 = 3e13;
 pub(super) const MOST_UNFORCED_WORK: f64 = MOST_WORK / 20.0;

@@ -12,6 +12,7 @@ mod graded;
 mod multiply;
 mod overlap;
 mod prepare;
+mod probe;
 mod reduced;
 mod split;
 
@@ -71,12 +72,12 @@ impl Backend for MatrixProduct<'_> {
     fn prepare(&self, preparation: &Preparation, _: Buffer) -> Result<Batch> {
         let watch = |work, _| {
             if self.problem.seconds_for(work) > preparation.rival_seconds {
-                return Err(estimate::too_slow());
+                return Err(probe::too_slow());
             }
             Ok(preparation.control.check()?)
         };
         let bytes = prepare::workspace_limit(self.problem, preparation.resources);
-        let limits = Limits { bytes, work: costs::MOST_WORK, watch: &watch };
+        let limits = Limits { bytes, work: costs::MOST_WORK, ..Limits::only(&watch) };
         Ok(prepare::batch(self.problem, preparation.samples, self.form, limits)?.0)
     }
 

@@ -16,13 +16,16 @@ use crate::simd::{LANES, Reals};
 pub(super) struct Form {
     /// For each of an entry's two states.
     pub tolerance_share: f64,
+    /// The tolerance is first raised to this power, which is below 1 only for a rough probe.
+    pub tolerance_power: f64,
     /// Whether a coupling of all pairs that ends the circuit is only noted beside the chain.
     pub defers_coupling: bool,
 }
 
 impl Form {
     /// The states get all of the tolerance but a margin for rounding.
-    pub const WHOLE: Self = Self { tolerance_share: 0.499, defers_coupling: false };
+    pub const WHOLE: Self =
+        Self { tolerance_share: 0.499, tolerance_power: 1.0, defers_coupling: false };
 }
 
 /// A row with this many times the median ‖u‖² is more likely wrong than the bandwidth is.
@@ -56,8 +59,14 @@ fn simulate(
     if let Measure::Biased { qubits } = problem.measure {
         circuits.iter_mut().map(Cow::to_mut).try_for_each(|circuit| gather(circuit, qubits))?;
     }
+    let tolerance = problem.map.settings.tolerance;
+    let tolerance = if form.tolerance_power < 1.0 {
+        tolerance.max(f64::EPSILON).powf(form.tolerance_power)
+    } else {
+        tolerance
+    };
     let sensitivity = problem.measure.sensitivity(problem.qubits).max(1.0);
-    let allowed = form.tolerance_share * problem.map.settings.tolerance / sensitivity;
+    let allowed = form.tolerance_share * tolerance / sensitivity;
     let circuits: Vec<_> = circuits.iter().map(|circuit| &**circuit).collect();
     let mut chain = Chain::prepare(&circuits, allowed, form.defers_coupling, limits)?;
     let mut batch = match (Vectors::of_reduced_states(problem), problem.measure) {

@@ -10,8 +10,9 @@ use super::tails::PRECISIONS;
 use super::trunk::stem_work;
 use crate::engine::interface::{Estimate, Layout, Problem, Proposal, Resources};
 use crate::engine::mps::costs::ENTRY_SECONDS;
-use crate::engine::mps::estimate::{self, Probed, too_slow};
+use crate::engine::mps::estimate::{self, Probed};
 use crate::engine::mps::overlap::Chains;
+use crate::engine::mps::probe::too_slow;
 use crate::error::Result;
 use crate::settings::Engine;
 use crate::simd::{LANES, Lanes};
@@ -35,6 +36,8 @@ pub(super) fn propose(
     if !forced && (partners < LEAST_PARTNERS || resources.caching) {
         return Err(too_slow());
     }
+    // Another engine follows, so the lightest probe should go first even if none came before.
+    let to_beat = if forced { to_beat } else { to_beat.min(f64::MAX) };
     estimate::propose(&engine.0, resources, to_beat, control, &|probed| {
         let workers = (resources.threads * resources.ranks) as f64;
         let rival = if forced { f64::INFINITY } else { matrix_product_seconds(problem, probed) };

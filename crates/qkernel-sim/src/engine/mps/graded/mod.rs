@@ -54,7 +54,7 @@ pub(in crate::engine) struct Graded<'a>(MatrixProduct<'a>);
 
 impl<'a> Graded<'a> {
     pub fn new(problem: &'a Problem) -> Self {
-        let form = Form { tolerance_share: STATE_SHARE, defers_coupling: true };
+        let form = Form { tolerance_share: STATE_SHARE, defers_coupling: true, ..Form::WHOLE };
         Self(MatrixProduct { problem, form })
     }
 

@@ -1,0 +1,120 @@
+//! Cross-validating every ridge after one reduction of each fold's matrix to a band.
+//!
+//! For a few folds that is several times faster than the eigenvectors of a [path](super::path).
+
+use std::cell::OnceCell;
+
+use ndarray::{Array2, ArrayRef2, Axis};
+use qkernel_data::Split;
+use qkernel_linalg::{Band, Reduction, Symmetric, product_on, submatrix};
+use qkernel_runtime::{Control, Threads, with_threads};
+use qkernel_spectra::Resolution;
+
+use crate::error::Result;
+use crate::statistics::mean_square;
+use crate::targets::offsets;
+use crate::tune::Trial;
+
+/// With more folds or outputs than these, a path is faster.
+const MOST_FOLDS: usize = 10;
+const MOST_OUTPUTS: usize = 32;
+
+/// From this many rows on, all threads work on one fold, which shares the work out more evenly.
+const SHARED_FOLD_ROWS: usize = 2000;
+
+/// A ridge is raised if the matrix has an eigenvalue below minus half of it. A fold's matrix has less
+/// of the noise, so it must have none below minus this share.
+const NOISE_SHARE: f64 = 0.25;
+
+pub(super) struct Folds<'a> {
+    gram: &'a ArrayRef2<f64>,
+    y: &'a ArrayRef2<f64>,
+    folds: &'a [Split],
+    bands: Vec<Band>,
+    /// It takes longer than all the rest, so it is found only if a ridge may have to be raised.
+    resolution: OnceCell<Resolution>,
+    control: &'a Control,
+}
+
+impl<'a> Folds<'a> {
+    /// A matrix without a sound diagonal is left to the path, which says what is wrong with it.
+    pub(super) fn suit(gram: &ArrayRef2<f64>, y: &ArrayRef2<f64>, folds: &[Split]) -> bool {
+        let is_sound =
+            gram.diag().iter().all(|&entry| entry >= 0.0) && gram.diag().sum().is_normal();
+        is_sound && folds.len() <= MOST_FOLDS && y.ncols() <= MOST_OUTPUTS
+    }
+
+    pub(super) fn new(
+        gram: &'a ArrayRef2<f64>,
+        y: &'a ArrayRef2<f64>,
+        folds: &'a [Split],
+        control: &'a Control,
+    ) -> Result<Self> {
+        let task = control.task("cross-validation", folds.len() as f64);
+        let bands = on_each(gram, folds, |fold, threads| {
+            let band = Band::of(gram, &fold.train, threads, task.control())?;
+            task.advance(1.0)?;
+            Ok(band)
+        })?;
+        task.finish();
+        Ok(Self { gram, y, folds, bands, resolution: OnceCell::new(), control })
+    }
+
+    /// The mean squared error on each fold, for each of the rising `ridges`. Those that are raised
+    /// to the same one count once.
+    pub(super) fn cross_validate(&self, ridges: &[f64], centre: bool) -> Result<Vec<Trial>> {
+        let Self { gram, y, control, .. } = *self;
+        let resolution = self.resolution_for(ridges[0])?;
+        let raised = |&asked: &f64| (asked, resolution.map_or(asked, |it| it.raise(asked)));
+        let mut ridges: Vec<_> = ridges.iter().map(raised).collect();
+        ridges.dedup_by_key(|(_, ridge)| *ridge);
+        let shifts: Vec<_> = ridges.iter().map(|(_, ridge)| *ridge).collect();
+        let folds: Vec<_> = self.folds.iter().zip(&self.bands).collect();
+        let errors = on_each(gram, &folds, |&(Split { train, test }, band), threads| {
+            control.check()?;
+            let fitted = y.select(Axis(0), train);
+            let offsets = offsets(&fitted, centre);
+            let weights = band.solve(&shifts, &(fitted - &offsets), threads);
+            let predictions = product_on(&submatrix(gram, test, train), &weights, threads);
+            let truth: Array2<f64> = y.select(Axis(0), test) - offsets;
+            let errors = predictions
+                .axis_chunks_iter(Axis(1), y.ncols())
+                .map(|it| mean_square(&(&it - &truth)));
+            Ok(errors
+                .map(|error| if error.is_finite() { error } else { f64::INFINITY })
+                .collect::<Vec<_>>())
+        })?;
+        let trial = |(index, (asked, ridge)): (usize, (f64, f64))| Trial {
+            raised: ridge > asked,
+            ..Trial::new(ridge, errors.iter().map(|errors| errors[index]).collect())
+        };
+        Ok(ridges.into_iter().enumerate().map(trial).collect())
+    }
+
+    /// That of the whole matrix, unless it clearly leaves the `least` ridge as it is.
+    fn resolution_for(&self, least: f64) -> Result<Option<&Resolution>> {
+        // No eigenvalue exceeds the trace.
+        let is_resolved = least >= Resolution::floor(self.gram.diag().sum());
+        if self.resolution.get().is_none()
+            && !(is_resolved && self.bands.iter().all(|band| band.is_definite(NOISE_SHARE * least)))
+        {
+            let values = Reduction::of(&Symmetric::new(self.gram)?, self.control)?.eigenvalues()?;
+            self.resolution.get_or_init(|| Resolution::of(&values));
+        }
+        Ok(self.resolution.get())
+    }
+}
+
+/// Does `work` for each of the `folds` of `gram`.
+fn on_each<T: Sync, R: Send>(
+    gram: &ArrayRef2<f64>,
+    folds: &[T],
+    work: impl Fn(&T, Threads) -> Result<R> + Sync,
+) -> Result<Vec<R>> {
+    with_threads((gram.nrows() as f64).powi(3), |threads| {
+        let (across, within) =
+            threads.split(if gram.nrows() < SHARED_FOLD_ROWS { folds.len() } else { 1 });
+        let across = across.fitting(0.0, 8.0 * gram.len() as f64, "cross-validation")?;
+        across.try_map(folds, |fold| work(fold, within))
+    })
+}
