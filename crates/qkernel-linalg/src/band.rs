@@ -19,7 +19,7 @@ use crate::views::{parallelism, view, view_mut};
 use crate::{add_product, multiply, product_on, zeros};
 
 /// The columns that are reduced at a time, and the side of the band's blocks.
-const WIDTH: usize = 48;
+const WIDTH: usize = 64;
 
 /// A symmetric matrix A as QBQᵀ, where B is block tridiagonal.
 pub struct Band {
@@ -243,9 +243,9 @@ mod tests {
         everywhere(|threads| {
             for (size, width, scale) in [
                 (2, 1.0, 1.0),
-                (49, 0.1, 1e200),
-                (50, 3.0, 1.0),
-                (97, 1e9, 1e-200),
+                (65, 0.1, 1e200),
+                (66, 3.0, 1.0),
+                (129, 1e9, 1e-200),
                 (200, 30.0, 1.0),
             ] {
                 let matrix = square(size, |i, j| (-((i - j) / width).powi(2)).exp());

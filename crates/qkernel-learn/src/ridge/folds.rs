@@ -19,8 +19,8 @@ use crate::tune::Trial;
 const MOST_FOLDS: usize = 10;
 const MOST_OUTPUTS: usize = 32;
 
-/// From this many rows on, all threads work on one fold, which shares the work out more evenly.
-const SHARED_FOLD_ROWS: usize = 2000;
+/// With fewer rows, threads that share a fold mostly wait for each other.
+const SHARED_FOLD_ROWS: usize = 1000;
 
 /// A ridge is raised if the matrix has an eigenvalue below minus half of it. A fold's matrix has less
 /// of the noise, so it must have none below minus this share.
@@ -105,16 +105,19 @@ impl<'a> Folds<'a> {
     }
 }
 
-/// Does `work` for each of the `folds` of `gram`.
+/// Does `work` for each of the `folds` of `gram`. One thread does a fold most efficiently, so only a
+/// last one that would run alone is shared.
 fn on_each<T: Sync, R: Send>(
     gram: &ArrayRef2<f64>,
     folds: &[T],
     work: impl Fn(&T, Threads) -> Result<R> + Sync,
 ) -> Result<Vec<R>> {
     with_threads((gram.nrows() as f64).powi(3), |threads| {
-        let (across, within) =
-            threads.split(if gram.nrows() < SHARED_FOLD_ROWS { folds.len() } else { 1 });
-        let across = across.fitting(0.0, 8.0 * gram.len() as f64, "cross-validation")?;
-        across.try_map(folds, |fold| work(fold, within))
+        let across = threads.fitting(0.0, 8.0 * gram.len() as f64, "cross-validation")?;
+        let is_odd = folds.len() % across.count() == 1 && gram.nrows() >= SHARED_FOLD_ROWS;
+        let (rounds, odd) = folds.split_at(folds.len() - usize::from(is_odd));
+        let mut results = across.try_map(rounds, |fold| work(fold, Threads::ONE))?;
+        results.extend(odd.first().map(|fold| work(fold, threads)).transpose()?);
+        Ok(results)
     })
 }
