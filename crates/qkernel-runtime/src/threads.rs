@@ -14,6 +14,9 @@ use crate::{OutOfMemory, ensure_fits, simd};
 /// Below this many arithmetic operations, starting threads costs more than they save.
 const OPERATIONS_WORTH_THREADS: f64 = 4e6;
 
+/// The same for waking those of a pool.
+const OPERATIONS_WORTH_WAKING: f64 = 5e5;
+
 /// The address space that a thread reserves: 2 MiB of stack, and 64 MiB for glibc's malloc arena.
 const RESERVED_BYTES_PER_THREAD: f64 = (66 << 20) as f64;
 
@@ -34,11 +37,12 @@ static HAS_ADDRESS_LIMIT: LazyLock<bool> = LazyLock::new(|| free_address_space()
 /// [`Threads::available`] gives, and joined before this returns. Rayon and faer's `Par::rayon`
 /// may be used within `work` only if [`Threads::count`] is above 1.
 pub fn with_threads<R: Send>(operations: f64, work: impl FnOnce(Threads) -> R + Send) -> R {
-    if operations < OPERATIONS_WORTH_THREADS {
+    let in_pool = || rayon::current_thread_index().is_some();
+    if operations < OPERATIONS_WORTH_WAKING || operations < OPERATIONS_WORTH_THREADS && !in_pool() {
         return work(Threads::ONE);
     }
     let count = Threads::available();
-    if count == 1 || rayon::current_thread_index().is_some() {
+    if count == 1 || in_pool() {
         return work(Threads(count));
     }
     LARGEST_POOL.fetch_max(count, Relaxed);

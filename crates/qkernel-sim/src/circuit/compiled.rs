@@ -63,13 +63,18 @@ impl Compiled {
 
     /// The valid circuit for the scaled row `u`, with a number for every angle.
     pub fn bind(&self, u: &[f64]) -> Result<Circuit> {
-        let (mut circuit, mut stack) = (self.template.clone(), Vec::new());
+        let mut circuit = self.template.clone();
+        self.rebind(&mut circuit, u).map(|()| circuit)
+    }
+
+    /// The same in place of `circuit`, which is the template or has been bound before.
+    pub fn rebind(&self, circuit: &mut Circuit, u: &[f64]) -> Result<()> {
+        let mut stack = Vec::new();
         for &Slot { gate: index, place, ref formula } in &self.slots {
             let gate = &mut circuit.gates[index];
             let angle = formula.evaluate(u, &self.parameters, &mut stack);
             *gate.angle_mut(place) = Angle::from(angle.map_err(|why| gate.error(index, why))?);
         }
-        circuit.validate_angles()?;
-        Ok(circuit)
+        circuit.validate_angles()
     }
 }

@@ -4,6 +4,7 @@ mod closed_form;
 pub(crate) mod interface;
 mod mps;
 mod panels;
+mod phase;
 pub(crate) mod statevector;
 mod vectors;
 

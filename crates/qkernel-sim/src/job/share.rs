@@ -45,7 +45,10 @@ impl Share<'_> {
         let task = control.task("Gram matrix", share * layout.estimate.total_seconds());
         if !to_do.is_empty() {
             team.agree(self.ensure_layout_fits())?;
-            if layout.lifetime == Lifetime::Job {
+            // A lone tile prepares its own batches, on the threads that then compare them.
+            if layout.lifetime == Lifetime::Job
+                && (tiles.len() > 1 || self.worker.resources.many_tiles)
+            {
                 self.prepare_all(&task)?;
             }
         }

@@ -125,6 +125,22 @@ impl<'a> Worker<'a> {
 
     /// Adds the results of `tile` to `entries`.
     pub fn compute(&mut self, tile: &Tile, entries: &mut Entries, task: &Task) -> Result<()> {
+        let missing = |range: &Range<usize>| -> f64 {
+            let missing = range.clone().filter(|&index| self.batch(index).is_none());
+            missing.map(|index| self.preparing_seconds(index..index + 1)).sum()
+        };
+        let seconds =
+            missing(&tile.rows).max(missing(&tile.columns)) + self.comparing_seconds(tile);
+        // Both steps use these threads, as starting them is much of a small job.
+        with_threads(operations_in(seconds), |_| self.prepare_and_compare(tile, entries, task))
+    }
+
+    fn prepare_and_compare(
+        &mut self,
+        tile: &Tile,
+        entries: &mut Entries,
+        task: &Task,
+    ) -> Result<()> {
         self.release_all_but(tile);
         self.prepare(tile.rows.clone().chain(tile.columns.clone()), task)?;
         let used = self.batches_in(&tile.rows).chain(self.batches_in(&tile.columns));

@@ -26,16 +26,33 @@ pub(crate) fn from_lanes<S: Simd>(lane: impl Fn(usize) -> f64) -> S::f64s {
 /// Transposes the square of the first vectors, as many as each has lanes.
 #[inline(always)]
 pub(crate) fn transpose<S: Simd>(vectors: &mut [S::f64s; 8]) {
-    unrolled!(stage < 3, {
-        let bit = 1 << stage;
-        unrolled!(many low < 8, if low & bit == 0 && (low | bit) < S::F64_LANES {
-            let pair = [vectors[low], vectors[low | bit]];
-            let from: &[f64] = bytemuck::cast_slice(&pair);
-            let pick = |lane: usize, half| from[(lane & bit) / bit * S::F64_LANES + (lane & !bit | half)];
-            vectors[low] = from_lanes::<S>(|lane| pick(lane, 0));
-            vectors[low | bit] = from_lanes::<S>(|lane| pick(lane, bit));
-        });
+    exchange::<S, 1>(vectors);
+    exchange::<S, 2>(vectors);
+    exchange::<S, 4>(vectors);
+}
+
+/// Transposes each two by two runs of `LEN` lanes.
+#[inline(always)]
+fn exchange<S: Simd, const LEN: usize>(vectors: &mut [S::f64s; 8]) {
+    unrolled!(many low < 8, if low & LEN == 0 && (low | LEN) < S::F64_LANES {
+        let pair = [vectors[low], vectors[low | LEN]];
+        vectors[low] = interleaved::<S>(pair, LEN, 0);
+        vectors[low | LEN] = interleaved::<S>(pair, LEN, LEN);
     });
+}
+
+/// The lanes of two vectors in turn, in runs of `len`: their even runs, or from `start` their odd ones.
+#[inline(always)]
+fn interleaved<S: Simd>(pair: [S::f64s; 2], len: usize, start: usize) -> S::f64s {
+    let source = |lane: usize| (lane & len) / len * S::F64_LANES + (lane & !len | start);
+    // The compiler would move such wide vectors lane by lane.
+    #[cfg(target_arch = "x86_64")]
+    if let (8, Some(simd)) = (S::F64_LANES, pulp::x86::V4::try_new()) {
+        let [first, second] = bytemuck::cast(pair);
+        let sources = bytemuck::cast([0, 1, 2, 3, 4, 5, 6, 7].map(source));
+        return bytemuck::cast(simd.avx512f._mm512_permutex2var_pd(first, sources, second));
+    }
+    from_lanes::<S>(|lane| bytemuck::cast_slice(&pair)[source(lane)])
 }
 
 /// A vector of complex numbers, with real and imaginary parts in separate registers.

@@ -172,6 +172,16 @@ impl<'a> Problem<'a> {
         circuit.map(Cow::Owned).map_err(|cause| self.blame(sample, cause))
     }
 
+    /// Sets `circuits` to those of `samples`, which have one shape as the map is no closure. Any that
+    /// are there already must be from an earlier call.
+    pub fn bind_all(&self, samples: &[usize], circuits: &mut Vec<Circuit>) -> Result<()> {
+        let compiled = self.compiled()?;
+        circuits.resize_with(samples.len(), || compiled.template.clone());
+        circuits.iter_mut().zip(samples).try_for_each(|(circuit, &sample)| {
+            compiled.rebind(circuit, self.sample(sample)).map_err(|cause| self.blame(sample, cause))
+        })
+    }
+
     /// About how many gates on one or two qubits a circuit stands for.
     pub fn gates(&self) -> f64 {
         self.closure_circuits

@@ -27,6 +27,13 @@ pub(super) const SLICE_SECONDS: f64 = 1e-5;
 pub(super) const SLICE_TERM_SECONDS: f64 = 4e-7;
 pub(super) const SLICE_TERM_GATE_SECONDS: f64 = 1e-9;
 
+// Eight narrow states at once, for each amplitude of one: a qubit's run of gates, a gate on more
+// qubits, and writing it out. Then for each gate, whatever the width.
+pub(super) const NARROW_ONE_QUBIT_WORK: f64 = 6.0;
+pub(super) const NARROW_GATE_WORK: f64 = 20.0;
+pub(super) const NARROW_OUTPUT_WORK: f64 = 12.0;
+pub(super) const NARROW_SETUP_WORK: f64 = 1500.0;
+
 pub(super) const HAAR_AMPLITUDE_SECONDS: f64 = 3e-8;
 
 // Reducing a state, for each of its doubles: to one qubit's Bloch vector, or sorting it by the

@@ -3,8 +3,9 @@
 use super::amplitudes::{MIN_QUBITS, stored_bytes, stored_len};
 use super::costs::*;
 use super::overlaps::{self, FEW_STATES, Overlaps};
-use super::reduced;
 use super::simulator::{Program, workspace_bytes};
+use super::{narrow, reduced};
+use crate::circuit::Circuit;
 use crate::engine::interface::{Estimate, Layout, Lifetime, Precision, Problem, Resources, evenly};
 use crate::engine::vectors::Vectors;
 use crate::error::Result;
@@ -62,9 +63,10 @@ pub(super) fn layout(
     problem: &Problem,
     resources: &Resources,
     program: Option<&Program>,
+    narrow_seconds: Option<f64>,
     most_cuts: usize,
 ) -> Result<Layout> {
-    let options = Options { problem, resources, program, gates: problem.gates() };
+    let options = Options { problem, resources, program, narrow_seconds, gates: problem.gates() };
     if let Some(vectors) = Vectors::of_reduced_states(problem) {
         let layout = options.reduced_states(&vectors);
         ensure_fits(layout.estimate.bytes, problem, resources)?;
@@ -88,6 +90,29 @@ pub(super) fn layout(
     Ok(fitting.min_by(|a, b| cost(a).total_cmp(&cost(b))).expect("the smallest fits"))
 }
 
+/// The time for a state if eight are prepared at once, where that is possible and faster. All
+/// circuits are like `circuit`, which has this `program`.
+pub(super) fn narrow_seconds(
+    problem: &Problem,
+    circuit: &Circuit,
+    program: &Program,
+) -> Option<f64> {
+    let has_one_shape = problem.closure_circuits.is_empty();
+    if !has_one_shape
+        || problem.qubits > narrow::MOST_QUBITS
+        || *problem.measure != Measure::Fidelity
+    {
+        return None;
+    }
+    let padding = problem.samples().next_multiple_of(LANES) as f64 / problem.samples() as f64;
+    let alone = fusing_seconds(problem.gates()) + problem.seconds_for(program.work());
+    Some(padding * problem.seconds_for(narrow::work(circuit))).filter(|&seconds| seconds < alone)
+}
+
+fn fusing_seconds(gates: f64) -> f64 {
+    PROGRAM_SECONDS + GATE_SECONDS * gates
+}
+
 /// What a thread holds while it reduces one state, for the kernels that do so.
 pub(super) fn reducing_bytes(problem: &Problem) -> f64 {
     let state = stored_bytes(problem.qubits);
@@ -106,6 +131,7 @@ struct Options<'a> {
     problem: &'a Problem<'a>,
     resources: &'a Resources,
     program: Option<&'a Program>,
+    narrow_seconds: Option<f64>,
     gates: f64,
 }
 
@@ -116,9 +142,9 @@ impl Options<'_> {
         let Some(program) = self.program else {
             return HAAR_AMPLITUDE_SECONDS * (problem.qubits as f64).exp2();
         };
-        let fusing = PROGRAM_SECONDS + GATE_SECONDS * self.gates;
+        let fusing = fusing_seconds(self.gates);
         if cuts == 0 {
-            return fusing + problem.seconds_for(program.work());
+            return self.narrow_seconds.unwrap_or(fusing + problem.seconds_for(program.work()));
         }
         let term = SLICE_TERM_SECONDS + SLICE_TERM_GATE_SECONDS * self.gates;
         let running = problem.seconds_for(program.slice(problem.qubits - cuts, 0).work());
@@ -153,6 +179,7 @@ impl Options<'_> {
         // Short states get small tiles, as threads cannot share their amplitudes.
         const SUMMED_SIDE: usize = 1200;
         const LARGE_SIDE: usize = 384;
+        const LEAST_SIDE: usize = 96;
         const LARGE_SIDE_QUBITS: usize = 10;
         let problem = self.problem;
         let rows = problem.samples() - problem.first_row;
@@ -167,6 +194,13 @@ impl Options<'_> {
             LARGE_SIDE_QUBITS.. => LARGE_SIDE,
             _ => LARGE_SIDE / 2,
         };
+        if !summed {
+            // Each thread should get a part, even of a small matrix.
+            let parts = (2.0 * self.resources.threads as f64).sqrt() as usize;
+            let shared = rows.max(problem.first_row).div_ceil(parts).next_multiple_of(LANES)
+                + MOST_BATCH_SIZE;
+            side = side.min(shared.max(LEAST_SIDE));
+        }
         while side > MOST_BATCH_SIZE && bytes(side) > room {
             side /= 2;
         }
@@ -189,6 +223,8 @@ impl Options<'_> {
         let to_go_round = capacity.min(samples) / (BATCHES_PER_THREAD * resources.threads);
         let size =
             ((BATCH_BYTES / state_bytes) as usize).min(to_go_round).clamp(1, MOST_BATCH_SIZE);
+        let fills_lanes = self.narrow_seconds.is_some() && capacity >= samples;
+        let size = if fills_lanes { size.next_multiple_of(LANES) } else { size };
         let single = problem.map.settings.tolerance >= overlaps::error_bound(Precision::Single)
             && problem.qubits >= SINGLE_PRECISION_QUBITS;
         let mut layout = Layout {

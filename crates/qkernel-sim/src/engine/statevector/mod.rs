@@ -3,6 +3,7 @@
 pub(crate) mod amplitudes;
 mod costs;
 mod estimate;
+mod narrow;
 mod overlaps;
 pub(crate) mod reduced;
 pub(crate) mod simulator;
@@ -10,6 +11,7 @@ pub(crate) mod simulator;
 use std::sync::OnceLock;
 
 use amplitudes::{MIN_QUBITS, planes, stored_bytes, stored_len};
+use narrow::NarrowSimulator;
 use overlaps::Overlaps;
 use qkernel_runtime::{Buffer, Control, Pool, Threads, with_threads};
 use reduced::{bloch_vector, density_matrix};
@@ -20,9 +22,11 @@ use super::interface::{
     operations_in,
 };
 use super::vectors::{self, Vectors};
+use crate::circuit::Circuit;
 use crate::error::Result;
 use crate::map::{Family, Measure};
 use crate::settings::Engine;
+use crate::simd::LANES;
 
 /// A thread joins in a tile for at least this many amplitudes.
 const AMPLITUDES_PER_THREAD: usize = 512;
@@ -34,6 +38,9 @@ pub(super) struct Statevector<'a> {
     /// Each sample's program, which all its slices share, or nothing if it cannot be sliced.
     sliceable_programs: OnceLock<Vec<OnceLock<Option<Program>>>>,
     simulators: Pool<Simulator>,
+    /// The time for a state, if they are best prepared eight at a time.
+    narrow_seconds: OnceLock<Option<f64>>,
+    narrow_simulators: Pool<(NarrowSimulator, Vec<Circuit>)>,
     overlaps: Pool<Overlaps>,
     /// For the kernels that keep only a reduced state.
     states: Pool<Buffer>,
@@ -42,7 +49,17 @@ pub(super) struct Statevector<'a> {
 impl<'a> Statevector<'a> {
     pub fn new(problem: &'a Problem) -> Self {
         let (example, sliceable_programs, simulators, overlaps, states) = Default::default();
-        Self { problem, example, sliceable_programs, simulators, overlaps, states }
+        let (narrow_seconds, narrow_simulators) = Default::default();
+        Self {
+            problem,
+            example,
+            sliceable_programs,
+            simulators,
+            narrow_seconds,
+            narrow_simulators,
+            overlaps,
+            states,
+        }
     }
 
     fn layout(&self, resources: &Resources, most_cuts: usize) -> Result<Layout> {
@@ -50,9 +67,28 @@ impl<'a> Statevector<'a> {
         let heaviest = (0..problem.samples()).max_by_key(|&i| problem.squared_norm(i).to_bits());
         if let Some(sample) = heaviest.filter(|_| !matches!(problem.map.family, Family::Haar)) {
             let circuit = problem.circuit(sample)?;
-            self.example.get_or_init(|| (sample, Program::of(&circuit)));
+            let (_, program) = self.example.get_or_init(|| (sample, Program::of(&circuit)));
+            self.narrow_seconds
+                .get_or_init(|| estimate::narrow_seconds(problem, &circuit, program));
         }
-        estimate::layout(problem, resources, self.example.get().map(|it| &it.1), most_cuts)
+        let program = self.example.get().map(|it| &it.1);
+        estimate::layout(problem, resources, program, self.narrow_seconds(), most_cuts)
+    }
+
+    fn narrow_seconds(&self) -> Option<f64> {
+        *self.narrow_seconds.get()?
+    }
+
+    fn prepare_narrow(&self, samples: &[usize], mut states: Buffer) -> Result<Batch> {
+        let len = stored_len(self.problem.qubits) as usize;
+        let parts =
+            samples.chunks(LANES).zip(states.reuse(samples.len() * len)?.chunks_mut(LANES * len));
+        self.narrow_simulators.lend(|(simulator, circuits)| {
+            parts.into_iter().try_for_each(|(samples, states)| {
+                self.problem.bind_all(samples, circuits).map(|()| simulator.run(circuits, states))
+            })
+        })?;
+        Ok(Batch::exact(samples.len(), states))
     }
 
     fn all_can_be_sliced(&self) -> bool {
@@ -113,6 +149,9 @@ impl Backend for Statevector<'_> {
 
     fn prepare(&self, preparation: &Preparation, mut spare: Buffer) -> Result<Batch> {
         let &Preparation { samples, slice, layout, threads, control, .. } = preparation;
+        if self.narrow_seconds().is_some() && !layout.sliced_states {
+            return self.prepare_narrow(samples, spare);
+        }
         let (problem, qubits) = (self.problem, self.stored_qubits(layout));
         let len = stored_len(qubits) as usize;
         let simulate = |sample: usize, state: &mut [f64]| {

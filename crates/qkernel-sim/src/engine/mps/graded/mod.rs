@@ -14,7 +14,6 @@ mod deferred;
 mod estimate;
 mod group;
 mod order;
-mod phase;
 mod sample;
 mod short;
 mod sizes;

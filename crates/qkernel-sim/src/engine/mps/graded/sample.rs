@@ -2,9 +2,9 @@
 
 use std::f64::consts::SQRT_2;
 
-use super::phase;
 use super::tails::{Rounding, Size, Tails};
 use crate::engine::panels::Real;
+use crate::engine::phase;
 use crate::simd::Lanes;
 
 /// The squared norm of a state is 1 within this, and so is the sum of those of its sectors.

@@ -5,9 +5,9 @@ use pulp::Simd;
 use qkernel_runtime::Buffer;
 
 use super::order::{PATCH_HEADS, Patch};
-use super::phase::Series;
 use super::sample::Sample;
 use crate::engine::panels::{Multiplier, Real};
+use crate::engine::phase::Series;
 use crate::error::Result;
 use crate::simd::{LANES, Lanes, transpose_lanes, unrolled};
 

@@ -7,10 +7,8 @@ use rand_chacha::ChaCha8Rng;
 
 use super::basis::Axis;
 use super::order::{MOST_RUN_LEN, Order, PATCH_HEADS, PATCH_LEN, PATCH_STEMS, SECTOR_STEMS};
-use super::phase::{self, Series};
 use super::short;
 use crate::circuit::matrix::identity;
-use crate::engine::panels::Real;
 use crate::simd::LANES;
 
 fn any_order(qubits: usize, random: &mut ChaCha8Rng) -> Order {
@@ -42,28 +40,6 @@ fn bands_and_their_sectors_have_every_amplitude_once() {
             }
         }
         assert_eq!(seen.len(), 1 << qubits);
-    }
-}
-
-#[test]
-fn phases_are_within_their_roundings_whatever_the_largest_angle() {
-    fn check<R: Real>(largest: f64, angle: f64) {
-        let (simd, angle) = (Scalar::new(), R::cast(angle));
-        let parts = Series::<R>::new(largest).of(simd, [angle.splat(simd)]);
-        let [re, im] = bytemuck::cast::<_, [R; 2]>(parts).map(Into::into);
-        let (angle, found) = (angle.into(), Complex64::new(re, im));
-        let roundings = (found - Complex64::cis(angle)).norm() / R::ROUNDING;
-        assert!(
-            roundings <= phase::roundings(f64::abs(angle)),
-            "{roundings} at {angle} of {largest}"
-        );
-    }
-    let random = &mut ChaCha8Rng::seed_from_u64(1);
-    for _ in 0..20_000 {
-        let largest = 10_f64.powf(random.random_range(-9.0..3.0));
-        let angle = largest * random.random_range(-1.0..1.0_f64).powi(random.random_range(0..8));
-        check::<f32>(largest, angle);
-        check::<f64>(largest, angle);
     }
 }
 

@@ -9,15 +9,15 @@ use qkernel_runtime::vectorised;
 use super::basis::Axis;
 use super::deferred::{Deferred, Turn};
 use super::order::{Branch, Order, PATCH_HEADS, PATCH_STEMS, Sector};
-use super::phase::Series;
 use super::sample::Sample;
 use super::sizes::Moments;
 use super::tails::Size;
 use crate::engine::mps::chain::{Limits, Site};
 use crate::engine::mps::multiply::Product;
 use crate::engine::mps::overlap::{Chains, grown};
+use crate::engine::phase::Series;
 use crate::error::Result;
-use crate::simd::{LANES, Lanes, Operand, Wide, parts, transpose_lanes, transposed};
+use crate::simd::{LANES, Lanes, Operand, parts, transpose_lanes, transposed};
 
 pub(super) struct Trunk<'a> {
     chains: Chains<'a>,
@@ -127,10 +127,7 @@ fn write_strip<'a, S: Simd>(
     let (mut members, mut phases) = ([Lanes::ZERO; LANES], [Lanes::ZERO; LANES]);
     for ((member, phase), turn) in members.iter_mut().zip(&mut phases).zip(turns) {
         *member = turn.factor;
-        for (part, &angle) in S::as_simd_f64s(&turn.angle).0.iter().enumerate() {
-            let [[re, im]] = series.of(simd, [angle]);
-            phase.store(part, Wide { simd, re, im });
-        }
+        *phase = series.of_lanes(simd, &turn.angle);
     }
     for entry in 0.. {
         for (sample, own) in samples.iter_mut().zip(&transpose_lanes(simd, members.each_ref())) {

@@ -3,7 +3,7 @@
 use pulp::Simd;
 
 use crate::engine::panels::Real;
-use crate::simd::unrolled;
+use crate::simd::{Lanes, Reals, Wide, unrolled};
 
 /// Larger angles are halved until they are within this, and their results squared.
 const LARGEST_ANGLE: f64 = 1.5;
@@ -81,5 +81,50 @@ impl<R: Real> Series<R> {
         }
         unrolled!(k < N, sums[k][0] = R::sum(simd, [sums[k][0], R::cast(1.0).splat(simd)]));
         sums
+    }
+}
+
+impl Series<f64> {
+    #[inline(always)]
+    pub fn of_lanes<S: Simd>(&self, simd: S, angles: &Reals) -> Lanes {
+        let mut phases = Lanes::ZERO;
+        for (part, &angle) in S::as_simd_f64s(angles).0.iter().enumerate() {
+            let [[re, im]] = self.of(simd, [angle]);
+            phases.store(part, Wide { simd, re, im });
+        }
+        phases
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use num_complex::Complex64;
+    use pulp::Scalar;
+    use rand::{RngExt, SeedableRng};
+    use rand_chacha::ChaCha8Rng;
+
+    use super::*;
+
+    #[test]
+    fn phases_are_within_their_roundings_whatever_the_largest_angle() {
+        fn check<R: Real>(largest: f64, angle: f64) {
+            let (simd, angle) = (Scalar::new(), R::cast(angle));
+            let parts = Series::<R>::new(largest).of(simd, [angle.splat(simd)]);
+            let [re, im] = bytemuck::cast::<_, [R; 2]>(parts).map(Into::into);
+            let (angle, found) = (angle.into(), Complex64::new(re, im));
+            let roundings = (found - Complex64::cis(angle)).norm() / R::ROUNDING;
+            assert!(
+                roundings <= super::roundings(f64::abs(angle)),
+                "{roundings} at {angle} of {largest}"
+            );
+        }
+        let random = &mut ChaCha8Rng::seed_from_u64(1);
+        for _ in 0..20_000 {
+            let largest = 10_f64.powf(random.random_range(-9.0..3.0));
+            let angle =
+                largest * random.random_range(-1.0..1.0_f64).powi(random.random_range(0..8));
+            check::<f32>(largest, angle);
+            check::<f64>(largest, angle);
+        }
     }
 }
