@@ -7,12 +7,9 @@ use qkernel_runtime::{Bytes, Short, simd};
 use super::builder::Job;
 use super::planner::Planner;
 use super::team::Alone;
-use crate::engine::interface::{Layout, Precision, Resources};
+use crate::engine::interface::{Layout, Precision, Processor, Resources};
 use crate::error::Result;
 use crate::settings::{Engine, GIB};
-
-/// The doubles in a vector of the standard machine, which has AVX-512.
-const STANDARD_LANES: usize = 8;
 
 /// What a [`Job`] will do, and what that will cost.
 #[derive(Clone, Debug, PartialEq)]
@@ -88,7 +85,7 @@ impl Job {
     fn standard_plan(&self, most_seconds: f64) -> Result<Plan> {
         let clock = self.control.task("Plan", 1.0);
         let mut problem = self.problem(clock.control())?;
-        problem.lanes = STANDARD_LANES;
+        problem.processor = Processor::STANDARD;
         let planner = Planner::new(&problem, None)?;
         let resources = &planner.standard_resources();
         let choose = || planner.choose(resources, most_seconds, clock.control());

@@ -12,6 +12,7 @@ mod layout;
 mod output;
 mod partition;
 mod problem;
+mod processor;
 mod resources;
 
 pub(crate) use backend::{Backend, Preparation, Proposal, Support};
@@ -21,4 +22,5 @@ pub(crate) use layout::{Estimate, Layout, Lifetime, Precision, evenly};
 pub(crate) use output::{Output, Samples};
 pub(crate) use partition::Partition;
 pub(crate) use problem::{Cached, Columns, Problem};
+pub(crate) use processor::{Processor, has_fast_shorts};
 pub(crate) use resources::{FEWER_ROWS, Resources, operations_in};

@@ -7,15 +7,13 @@ use std::sync::OnceLock;
 use ndarray::ArrayRef2;
 use pulp::Arch;
 use qkernel_runtime::check::require;
-use qkernel_runtime::{Control, ensure_fits, simd};
+use qkernel_runtime::{Control, ensure_fits};
 
+use super::processor::Processor;
 use crate::circuit::{Circuit, Compiled};
 use crate::error::{Result, SimError};
 use crate::map::{Family, FeatureMap, Kernel, Measure};
 use crate::settings::instructions;
-
-/// Every estimate is for a processor of this speed that does two vector multiply-adds a cycle.
-const CYCLES_PER_SECOND: f64 = 3.3e9;
 
 /// What the rows of x are compared with.
 pub(crate) enum Columns<'a> {
@@ -39,8 +37,8 @@ pub(crate) struct Problem<'a> {
     pub map: &'a FeatureMap,
     pub measure: &'a Measure,
     pub arch: Arch,
-    /// The doubles in a vector, as far as estimates go.
-    pub lanes: usize,
+    /// What estimates are for.
+    pub processor: Processor,
     pub qubits: usize,
     cached: Option<&'a Cached>,
     /// The samples that are not cached, scaled, one after another.
@@ -74,7 +72,7 @@ impl<'a> Problem<'a> {
             map,
             measure,
             arch,
-            lanes: simd::using(arch, simd::lanes),
+            processor: Processor::with(arch),
             qubits: map.fixed_qubits().or(cached.map(|cached| cached.qubits)).unwrap_or(0),
             cached,
             u: Vec::new(),
@@ -143,7 +141,7 @@ impl<'a> Problem<'a> {
 
     /// The time that one thread needs for so many multiply-adds of doubles.
     pub fn seconds_for(&self, multiply_adds: f64) -> f64 {
-        multiply_adds / (2.0 * CYCLES_PER_SECOND * self.lanes as f64)
+        multiply_adds / self.processor.multiply_adds_per_second
     }
 
     /// The shape of the result.

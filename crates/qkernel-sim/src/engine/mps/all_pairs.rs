@@ -3,7 +3,8 @@
 //! The operator is exp(−iσ Σ_{j<k} wⱼwₖzⱼzₖ). The qubits on the left of a cut feel those on the
 //! right only through s = Σ wₖzₖ, which lies in [−B, B] for B = Σ|wₖ|. One sweep carries the left
 //! part of the state as a Chebyshev series in s/B and truncates it as it goes. No Chebyshev
-//! polynomial exceeds 1, so the norms of the dropped coefficients bound the error.
+//! polynomial exceeds 1, so the norms of the dropped coefficients bound the error. The cuts of the
+//! bonds are nested projections of the final state, so what they miss adds in squares.
 
 use std::array::from_fn;
 use std::ops::Range;
@@ -18,6 +19,9 @@ use super::multiply::Product;
 use super::split::Split;
 use crate::error::Result;
 use crate::simd::{LANES, Lanes, Reals, norms_squared, transposed};
+
+/// This share of a sweep's allowance is for shortening the series, and the rest for its bonds.
+const SERIES_SHARE: f64 = 0.25;
 
 impl Chain<'_> {
     /// The chain must be a unit vector with its centre on the first site.
@@ -35,10 +39,10 @@ impl Chain<'_> {
         }
         // Indexed by the term of the series, the old bond and the new bond.
         let (mut carried, mut terms, mut bond) = (vec![Lanes::ONE], 1, 1);
-        let mut missed = [0.0; LANES];
+        let for_series = allowed.map(|angle| SERIES_SHARE * angle.sin());
+        let (mut dropped, mut missed_squared) = ([0.0; LANES], [0.0; LANES]);
         for (at, weights) in pairs.weights.iter().enumerate() {
-            let share: Reals =
-                from_fn(|l| (allowed[l].sin() - missed[l]).max(0.0) / (qubits - at) as f64);
+            let sites_left = (qubits - at) as f64;
             // Each layer takes several times the work of all before it.
             let done = span.start + (span.end - span.start) * (at + 1) as f64 / qubits as f64;
             self.progress = done.powi(3);
@@ -60,7 +64,9 @@ impl Chain<'_> {
 
             let sizes: Vec<_> = carried.chunks_exact(slab).map(norms).collect();
             let mut matrix = vectorised!(|_| step.matrix(terms, longer));
-            let (kept, dropped) = trim(&matrix, &sizes, share.map(|share| share / 8.0));
+            let share = from_fn(|lane| (for_series[lane] - dropped[lane]).max(0.0) / sites_left);
+            let (kept, trimmed) = trim(&matrix, &sizes, share);
+            dropped = from_fn(|lane| dropped[lane] + trimmed[lane]);
 
             let mut next = vec![Lanes::ZERO; kept * right * 2 * bond];
             let by_value = transposed(&self.sites[at].values, [left, 2, right]);
@@ -79,10 +85,13 @@ impl Chain<'_> {
             }
 
             // By Cauchy–Schwarz, the terms' norms sum to at most √kept times their joint norm.
-            let spread = (kept as f64).sqrt();
+            let spread = kept as f64;
+            let unspent = |l: usize| {
+                ((allowed[l].sin() - for_series[l]).powi(2) - missed_squared[l]).max(0.0)
+            };
             let split =
-                self.split(next, 2 * bond, from_fn(|l| (share[l] - dropped[l]) / spread))?;
-            missed = from_fn(|lane| missed[lane] + dropped[lane] + spread * split.missed[lane]);
+                self.split(next, 2 * bond, from_fn(|l| (unspent(l) / sites_left / spread).sqrt()))?;
+            missed_squared = from_fn(|l| missed_squared[l] + spread * split.missed[l].powi(2));
             let Split { rank, weights, basis, .. } = split;
             self.replace(
                 at,
@@ -92,7 +101,7 @@ impl Chain<'_> {
         }
         // What is still carried is the norm, which no later step needs.
         self.centre = qubits - 1;
-        self.add_errors(missed);
+        self.add_errors(from_fn(|lane| dropped[lane] + missed_squared[lane].sqrt()));
         Ok(())
     }
 }

@@ -85,14 +85,18 @@ impl Backend for MatrixProduct<'_> {
         if *self.problem.measure != Measure::Fidelity {
             return vectors::compare_reduced_states(self.problem.measure, tile);
         }
-        let sides = [tile.rows, tile.columns];
-        let bras = sides.map(|side| side.iter().map(|_| OnceCell::new()).collect::<Vec<_>>());
+        // A row's bras serve only that row, and may be as large as its batch.
+        let mut row_bras = (0, OnceCell::new());
+        let column_bras: Vec<_> = tile.columns.iter().map(|_| OnceCell::new()).collect();
         let mut contraction = Contraction::default();
         tile.fill_by_batches(|i, j| {
+            if row_bras.0 != i {
+                row_bras = (i, OnceCell::new());
+            }
             let [row, column] = [tile.rows[i], tile.columns[j]].map(Chains::of);
             let flipped = column.goes_left_of(row);
             let (left, slot, kets) =
-                if flipped { (column, &bras[1][j], row) } else { (row, &bras[0][i], column) };
+                if flipped { (column, &column_bras[j], row) } else { (row, &row_bras.1, column) };
             let bras = slot.get_or_init(|| left.bras());
             let overlaps = contraction.overlaps((left, bras), kets, &|| tile.advance(0.0))?;
             let entry = |bra: usize, ket: usize| overlaps[bra].lane(ket).norm_sqr();

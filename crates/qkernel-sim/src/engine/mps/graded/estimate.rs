@@ -77,8 +77,7 @@ fn layout(
         work: Work::default(),
         done: 0.0,
     };
-    // Nearly all processors with such vectors multiply shorts, and a plan must not depend on more.
-    sweep.run(engine.allowance(), problem.lanes == LANES, &mut count)?;
+    sweep.run(engine.allowance(), problem.processor.has_fast_shorts, &mut count)?;
 
     let strip_len: f64 =
         sweep.strip_lens().zip(&count.shares).map(|(len, share)| share * len as f64).sum();

@@ -96,7 +96,7 @@ impl Backend for Graded<'_> {
         let first_column = if tile.samples.triangle { 0 } else { tile.samples.rows.len() };
         let mut staircase = Staircase::new(tile)?;
         let sweep = Sweep::new(&batches, first_column, tile.threads, tile.task.control())?;
-        sweep.run(self.allowance(), short::is_available(self.0.problem.arch), &mut staircase)?;
+        sweep.run(self.allowance(), self.0.problem.processor.has_fast_shorts, &mut staircase)?;
         staircase.finish();
         Ok(())
     }

@@ -1,9 +1,10 @@
 //! Products of amplitudes that are rounded to 16-bit integers. Processors with AVX-512 VNNI do those
 //! twice as fast as products of singles, and exactly.
 
-use pulp::{Arch, Simd};
+use pulp::Simd;
 
 use super::order::MOST_RUN_LEN;
+use crate::engine::interface::has_fast_shorts;
 
 /// A run is scaled to at most this norm. Then the sum of any real and imaginary part fits in 16 bits,
 /// and any overlap in 32, so that sums may wrap around on the way.
@@ -18,16 +19,6 @@ pub(super) fn error() -> f64 {
     // Each part of each amplitude is off by at most a half, and a little for the rounded scale.
     let each = 0.502 * (2.0 * MOST_RUN_LEN as f64).sqrt() / NORM;
     each * (2.0 + each)
-}
-
-pub(super) fn is_available(arch: Arch) -> bool {
-    #[cfg(target_arch = "x86_64")]
-    return matches!(arch, Arch::V4(_)) && is_x86_feature_detected!("avx512vnni");
-    #[cfg(not(target_arch = "x86_64"))]
-    {
-        let _ = arch;
-        false
-    }
 }
 
 /// The parts of two amplitudes, scaled and rounded, in the halves of each lane: the real ones, the
@@ -55,14 +46,14 @@ pub(super) fn rounded<S: Simd>(
 }
 
 /// Adds the products of all `bras` with each of some `columns` of `kets` to that ket's `sums`.
-/// Kets are taken in whole tiles. It must be [available](is_available).
+/// Kets are taken in whole tiles. The processor must [have the instructions](has_fast_shorts).
 pub(super) fn add_products(
     bras: &[[u32; WIDTH]],
     kets: &[[u32; WIDTH]],
     columns: std::ops::Range<usize>,
     sums: &mut [[i32; WIDTH]],
 ) {
-    assert!(is_available(qkernel_runtime::simd::current()));
+    assert!(has_fast_shorts(qkernel_runtime::simd::current()));
     #[cfg(target_arch = "x86_64")]
     for first in columns.step_by(KETS) {
         // SAFETY: the processor has these instructions, as was just checked.
