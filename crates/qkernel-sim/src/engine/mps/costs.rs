@@ -27,7 +27,7 @@ pub(super) const SERIES_MATRIX_WORK: f64 = 300.0;
 pub(super) const SERIES_PRODUCT_WORK: f64 = 100.0;
 
 // The overlap of two samples: each complex product, and each site of a short or any other chain.
-pub(super) const OVERLAP_PRODUCT_WORK: usize = 10;
+pub(super) const OVERLAP_PRODUCT_WORK: usize = 8;
 pub(super) const SHORT_SITE_WORK: usize = 15;
 pub(super) const SITE_WORK: usize = 150;
 

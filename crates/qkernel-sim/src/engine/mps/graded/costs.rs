@@ -23,8 +23,8 @@ pub(super) const PADDING_SAMPLES: f64 = 48.0;
 /// Ordering a sector, and waking the threads for each of its runs, whatever the samples.
 pub(super) const SECTOR_SECONDS: f64 = 2e-4;
 
-/// With fewer partners than this, making a sample's amplitudes takes longer than contracting.
-pub(super) const LEAST_PARTNERS: f64 = 24.0;
+/// With fewer partners than this for each sample, it gains less than asking it costs.
+pub(super) const LEAST_PARTNERS: f64 = 96.0;
 
 /// A tile holds heads and stems for each sample, and again for each group.
 pub(super) const TABLE_COPIES: f64 = 2.3;

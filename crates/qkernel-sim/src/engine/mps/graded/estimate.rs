@@ -1,6 +1,6 @@
 //! Judging the cost of graded amplitudes by sweeping the probes, with counts for products.
 
-use qkernel_runtime::{Control, Threads};
+use qkernel_runtime::{Control, with_threads};
 
 use super::Graded;
 use super::costs::*;
@@ -8,7 +8,7 @@ use super::order::PATCH_LEN;
 use super::sweep::{Consumer, Step, Sweep};
 use super::tails::PRECISIONS;
 use super::trunk::stem_work;
-use crate::engine::interface::{Estimate, Layout, Problem, Proposal, Resources};
+use crate::engine::interface::{Estimate, Layout, Problem, Proposal, Resources, operations_in};
 use crate::engine::mps::costs::ENTRY_SECONDS;
 use crate::engine::mps::estimate::{self, Probed};
 use crate::engine::mps::overlap::Chains;
@@ -42,7 +42,17 @@ pub(super) fn propose(
         let workers = (resources.threads * resources.ranks) as f64;
         let rival = if forced { f64::INFINITY } else { matrix_product_seconds(problem, probed) };
         let most_seconds = rival.min(to_beat * workers) - probed.estimate.preparing_seconds;
-        layout(engine, resources, probed, most_seconds, control)
+        let operations =
+            operations_in(probed.estimate.serial_seconds) * (probed.batches.len() - 1) as f64;
+        with_threads(operations, |threads| {
+            layout(
+                engine,
+                resources,
+                probed,
+                most_seconds,
+                Sweep::new(&probed.batches, 0, threads, control)?,
+            )
+        })
     })
 }
 
@@ -62,10 +72,9 @@ fn layout(
     resources: &Resources,
     probed: &Probed,
     most_seconds: f64,
-    control: &Control,
+    sweep: Sweep,
 ) -> Result<Layout> {
     let (problem, states) = (engine.0.problem, probed.estimate);
-    let sweep = Sweep::new(&probed.batches, 0, Threads::ONE, control)?;
     let shares = probed.batches.iter().flat_map(|&(batch, share)| {
         std::iter::repeat_n(share / batch.header.samples as f64, batch.header.samples)
     });
