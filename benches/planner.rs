@@ -69,5 +69,17 @@ fn main() -> qkernel::Result<()> {
         );
         println!("{name}: at worst {worst:.2}; above {target} in {over} of {} jobs", ratios.len());
     }
+    near_the_edge()
+}
+
+/// How long it takes to plan jobs that are barely within reach, or beyond it.
+fn near_the_edge() -> qkernel::Result<()> {
+    let x = datasets::fashion_mnist(60)?.0.x;
+    for c in [0.1, 0.15, 0.2, 0.3] {
+        let start = Instant::now();
+        let plan = FeatureMap::iqp(60).bandwidth(c).job(&x).plan();
+        let answer = plan.map_or_else(|error| error.to_string(), |plan| plan.to_string());
+        println!("Planning IQP of 60 features at c = {c} takes {:.1?}: {answer}", start.elapsed());
+    }
     Ok(())
 }

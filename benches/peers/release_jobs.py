@@ -1,10 +1,12 @@
 """Comparisons with the last release, which is built beside this tree and runs the same driver.
 
 QKERNEL_DATA_DIR names a folder with `kmnist-test-imgs.npz`, `sonar.csv` and
-`SN_67floats_preprocessed.npy`. The jobs on those are left out without it.
+`SN_67floats_preprocessed.npy`. The jobs on those are left out without it, and so is the one on
+Fashion-MNIST's pixels without Debian's `dataset-fashion-mnist`.
 """
 
 import functools
+import gzip
 import os
 import shutil
 import subprocess
@@ -19,6 +21,8 @@ from sklearn.datasets import load_breast_cancer, load_digits
 
 RELEASE = "009e878"
 DATA = Path(os.environ.get("QKERNEL_DATA_DIR", ""))
+FASHION_IMAGES = Path("/usr/share/datasets/fashion-mnist/t10k-images-idx3-ubyte.gz")
+IDX_HEADER_BYTES = 16
 
 
 @functools.cache
@@ -66,9 +70,17 @@ def small() -> Iterator[Comparison]:
         yield gram(f"IQP, {qubits} qubits, 200 rows", fashion(qubits, 200), 0.1, 2)
 
 
-def pixels() -> Iterator[Comparison]:
-    images = np.load(DATA / "kmnist-test-imgs.npz")["arr_0"][:200]
-    yield gram("IQP, 784 pixels, 200 rows", images.reshape(200, -1) / 255, 0.01, 1.5)
+def pixels(name: str, images: Array) -> Iterator[Comparison]:
+    yield gram(f"IQP, 200 images of {name}", images.reshape(-1, 784)[:200] / 255, 0.01, 1.5)
+
+
+def fashion_pixels() -> Iterator[Comparison]:
+    content = gzip.decompress(FASHION_IMAGES.read_bytes())
+    return pixels("Fashion-MNIST", np.frombuffer(content, np.uint8, offset=IDX_HEADER_BYTES))
+
+
+def kuzushiji_pixels() -> Iterator[Comparison]:
+    return pixels("Kuzushiji-MNIST", np.load(DATA / "kmnist-test-imgs.npz")["arr_0"])
 
 
 def tables() -> Iterator[Comparison]:
@@ -113,4 +125,8 @@ JOBS: dict[str, Job] = {
     "release-untuned": untuned,
 }
 if "QKERNEL_DATA_DIR" in os.environ:
-    JOBS |= {"release-pixels": pixels, "release-sonar": sonar, "release-plasticc": plasticc}
+    JOBS["release-pixels-kuzushiji"] = kuzushiji_pixels
+    JOBS["release-sonar"] = sonar
+    JOBS["release-plasticc"] = plasticc
+if FASHION_IMAGES.exists():
+    JOBS["release-pixels-fashion"] = fashion_pixels

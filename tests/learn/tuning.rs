@@ -174,3 +174,17 @@ fn continuous_targets_are_not_taken_for_classes() {
     let halves = Array1::from_shape_fn(40, |row| (row % 4) as f64 / 2.0);
     assert_eq!(Svm::new().fit(&Linear, &x, &halves).unwrap().classes().len(), 4);
 }
+
+#[test]
+fn a_search_on_rough_matrices_has_the_scores_and_the_model_of_exact_ones() {
+    let (train, test) = datasets::fashion_mnist(26).unwrap();
+    let Dataset { x, y } = train.select(0..90).unwrap();
+    let tuner =
+        Svm::new().tune(&FeatureMap::iqp(26).bandwidth(0.02)).preprocessing(Preprocessing::new());
+    // Matrices that are kept must be exact.
+    let [rough, exact] =
+        [tuner.clone(), tuner.keep_grams()].map(|tuner| tuner.fit(&x, &y).unwrap());
+    assert_eq!(rough.table().to_string(), exact.table().to_string());
+    assert_eq!(rough.gram(rough.bandwidth()), exact.gram(exact.bandwidth()));
+    assert_eq!(rough.decisions(&test.x).unwrap(), exact.decisions(&test.x).unwrap());
+}

@@ -218,3 +218,31 @@ fn every_engine_and_kernel_agrees_on_every_instruction_set() {
         }
     }
 }
+
+#[test]
+fn narrow_states_are_right_whether_or_not_they_fill_their_lanes() {
+    let random = &mut ChaCha8Rng::seed_from_u64(2);
+    let sets = InstructionSet::available();
+    for case in 0..90 {
+        let qubits = 1 + case % 9;
+        let map = if qubits == 1 || case % 2 == 0 {
+            FeatureMap::iqp(qubits).layers(1 + case % 3)
+        } else {
+            random_map(3, qubits, 25, random.random())
+        };
+        // The largest angles are beyond a series.
+        let map = map.bandwidth([0.1, 1.0, 30.0][case / 30]).engine(Engine::Statevector);
+        let x = rows(random.random_range(5..40), map.features(), random.random());
+        let gram = map.clone().instruction_set(sets[case % sets.len()]).gram(&x).unwrap();
+        assert_within(&gram, &plain_block(&map, &x, &x), 0.0, &map);
+    }
+}
+
+#[test]
+fn a_plan_from_rough_probes_is_near_one_from_exact_ones() {
+    let job = |engine| FeatureMap::iqp(40).bandwidth(0.07).engine(engine).job(&rows(40, 40, 9));
+    // Only a forced engine has the patience for exact probes on the standard machine.
+    let [rough, exact] =
+        [Engine::Auto, Engine::Mps].map(|it| job(it).standardised(1e9).unwrap().unwrap().0);
+    assert!(rough != exact && (0.5..2.0).contains(&(rough / exact)), "{rough} for {exact}");
+}

@@ -24,7 +24,7 @@ fn near_map(random: &mut ChaCha8Rng) -> FeatureMap {
     let sets = InstructionSet::available();
     // The best set has one more precision, so it gets half of the cases.
     let set = sets[if random.random() { 0 } else { random.random_range(0..sets.len()) }];
-    map.bandwidth(10_f64.powf(random.random_range(-2.5..-1.2))).instruction_set(set)
+    map.bandwidth(10_f64.powf(random.random_range(-2.1..-1.1))).instruction_set(set)
 }
 
 /// Each qubit starts at its own `tilt` from |0⟩.
@@ -101,6 +101,17 @@ fn a_stopped_job_of_many_tiles_goes_on_within_the_bound() {
     assert!(resumed.error_bound() <= 1e-9);
     assert_within(&resumed, &exact(&map, &x), resumed.error_bound(), &map);
     assert_within(&resumed, &job.run().unwrap(), 0.0, &map);
+}
+
+#[test]
+fn small_eigenvalues_survive_at_small_bandwidths() {
+    let x = rows(400, 12, 4);
+    for c in [0.002, 0.01] {
+        let map = FeatureMap::iqp(12).bandwidth(c).engine(Engine::Graded);
+        let [found, truth] = [map.gram(&x).unwrap(), exact(&map, &x)]
+            .map(|gram| qkernel::spectra::Eigendecomposition::of(&gram).unwrap());
+        assert!(found.eigenvalues().abs_diff_eq(truth.eigenvalues(), 1e-10), "{map}");
+    }
 }
 
 #[test]

@@ -32,7 +32,6 @@ pub fn run(job: &str, exchange: &Exchange) -> Result {
                 "svm-tune" => Svm::new().tune(&map).fit(&x, &y).map(|tuned| tuned.table().clone()),
                 _ => Ridge::new().tune(&map).fit(&x, &y).map(|tuned| tuned.table().clone()),
             })?;
-            eprintln!("{table}");
             exchange.output("best", &array![table.best().bandwidth, table.best().score])
         }
         "svm-fit" => {

@@ -2,11 +2,9 @@
 //!
 //! For a few folds that is several times faster than the eigenvectors of a [path](super::path).
 
-use std::cell::OnceCell;
-
 use ndarray::{Array2, ArrayRef2, Axis};
 use qkernel_data::Split;
-use qkernel_linalg::{Band, Reduction, Symmetric, product_on, submatrix};
+use qkernel_linalg::{Band, product_on, submatrix};
 use qkernel_runtime::{Control, Threads, with_threads};
 use qkernel_spectra::Resolution;
 
@@ -31,8 +29,6 @@ pub(super) struct Folds<'a> {
     y: &'a ArrayRef2<f64>,
     folds: &'a [Split],
     bands: Vec<Band>,
-    /// It takes longer than all the rest, so it is found only if a ridge may have to be raised.
-    resolution: OnceCell<Resolution>,
     control: &'a Control,
 }
 
@@ -57,24 +53,18 @@ impl<'a> Folds<'a> {
             Ok(band)
         })?;
         task.finish();
-        Ok(Self { gram, y, folds, bands, resolution: OnceCell::new(), control })
+        Ok(Self { gram, y, folds, bands, control })
     }
 
-    /// The mean squared error on each fold, for each of the rising `ridges`. Those that are raised
-    /// to the same one count once.
+    /// The mean squared error on each fold, for each of `ridges`.
     pub(super) fn cross_validate(&self, ridges: &[f64], centre: bool) -> Result<Vec<Trial>> {
         let Self { gram, y, control, .. } = *self;
-        let resolution = self.resolution_for(ridges[0])?;
-        let raised = |&asked: &f64| (asked, resolution.map_or(asked, |it| it.raise(asked)));
-        let mut ridges: Vec<_> = ridges.iter().map(raised).collect();
-        ridges.dedup_by_key(|(_, ridge)| *ridge);
-        let shifts: Vec<_> = ridges.iter().map(|(_, ridge)| *ridge).collect();
         let folds: Vec<_> = self.folds.iter().zip(&self.bands).collect();
         let errors = on_each(gram, &folds, |&(Split { train, test }, band), threads| {
             control.check()?;
             let fitted = y.select(Axis(0), train);
             let offsets = offsets(&fitted, centre);
-            let weights = band.solve(&shifts, &(fitted - &offsets), threads);
+            let weights = band.solve(ridges, &(fitted - &offsets), threads);
             let predictions = product_on(&submatrix(gram, test, train), &weights, threads);
             let truth: Array2<f64> = y.select(Axis(0), test) - offsets;
             let errors = predictions
@@ -84,24 +74,17 @@ impl<'a> Folds<'a> {
                 .map(|error| if error.is_finite() { error } else { f64::INFINITY })
                 .collect::<Vec<_>>())
         })?;
-        let trial = |(index, (asked, ridge)): (usize, (f64, f64))| Trial {
-            raised: ridge > asked,
-            ..Trial::new(ridge, errors.iter().map(|errors| errors[index]).collect())
+        let trial = |(index, &ridge)| {
+            Trial::new(ridge, errors.iter().map(|errors: &Vec<f64>| errors[index]).collect())
         };
-        Ok(ridges.into_iter().enumerate().map(trial).collect())
+        Ok(ridges.iter().enumerate().map(trial).collect())
     }
 
-    /// That of the whole matrix, unless it clearly leaves the `least` ridge as it is.
-    fn resolution_for(&self, least: f64) -> Result<Option<&Resolution>> {
+    /// Whether the matrix is clearly free of any noise or rounding that would raise `ridge`.
+    pub(super) fn resolve(&self, ridge: f64) -> bool {
         // No eigenvalue exceeds the trace.
-        let is_resolved = least >= Resolution::floor(self.gram.diag().sum());
-        if self.resolution.get().is_none()
-            && !(is_resolved && self.bands.iter().all(|band| band.is_definite(NOISE_SHARE * least)))
-        {
-            let values = Reduction::of(&Symmetric::new(self.gram)?, self.control)?.eigenvalues()?;
-            self.resolution.get_or_init(|| Resolution::of(&values));
-        }
-        Ok(self.resolution.get())
+        ridge >= Resolution::floor(self.gram.diag().sum())
+            && self.bands.iter().all(|band| band.is_definite(NOISE_SHARE * ridge))
     }
 }
 

@@ -94,16 +94,20 @@ impl Problem for Regression {
         folds: &'a [Split],
         control: &'a Control,
     ) -> Result<Scorer<'a>> {
-        if Folds::suit(gram, &self.y, folds) {
-            let folds = Folds::new(gram, &self.y, folds, control)?;
-            return Ok(Box::new(move |ridges, origin| {
-                folds.cross_validate(ridges, self.settings.centres(origin))
-            }));
-        }
-        let path =
-            RidgePath::new(gram, &self.y, self.settings.centres(Origin::Automatic), control)?;
+        let suited = Folds::suit(gram, &self.y, folds);
+        let mut bands = suited.then(|| Folds::new(gram, &self.y, folds, control)).transpose()?;
+        let mut path = None;
         Ok(Box::new(move |ridges, origin| {
-            path.cross_validate(folds, ridges, self.settings.centres(origin), control)
+            let centre = self.settings.centres(origin);
+            // Only the eigenvalues say how far a ridge must be raised, and they need the memory.
+            bands.take_if(|bands| !bands.resolve(ridges[0]));
+            if let Some(bands) = &bands {
+                return bands.cross_validate(ridges, centre);
+            }
+            let centred = self.settings.centres(Origin::Automatic);
+            let found =
+                path.take().map_or_else(|| RidgePath::new(gram, &self.y, centred, control), Ok)?;
+            path.insert(found).cross_validate(folds, ridges, centre, control)
         }))
     }
 

@@ -5,7 +5,7 @@
 
 use ndarray::{Array2, ArrayRef2};
 use qkernel_runtime::Control;
-use qkernel_sim::{Job, SimError};
+use qkernel_sim::{Engine, Job, SimError};
 
 use crate::error::{LearnError, Result};
 use crate::kernel::{AnyKernel, Kernel};
@@ -65,7 +65,9 @@ pub(super) fn plan_rough(
     control: &Control,
 ) -> Result<Option<Job>> {
     let is_worthwhile = tolerance > kernel.error_bound() && seconds > LEAST_ROUGH_SECONDS;
-    let job = kernel.simulation(x).filter(|_| is_worthwhile).and_then(Job::on_matrix_products);
+    // This engine's matrices are semidefinite at any tolerance, and alike on all machines.
+    let job =
+        kernel.simulation(x).filter(|_| is_worthwhile).and_then(|job| job.held_to(Engine::Mps));
     let plan =
         job.map(|job| job.loosened(tolerance).control(control).standardised(ROUGH_SHARE * seconds));
     Ok(plan.transpose()?.flatten().map(|(_, job)| job))

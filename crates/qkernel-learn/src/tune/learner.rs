@@ -72,7 +72,7 @@ pub trait Problem {
 }
 
 /// Cross-validates rising penalties on one Gram matrix. It may be called again for more.
-pub type Scorer<'a> = Box<dyn Fn(&[f64], Origin) -> Result<Vec<Trial>> + 'a>;
+pub type Scorer<'a> = Box<dyn FnMut(&[f64], Origin) -> Result<Vec<Trial>> + 'a>;
 
 pub struct Description {
     pub metric: Metric,

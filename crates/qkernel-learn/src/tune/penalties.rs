@@ -27,8 +27,8 @@ pub(super) fn variance(gram: &ArrayRef2<f64>) -> f64 {
 }
 
 /// A trial for each penalty, in rising order. The grid is extended while its best is at an edge.
-pub(super) fn search(grid: &LogGrid, metric: Metric, scorer: &Scorer) -> Result<Vec<Trial>> {
-    let score = |indices| scorer(&grid.values(indices), Origin::Automatic);
+pub(super) fn search(grid: &LogGrid, metric: Metric, scorer: &mut Scorer) -> Result<Vec<Trial>> {
+    let mut score = |indices| scorer(&grid.values(indices), Origin::Automatic);
     let (mut low, mut high) = grid.start.clone().into_inner();
     let mut trials = score(low..=high)?;
     loop {

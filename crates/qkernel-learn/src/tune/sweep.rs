@@ -130,13 +130,13 @@ impl<'s, 'a> Sweep<'s, 'a> {
 
     /// The trials of every penalty on one Gram matrix, and of the plain fit if that is its matrix.
     fn cross_validate(&self, candidate: Candidate, gram: &ArrayRef2<f64>) -> Result<Vec<Trial>> {
-        let scorer = self.problem.scorer(gram, self.folds, self.task.control())?;
+        let mut scorer = self.problem.scorer(gram, self.folds, self.task.control())?;
         if let Some(given) = &self.search.penalties {
             return scorer(given, Origin::Given);
         }
         let Description { metric, penalty_name, penalty, .. } = self.problem.describe();
         let grid = self.problem.penalties(gram, penalties::variance(gram));
-        let mut trials = penalties::search(&grid, metric, &scorer)?;
+        let mut trials = penalties::search(&grid, metric, &mut scorer)?;
         let is_plain = self.search.bandwidths.is_none()
             && candidate.columns.is_plain
             && self.search.kernel.current_bandwidth().is_none_or(|own| own == candidate.bandwidth);

@@ -74,12 +74,11 @@ impl Job {
         self
     }
 
-    /// The job on the matrix-product engine, unless its map forces another. At any tolerance, that
-    /// engine's matrices are semidefinite, and the same to rounding on all machines.
+    /// The job on this `engine`, unless its map forces another.
     #[doc(hidden)]
-    pub fn on_matrix_products(mut self) -> Option<Self> {
-        let forced = std::mem::replace(&mut self.kernel.map.settings.engine, Engine::Mps);
-        matches!(forced, Engine::Auto | Engine::Mps).then_some(self)
+    pub fn held_to(mut self, engine: Engine) -> Option<Self> {
+        let forced = std::mem::replace(&mut self.kernel.map.settings.engine, engine);
+        [Engine::Auto, engine].contains(&forced).then_some(self)
     }
 
     fn standard_plan(&self, most_seconds: f64) -> Result<Plan> {

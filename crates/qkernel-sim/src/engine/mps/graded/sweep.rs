@@ -21,6 +21,11 @@ const FIRST_BAND_FACTOR: f64 = 5e-3;
 const FIRST_BAND_POWER: f64 = 1.5;
 const BAND_FACTOR: f64 = 1e-3;
 
+/// Where the odds of the qubits sum to less than this, the allowance shrinks with their square, down
+/// to the second figure.
+const NEAR_ODDS: f64 = 0.06;
+const TIGHTEST_ALLOWANCE: f64 = 5e-13;
+
 /// The band below these odds is the last, and has all stems that are left.
 const NEGLIGIBLE_ODDS: f64 = 1e-36;
 
@@ -103,6 +108,7 @@ impl<'a> Sweep<'a> {
             },
         )?;
 
+        let allowed = self.tightened(allowed);
         let first = (FIRST_BAND_FACTOR * allowed.powf(FIRST_BAND_POWER)).max(NEGLIGIBLE_ODDS);
         let (mut band, mut left) = (first..f64::INFINITY, allowed);
         while self.settle(&mut samples, left) {
@@ -136,6 +142,13 @@ impl<'a> Sweep<'a> {
                 ..band.start;
         }
         Ok(())
+    }
+
+    /// Errors that differ from pair to pair would drown the small eigenvalues of a matrix whose
+    /// states are all very near each other. Their sums are short, so more digits cost little.
+    fn tightened(&self, allowed: f64) -> f64 {
+        let odds: f64 = self.order.axes.iter().map(|axis| axis.odds).sum();
+        (allowed * (odds / NEAR_ODDS).powi(2)).max(TIGHTEST_ALLOWANCE).min(allowed)
     }
 
     fn by_batch<'s, T>(&'s self, mut samples: &'s mut [T]) -> impl Iterator<Item = &'s mut [T]> {
