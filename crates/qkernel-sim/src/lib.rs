@@ -2,7 +2,7 @@
 //!
 //! A [`FeatureMap`] sends each row of data to a quantum state, and [`gram`](FeatureMap::gram) gives
 //! the fidelities between them. A planner picks the engine: a closed form, dense statevectors, or
-//! matrix-product states with a bound on their error.
+//! matrix-product states or their largest amplitudes, with a bound on the error.
 //!
 //! ```
 //! use ndarray::Array2;

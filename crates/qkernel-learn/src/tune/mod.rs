@@ -41,6 +41,7 @@ pub use tuned::Tuned;
 ///    matrix is costly or the kernel has levelled off.
 /// 5. A bandwidth at which the kernel fails is passed over.
 ///
+/// An SVM is scored on costly matrices at a looser tolerance, and refitted at the kernel's own.
 /// Costs are counted for a standard machine, so the choices depend only on the data and the seed.
 #[derive(Clone, Debug)]
 pub struct Tuner<L> {
