@@ -3,7 +3,7 @@
 use num_complex::Complex64;
 use qkernel_runtime::Threads;
 
-use crate::circuit::matrix::Square;
+use crate::circuit::matrix::{Square, identity};
 use crate::engine::interface::Batch;
 use crate::engine::mps::chain::Limits;
 use crate::engine::mps::overlap::Chains;
@@ -58,7 +58,8 @@ pub(super) fn axes(
     };
     let axis = |qubit: usize| {
         let [x, y, z] = [0, 1, 2].map(|component| mean(qubit, component));
-        Axis::of(if may_turn { [x, y, z] } else { [0.0, 0.0, z.max(0.0)] })
+        let unturned = || Axis { rotation: identity(), ..Axis::of([0.0, 0.0, z.max(0.0)]) };
+        if may_turn { Axis::of([x, y, z]) } else { unturned() }
     };
     Ok((0..vectors[0].len()).map(axis).collect())
 }

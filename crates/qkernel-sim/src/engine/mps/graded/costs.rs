@@ -1,6 +1,8 @@
 //! What the graded engine costs. *Work* is in multiply-adds of doubles, with waits for memory
 //! counted as such, and for one sample.
 
+use super::tails::ByPrecision;
+
 /// Each multiply-add in making stems.
 pub(super) const STEM_WORK: f64 = 2.0;
 
@@ -9,11 +11,11 @@ pub(super) const SECTOR_BOND_WORK: f64 = 1.2e5;
 
 /// Making an amplitude in each precision, for each value of the bond. Its phase costs as much as so
 /// many more values.
-pub(super) const AMPLITUDE_WORK: [f64; 3] = [10.0, 4.0, 4.0];
+pub(super) const AMPLITUDE_WORK: ByPrecision<f64> = [10.0, 4.0, 4.0];
 pub(super) const PHASE_BONDS: f64 = 5.0;
 
 /// Each amplitude of a pair, in each precision, and each run.
-pub(super) const PAIR_WORK: [f64; 3] = [4.6, 2.6, 1.2];
+pub(super) const PAIR_WORK: ByPrecision<f64> = [4.6, 2.6, 1.2];
 pub(super) const PAIR_RUN_WORK: f64 = 60.0;
 
 /// Samples are multiplied in groups, as far as any of them needs. That costs as much as this many
@@ -34,4 +36,4 @@ pub(super) const PANEL_BYTES: f64 = 4e4;
 pub(super) const PAIR_BYTES: f64 = 24.0;
 
 /// Applying a deferred coupling would make chains more costly, by about this power of their bond.
-pub(super) const DEFERRED_BOND_POWER: f64 = 1.5;
+pub(super) const DEFERRED_BOND_POWER: f64 = 1.25;

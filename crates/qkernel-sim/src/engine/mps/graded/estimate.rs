@@ -23,6 +23,9 @@ const TILE_BATCHES: usize = 160;
 /// The share of the memory beside the states that a tile may take.
 const TILE_SHARE: f64 = 0.5;
 
+/// A projection from the first sectors must be this many times too long, as they are the heaviest.
+const FIRST_SECTORS_MARGIN: f64 = 1.5;
+
 /// Fails once it is clear that the job would take longer than `to_beat` seconds.
 pub(super) fn propose(
     engine: &Graded,
@@ -45,13 +48,8 @@ pub(super) fn propose(
         let operations =
             operations_in(probed.estimate.serial_seconds) * (probed.batches.len() - 1) as f64;
         with_threads(operations, |threads| {
-            layout(
-                engine,
-                resources,
-                probed,
-                most_seconds,
-                Sweep::new(&probed.batches, 0, threads, control)?,
-            )
+            let sweep = Sweep::new(&probed.batches, 0, threads, control)?;
+            layout(engine, resources, probed, most_seconds, sweep)
         })
     })
 }
@@ -174,8 +172,8 @@ impl Consumer for Count<'_> {
         }
         self.work.sectors += 1.0;
         self.done += share;
-        // The first sectors are the heaviest, so a projection from them must be clearly too long.
-        let projected = self.work.seconds(self.problem, TILE_BATCHES) / (2.0 * self.done).min(1.0);
+        let projected = self.work.seconds(self.problem, TILE_BATCHES)
+            / (FIRST_SECTORS_MARGIN * self.done).min(1.0);
         if projected > self.most_seconds { Err(too_slow()) } else { Ok(()) }
     }
 }

@@ -91,10 +91,8 @@ impl Panels {
         let scales = self.units.map(|unit| unit.recip() as f32);
         for vector in 0..vectors {
             let factors = table.vector::<S, R>(simd, vector);
-            let first = (vector * lanes / line * Multiplier::<S, R>::STRIP_LEN
-                + vector * lanes % line
-                + line)
-                / lanes;
+            let (strip, within) = (vector * lanes / line, vector * lanes % line);
+            let first_line = strip * Multiplier::<S, R>::STRIP_LEN + line + within;
             for (index, &patch) in patches.iter().enumerate() {
                 factors.amplitudes(
                     patch,
@@ -102,26 +100,19 @@ impl Panels {
                     |stem, amplitudes| {
                         let place = PATCH_LEN * index + PATCH_HEADS * stem;
                         if as_floats {
-                            let planes = &mut floats[place / DEPTH * PLANES * plane
-                                + first
-                                + place % DEPTH * line / lanes..];
+                            let chunk = &mut floats[place / DEPTH * PLANES * plane..];
+                            let first = (first_line + place % DEPTH * line) / lanes;
                             unrolled!(k < PATCH_HEADS, {
-                                let (at, [re, im]) = (k * line / lanes, amplitudes[k]);
-                                (planes[at], planes[at + plane], planes[at + 2 * plane]) =
-                                    (re, im, R::sum(simd, [re, im]));
+                                let [re, im] = amplitudes[k];
+                                let parts = [re, im, R::sum(simd, [re, im])];
+                                store(parts, &mut chunk[first + k * line / lanes..], plane);
                             });
                         }
                         if as_shorts {
                             let scale = S::as_simd_f32s(&scales).0[vector];
-                            let pairs = cast_slice::<_, [[S::f32s; 2]; 2]>(&amplitudes);
-                            for (line, &pair) in (place / 2..).zip(pairs) {
-                                let [re, im, mixed] = short::rounded(simd, scale, pair);
-                                let at = line * vectors + vector;
-                                (
-                                    shorts[at],
-                                    shorts[at + short_plane],
-                                    shorts[at + 2 * short_plane],
-                                ) = (re, im, mixed);
+                            for (line, &pair) in (place / 2..).zip(cast_slice(&amplitudes)) {
+                                let parts = short::rounded(simd, scale, pair);
+                                store(parts, &mut shorts[line * vectors + vector..], short_plane);
                             }
                         }
                     },
@@ -201,7 +192,8 @@ impl Panels {
     /// The lines from one plane of shorts to the next. A gap keeps them from sharing cache sets.
     #[inline(always)]
     fn short_lines(&self) -> usize {
-        self.len / 2 + 5
+        const GAP: usize = 5;
+        self.len / 2 + GAP
     }
 
     /// The panel of the samples from `first` on.
@@ -233,6 +225,12 @@ impl Panels {
             }
         }
     }
+}
+
+/// Writes each of `parts` at the start of its plane, where those are `plane` apart.
+#[inline(always)]
+fn store<T>([re, im, mixed]: [T; PLANES], planes: &mut [T], plane: usize) {
+    (planes[0], planes[plane], planes[2 * plane]) = (re, im, mixed);
 }
 
 /// The numbers in one plane of one chunk of a group.

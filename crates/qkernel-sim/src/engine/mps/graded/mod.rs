@@ -2,11 +2,12 @@
 //!
 //! Put the amplitudes in order of their expected size, and let Tᵢ be the norm of state i beyond some
 //! place in it. By Cauchy–Schwarz, a sum that stops there is off by at most Tᵢ·Tⱼ. So each pair
-//! stops at its own place, and does all but its first terms in single precision.
+//! stops at its own place, and does all but its first terms in lower precisions.
 //!
 //! No state is ever stored whole. Its chain is cut at one bond, and an amplitude is the product over
 //! that bond of a *head*, for the values of the first qubits, and a *stem*, for the others. All heads
 //! are kept. The stems come in *sectors*, each with its own order and its share of the tolerance.
+//! A sector's amplitudes come in *runs*, between which a pair can change its precision or stop.
 
 mod basis;
 mod costs;

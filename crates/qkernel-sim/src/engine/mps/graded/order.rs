@@ -26,8 +26,8 @@ const RUN_SHARE: f64 = 0.2;
 const LEAST_RUN_LEN: usize = 128;
 pub(super) const MOST_RUN_LEN: usize = 1024;
 
-/// The neighbouring heads and stems whose amplitudes are made at once, by the first of each. Heads and stems are
-/// numbered together, as the members of strips of eight, with the heads first.
+/// The neighbouring heads and stems whose amplitudes are made at once, by the first of each.
+/// Heads and stems are numbered together, as the members of strips of eight, with the heads first.
 #[derive(Clone, Copy)]
 pub(super) struct Patch {
     pub head: u16,

@@ -16,8 +16,8 @@ use crate::error::Result;
 use crate::simd::Lanes;
 
 /// The first band ends where the odds are this factor times this power of the allowance, which
-/// serves typical samples. Each later band spans the last factor.
-const FIRST_BAND_FACTOR: f64 = 5e-3;
+/// serves most samples. Each later band spans the last factor.
+const FIRST_BAND_FACTOR: f64 = 1e-4;
 const FIRST_BAND_POWER: f64 = 1.5;
 const BAND_FACTOR: f64 = 1e-3;
 
@@ -30,7 +30,7 @@ const TIGHTEST_ALLOWANCE: f64 = 5e-13;
 const NEGLIGIBLE_ODDS: f64 = 1e-36;
 
 /// The shares of what is left of the allowance that go to the first band, and to each later one.
-const FIRST_BAND_SHARE: f64 = 0.9;
+const FIRST_BAND_SHARE: f64 = 0.8;
 const BAND_SHARE: f64 = 0.5;
 
 /// A sector's share of its band's allowance, and of its work, grows with this power of its odds.
@@ -96,17 +96,10 @@ impl<'a> Sweep<'a> {
             Sample::new(index, len, rest.split_off_mut(..strips * len).expect("it has room"))
         };
         let mut samples: Vec<_> = self.strip_lens().enumerate().map(sample).collect();
-        let trunks = self.threads.try_map(
-            self.by_batch(&mut samples).zip(&self.batches),
-            |(samples, chains)| {
-                Trunk::new(
-                    *chains,
-                    &self.order,
-                    Limits::only(&|_, _| Ok(self.control.check()?)),
-                    samples,
-                )
-            },
-        )?;
+        let watch = |_, _| Ok(self.control.check()?);
+        let trunk =
+            |(samples, &chains)| Trunk::new(chains, &self.order, Limits::only(&watch), samples);
+        let trunks = self.threads.try_map(self.by_batch(&mut samples).zip(&self.batches), trunk)?;
 
         let allowed = self.tightened(allowed);
         let first = (FIRST_BAND_FACTOR * allowed.powf(FIRST_BAND_POWER)).max(NEGLIGIBLE_ODDS);
@@ -122,12 +115,9 @@ impl<'a> Sweep<'a> {
                 let sector = self.order.sector(stems);
                 self.grow(&sector, &trunks, &mut samples);
                 let thresholds = Thresholds::new(share * allowed, has_short);
+                let sorted = |side: &Range<_>| sorted(&samples[side.clone()], &sector, thresholds);
                 consumer.consume(&Step {
-                    sides: self
-                        .sides
-                        .iter()
-                        .map(|side| sorted(&samples[side.clone()], &sector, thresholds))
-                        .collect(),
+                    sides: self.sides.iter().map(sorted).collect(),
                     sector: &sector,
                     first_stem_strip: self.order.head_strips(),
                     thresholds,
@@ -138,8 +128,8 @@ impl<'a> Sweep<'a> {
             if is_last {
                 break;
             }
-            band = if band.start > NEGLIGIBLE_ODDS { BAND_FACTOR * band.start } else { 0.0 }
-                ..band.start;
+            let least = if band.start > NEGLIGIBLE_ODDS { BAND_FACTOR * band.start } else { 0.0 };
+            band = least..band.start;
         }
         Ok(())
     }
