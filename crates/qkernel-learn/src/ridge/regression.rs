@@ -18,7 +18,8 @@ use crate::tune::{Description, Fit, LogGrid, Origin, Problem, Scorer};
 /// For fewer rows, starting threads and their waiting at every panel cost more than they save.
 const THREADED_FROM_ROWS: usize = 1000;
 
-/// The memory of an eigendecomposition, or of the folds' bands, beside the Gram matrix, in matrices of that size.
+/// The memory of an eigendecomposition, or of the folds' bands, beside the Gram matrix, in matrices
+/// of that size.
 const WORKING_MATRICES: f64 = 4.0;
 
 pub struct Regression {

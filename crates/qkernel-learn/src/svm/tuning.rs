@@ -17,7 +17,7 @@ use crate::tune::{Description, Fit, LogGrid, Origin, Problem, Scorer, Trial};
 /// large for its kernel, and a larger bandwidth learns the same in less time.
 const STEPS_PER_ROW: u64 = 500;
 
-/// An error of this share in the kernel moves a margin by far less than the solver's own tolerance.
+/// Scores count rows on either side of a boundary, which an error of this share hardly moves.
 const HARMLESS_ERROR: f64 = 1e-3;
 
 impl Problem for Classification {
