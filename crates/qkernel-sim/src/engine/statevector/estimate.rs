@@ -98,10 +98,7 @@ pub(super) fn narrow_seconds(
     program: &Program,
 ) -> Option<f64> {
     let has_one_shape = problem.closure_circuits.is_empty();
-    if !has_one_shape
-        || problem.qubits > narrow::MOST_QUBITS
-        || *problem.measure != Measure::Fidelity
-    {
+    if !has_one_shape || !narrow::suits(circuit) || *problem.measure != Measure::Fidelity {
         return None;
     }
     let padding = problem.samples().next_multiple_of(LANES) as f64 / problem.samples() as f64;

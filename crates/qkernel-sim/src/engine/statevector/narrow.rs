@@ -17,10 +17,17 @@ use crate::engine::phase::Series;
 use crate::simd::{LANES, Lanes, Operand, Wide, parts, transpose_lanes, unrolled};
 
 /// Eight states of this many qubits stay in the second-level cache.
-pub(super) const MOST_QUBITS: usize = 11;
+const MOST_QUBITS: usize = 11;
+
+/// With no more gates, eight copies of a circuit are small, and they end soon after a request to stop.
+const MOST_GATES: usize = 10_000;
 
 /// Beyond this a series would err by more than the library's sine does.
 const LARGEST_SERIES_ANGLE: f64 = 3.0;
+
+pub(super) fn suits(circuit: &Circuit) -> bool {
+    circuit.qubits() <= MOST_QUBITS && circuit.gates().len() <= MOST_GATES
+}
 
 /// The multiply-adds for one sample of `circuit`.
 pub(super) fn work(circuit: &Circuit) -> f64 {
@@ -154,8 +161,8 @@ impl NarrowSimulator {
             }
         }
         let series = (largest <= LARGEST_SERIES_ANGLE).then(|| Series::<f64>::new(largest));
-        self.tables.resize(2 * half.max(1), Lanes::ZERO);
-        let (phases, factors) = self.tables.split_at_mut(half.max(1));
+        self.tables.resize(2 * half, Lanes::ZERO);
+        let (phases, factors) = self.tables.split_at_mut(half);
         phases[0] = Lanes::ONE;
         for (qubit, angles) in angles[..qubits].iter().enumerate() {
             // What the pairs of this qubit with the earlier ones give, if it is 0.

@@ -164,12 +164,8 @@ fn runs(heads: &[f64], stems: &[f64]) -> Vec<Run> {
         let (heads, stems) = (&heads[block[0]].1, &stems[block[1]].1);
         let len = PATCH_LEN * run.patches.len();
         let is_long = len >= LEAST_RUN_LEN.max((RUN_SHARE * before as f64) as usize);
-        if is_long
-            || len
-                + heads.len().next_multiple_of(PATCH_HEADS)
-                    * stems.len().next_multiple_of(PATCH_STEMS)
-                > MOST_RUN_LEN
-        {
+        let added = heads.len().div_ceil(PATCH_HEADS) * stems.len().div_ceil(PATCH_STEMS);
+        if is_long || len + PATCH_LEN * added > MOST_RUN_LEN {
             before += len;
             let next = Run { strips: run.strips, ..Run::default() };
             runs.push(std::mem::replace(&mut run, next));

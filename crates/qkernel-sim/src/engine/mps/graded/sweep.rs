@@ -112,6 +112,7 @@ impl<'a> Sweep<'a> {
             let share = if is_first { FIRST_BAND_SHARE } else { BAND_SHARE };
             let allowed = if is_last { left } else { share * left };
             for (stems, share) in sectors(&stems) {
+                self.control.check()?;
                 let sector = self.order.sector(stems);
                 self.grow(&sector, &trunks, &mut samples);
                 let thresholds = Thresholds::new(share * allowed, has_short);
