@@ -70,9 +70,16 @@ def executable(tree: Path) -> str:
 
 
 def ours(
-    area: str, job: str, inputs: Mapping[str, Array], tree: Path = ROOT, **settings: object
+    area: str, job: str, inputs: Mapping[str, Array], **settings: object
 ) -> tuple[float, dict[str, Array]]:
     """Runs `job` of `ours/<area>.rs`, and returns its best time and its output arrays."""
+    return ours_in(ROOT, area, job, inputs, **settings)
+
+
+def ours_in(
+    tree: Path, area: str, job: str, inputs: Mapping[str, Array], **settings: object
+) -> tuple[float, dict[str, Array]]:
+    """The same with the library in another `tree`."""
     with tempfile.TemporaryDirectory() as name:
         folder = Path(name)
         for key, array in inputs.items():

@@ -15,7 +15,7 @@ from pathlib import Path
 
 import numpy as np
 import pandas as pd
-from harness import ROOT, Array, Comparison, Job, agreement, ours
+from harness import ROOT, Array, Comparison, Job, agreement, ours_in
 from sim_jobs import fashion, haar_qubits, normal
 from sklearn.datasets import load_breast_cancer, load_digits
 
@@ -40,7 +40,7 @@ def gram(
 ) -> Comparison:
     inputs = {"x": x, "start": haar_qubits(x.shape[1] + 1)}
     (before, old), (now, new) = (
-        ours("sim", "gram", inputs, tree, kind=kind, bandwidth=c, steps=steps)
+        ours_in(tree, "sim", "gram", inputs, kind=kind, bandwidth=c, steps=steps)
         for tree in (release(), ROOT)
     )
     job = f"{name}, c = {c}, in {new['peak-mib']:.0f} MiB"
@@ -53,7 +53,7 @@ def tuning(name: str, learner: str, x: Array, y: Array, target: float) -> Compar
     """The two searches differ, so their choices are shown, and need not agree."""
     inputs = {"x": x.astype(float), "y": y.astype(float)}
     (before, old), (now, new) = (
-        ours("learn", f"{learner}-tune", inputs, tree) for tree in (release(), ROOT)
+        ours_in(tree, "learn", f"{learner}-tune", inputs) for tree in (release(), ROOT)
     )
     found, was = (f"{best[1]:.4g} at c = {best[0]:g}" for best in (new["best"], old["best"]))
     difference = abs(new["best"][1] - old["best"][1])
@@ -84,8 +84,8 @@ def kuzushiji_pixels() -> Iterator[Comparison]:
 
 
 def tables() -> Iterator[Comparison]:
-    yield tuning("SVM tuning, breast cancer", "svm", *load_breast_cancer(return_X_y=True), 2)
-    yield tuning("SVM tuning, digits", "svm", *load_digits(return_X_y=True), 2)
+    for name, table in [("breast cancer", load_breast_cancer()), ("digits", load_digits())]:
+        yield tuning(f"SVM tuning, {name}", "svm", table.data, table.target, 2)
 
 
 def sonar() -> Iterator[Comparison]:
