@@ -89,3 +89,30 @@ fn tune_ends_with_the_balanced_accuracy() {
     assert!(succeeds(&mut tune("animal")).ends_with("\nbalanced accuracy 1.000\n"));
     fails(&mut tune("species"), "species");
 }
+
+#[test]
+fn tune_names_its_columns_and_the_flags_that_mend_a_table() {
+    let folder = tempfile::tempdir().unwrap();
+    let line = |i: usize| {
+        let age = if i.is_multiple_of(10) { "NA".into() } else { (i % 7).to_string() };
+        format!("{i},{age},{},{}\n", ["bark", "purr"][i / 20], ["dog", "cat"][i / 20])
+    };
+    let text = format!("No,age,sound,animal\n{}", (0..40).map(line).collect::<String>());
+    std::fs::write(folder.path().join("a.csv"), text).unwrap();
+    let tune = |flags: &str| {
+        let mut command = Command::new(example("tune"));
+        let arguments = format!("--map rx --train a.csv --test a.csv --label animal {flags}");
+        command.current_dir(&folder).args(arguments.split_whitespace());
+        command
+    };
+    fails(&mut tune(""), "set `--drop-missing` to drop such rows, or `--fill-missing` to fill");
+    fails(&mut tune("--drop-missing"), "set `--one-hot`");
+    let columns = "using 3 column(s): age, sound=bark, sound=purr\nleft out: No\n";
+    for (flag, rows) in
+        [("--drop-missing", "dropped 4 of 40 training"), ("--fill-missing", "on 40")]
+    {
+        let output = succeeds(tune("--one-hot").arg(flag));
+        assert!(output.starts_with(columns) && output.contains(rows), "{output}");
+        assert!(output.ends_with("\nbalanced accuracy 1.000\n"), "{output}");
+    }
+}

@@ -8,7 +8,7 @@ use std::sync::LazyLock;
 
 use flate2::Compression;
 use flate2::read::GzEncoder;
-use qkernel_data::{Reader, Table, write_table};
+use qkernel_data::{Missing, Reader, Table, write_table};
 use tempfile::TempDir;
 
 static FOLDER: LazyLock<TempDir> = LazyLock::new(|| TempDir::new().unwrap());
@@ -19,11 +19,13 @@ fn reader(choice: usize) -> Reader {
         1 => Reader::new().header(false).separator(' '),
         2 => Reader::new().columns(["a", "2"]).exact_labels(),
         3 => Reader::new().ignore(["a"]).decimal_comma(false),
+        4 => Reader::new().one_hot().missing(Missing::Drop),
         _ => Reader::new(),
     }
 }
 
-fn check(table: &Table, copy: &Path) {
+fn check(table: &Table, path: &Path, copy: &Path) {
+    assert_eq!(table.read_like(path).unwrap().data, table.data);
     assert_eq!(table.x.dim(), (table.y.len(), table.columns.len()));
     write_table(copy, table).unwrap();
     let reader = Reader::new().header(true).separator(',').decimal_comma(false).exact_labels();
@@ -38,10 +40,10 @@ libfuzzer_sys::fuzz_target!(|bytes: &[u8]| {
     std::fs::write(&path, bytes).unwrap();
     let matrix = reader.read_complex_matrix(&path).ok();
     assert!(matrix.iter().flatten().all(|value| value.is_finite()));
-    ["y", "1"]
+    ["y", "1", "label"]
         .iter()
         .flat_map(|label| reader.read_table(&path, label))
-        .for_each(|t| check(&t, &copy));
+        .for_each(|t| check(&t, &path, &copy));
 
     if matrix.is_some() && !bytes.starts_with(b"\x1f\x8b") {
         let mut packed = Vec::new();

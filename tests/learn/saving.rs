@@ -40,7 +40,7 @@ fn files_of_version_1_from_another_process_give_the_same_answers() {
 }
 
 #[test]
-fn only_parameters_and_the_all_pairs_gate_need_version_2() {
+fn parameters_and_the_all_pairs_gate_need_version_2() {
     let (x, u) = (uniform(6, 2, 5), Angle::feature);
     let mut circuit = Circuit::new(2);
     circuit.h(0).ry(1, Angle::parameter(0) * u(1)).rzz_all_pairs(&[0, 1], [u(0), 0.5.into()], 2.0);
@@ -56,6 +56,25 @@ fn only_parameters_and_the_all_pairs_gate_need_version_2() {
         model.save(&path).unwrap();
         assert!(std::fs::read_to_string(&path).unwrap().contains(version));
     }
+}
+
+#[test]
+fn a_model_fills_gaps_from_its_training_rows_after_it_is_loaded() {
+    let mut x = raw_rows(12, 6);
+    let y = x.column(1).to_owned();
+    (x[[0, 0]], x[[5, 2]]) = (f64::NAN, f64::NAN);
+    let tuner = Ridge::new().tune(&FeatureMap::rx(3)).fill_missing().bandwidths(&[0.01]);
+    let model = tuner.ridges(&[0.01]).fit(&x, &y).unwrap();
+    let loaded = RidgeModel::load(fixture("ridge-fill-v2.jsonl")).unwrap();
+    assert_abs_diff_eq!(loaded.predict(&x).unwrap(), model.predict(&x).unwrap(), epsilon = 1e-9);
+
+    let mean = x.column(0).iter().skip(1).sum::<f64>() / 11.0;
+    let predicted = loaded.predict(&array![[f64::NAN, 9.0, 3.0], [mean, 9.0, 3.0]]).unwrap();
+    assert_abs_diff_eq!(predicted[0], predicted[1], epsilon = 1e-9);
+
+    let path = tempfile::NamedTempFile::new().unwrap().into_temp_path();
+    model.save(&path).unwrap();
+    assert!(std::fs::read_to_string(&path).unwrap().contains(r#""version":2"#));
 }
 
 #[test]

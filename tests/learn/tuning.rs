@@ -188,3 +188,20 @@ fn a_search_on_rough_matrices_has_the_scores_and_the_model_of_exact_ones() {
     assert_eq!(rough.gram(rough.bandwidth()), exact.gram(exact.bandwidth()));
     assert_eq!(rough.decisions(&test.x).unwrap(), exact.decisions(&test.x).unwrap());
 }
+
+#[test]
+fn a_search_that_fills_gaps_is_the_search_of_the_filled_rows() {
+    let mut x = crate::uniform(40, 2, 9) * qkernel::ndarray::array![1.0, 300.0];
+    let y = x.column(0).mapv(|value| value > 0.0);
+    x.column_mut(1).iter_mut().step_by(7).for_each(|value| *value = f64::NAN);
+    let tuner = Svm::new().tune(&FeatureMap::rx(2));
+    assert!(tuner.fit(&x, &y).unwrap_err().to_string().contains("row 0, column 1"));
+
+    let filled = Preprocessing::new().fill_missing().fit(&x).unwrap().apply(&x).unwrap();
+    let (expected, tuner) = (tuner.fit(&filled, &y).unwrap(), tuner.fill_missing());
+    let tuned = tuner.fit(&x, &y).unwrap();
+    let scores = |table: &ScoreTable| Vec::from_iter(table.trials().iter().map(|it| it.score));
+    assert_eq!(scores(tuned.table()), scores(expected.table()));
+    assert_eq!(tuned.decisions(&x).unwrap(), expected.decisions(&filled).unwrap());
+    assert!(tuner.compare(&x, &y).unwrap().quantum.score > 0.8);
+}

@@ -44,6 +44,14 @@ pub enum DataError {
         /// The column.
         column: usize,
     },
+    /// Missing values cannot be filled from a column that has no others.
+    #[error(
+        "column {column} has no value in any training row, so it cannot be filled; leave it out"
+    )]
+    EmptyColumn {
+        /// The column.
+        column: usize,
+    },
     /// A label is NaN or infinite.
     #[error("the label of row {row} is {value}, but every label must be finite")]
     LabelNotFinite {

@@ -1,9 +1,9 @@
 //! Tables, data sets, scaling and PCA for qkernel.
 //!
-//! - [`read_table`] and [`read_matrix`] read CSV, TSV, NPY, NPZ and IDX; [`write_matrix`] and
-//!   [`write_table`] write.
+//! - [`read_table`] and [`read_matrix`] read CSV, TSV, LIBSVM, ARFF, NPY, NPZ and IDX;
+//!   [`write_matrix`] and [`write_table`] write.
 //! - A [`Dataset`] pairs rows with [`Labels`], and a [`Split`] divides them.
-//! - [`Preprocessing`] standardises, scales to a range and reduces by [`Pca`].
+//! - [`Preprocessing`] fills missing values, standardises, scales to a range and reduces by [`Pca`].
 //! - [`datasets`] has the three tasks of Canatar et al. (2023), one of them built in.
 //!
 //! ```
@@ -33,7 +33,7 @@ pub use dataset::Dataset;
 pub use error::DataError;
 pub use labels::{Classes, Label, Labels};
 pub use prepare::{Pca, Preprocessing, Preprocessor};
-pub use read::{Reader, read_complex_matrix, read_matrix, read_table};
+pub use read::{Missing, Reader, read_complex_matrix, read_matrix, read_table};
 pub use split::Split;
 pub use table::Table;
 pub use write::{write_matrix, write_table};

@@ -18,6 +18,11 @@ pub struct Table {
     pub columns: Vec<String>,
     /// The name of the label column.
     pub label: String,
+    /// The file's other columns, which are not in `x`: its row numbers and identifiers, and those
+    /// that the [`Reader`](crate::Reader) was to leave out.
+    pub left_out: Vec<String>,
+    /// Which of the file's rows, counted from 0, were dropped for a [missing](crate::Missing) value.
+    pub dropped_rows: Vec<usize>,
     pub(crate) origin: Origin,
 }
 
@@ -25,7 +30,21 @@ impl Table {
     /// Names the feature columns and the label of `data`, so that it can be [written](crate::write_table).
     pub fn new(data: Dataset, columns: impl IntoIterator<Item: ToString>, label: &str) -> Self {
         let columns = columns.into_iter().map(|name| name.to_string()).collect();
-        Self { data, columns, label: label.to_owned(), origin: Origin::default() }
+        let (left_out, dropped_rows, origin) = Default::default();
+        Self { data, columns, label: label.to_owned(), left_out, dropped_rows, origin }
+    }
+
+    /// Its size and labels, and what was left out of it, in words.
+    #[doc(hidden)]
+    pub fn summary(&self) -> String {
+        let mut summary = self.data.to_string();
+        if !self.left_out.is_empty() {
+            summary += &format!("; left out: {}", listing(&self.left_out));
+        }
+        if !self.dropped_rows.is_empty() {
+            summary += &format!("; {} incomplete row(s) dropped", self.dropped_rows.len());
+        }
+        summary
     }
 }
 
@@ -39,7 +58,7 @@ impl Deref for Table {
 
 impl fmt::Display for Table {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        write!(f, "{} from {}: {}", self.label, listing(&self.columns), self.data)
+        write!(f, "{} from {}: {}", self.label, listing(&self.columns), self.summary())
     }
 }
 

@@ -3,7 +3,7 @@
 use std::io::{self, Write};
 use std::path::Path;
 
-use ndarray::ArrayRef2;
+use ndarray::{ArrayRef, ArrayRef2, ArrayViewD, Axis, Dimension};
 use ndarray_npy::WriteNpyExt;
 use qkernel_runtime::{check, write_atomically};
 
@@ -11,21 +11,24 @@ use crate::error::{DataError, Result};
 use crate::read::looks_like_formula;
 use crate::{Label, Table};
 
-/// Writes `x` as NPY, CSV or TSV, by the extension of `path`. Text has no header, and each number
-/// has the fewest digits that read back to the same value.
+/// Writes a matrix or a vector as NPY, CSV or TSV, by the extension of `path`. Text has no header,
+/// a vector is one column of it, and each number has the fewest digits that read back to the same
+/// value.
 ///
-/// If writing fails, an earlier file at `path` is untouched. Another extension, a NaN or an
-/// infinity is an error.
+/// If writing fails, an earlier file at `path` is untouched. Another extension or number of axes,
+/// a NaN or an infinity is an error.
 ///
 /// ```
 /// # let folder = tempfile::tempdir()?;
 /// # let path = folder.path().join("gram.csv");
 /// qkernel_data::write_matrix(&path, &ndarray::array![[1.0, 0.25], [0.25, 1.0]])?;
 /// assert_eq!(std::fs::read_to_string(&path)?, "1.0,0.25\n0.25,1.0\n");
+/// qkernel_data::write_matrix(&path, &ndarray::array![1.25, 0.75])?;
+/// assert_eq!(std::fs::read_to_string(&path)?, "1.25\n0.75\n");
 /// # Ok::<(), Box<dyn std::error::Error>>(())
 /// ```
-pub fn write_matrix(path: impl AsRef<Path>, x: &ArrayRef2<f64>) -> Result<()> {
-    write(path.as_ref(), x, None)
+pub fn write_matrix(path: impl AsRef<Path>, x: &ArrayRef<f64, impl Dimension>) -> Result<()> {
+    write(path.as_ref(), x.view().into_dyn(), None)
 }
 
 /// Writes `table` as CSV or TSV, by the extension of `path`, with a header and the label last.
@@ -36,10 +39,13 @@ pub fn write_matrix(path: impl AsRef<Path>, x: &ArrayRef2<f64>) -> Result<()> {
 pub fn write_table(path: impl AsRef<Path>, table: &Table) -> Result<()> {
     table.labels()?.classes()?;
     check::same_count("column names", table.x.ncols(), table.columns.len())?;
-    write(path.as_ref(), &table.x, Some(table))
+    write(path.as_ref(), table.x.view().into_dyn(), Some(table))
 }
 
-fn write(path: &Path, x: &ArrayRef2<f64>, table: Option<&Table>) -> Result<()> {
+fn write(path: &Path, array: ArrayViewD<f64>, table: Option<&Table>) -> Result<()> {
+    let rows = if array.ndim() == 1 { array.view().insert_axis(Axis(1)) } else { array.view() };
+    let not_a_matrix = |_| check::invalid("the number of axes", array.ndim(), "1 or 2");
+    let x = &rows.into_dimensionality().map_err(not_a_matrix)?;
     let extension = path.extension().map(|text| text.to_string_lossy().to_lowercase());
     let separator = match (extension.as_deref(), table) {
         (Some("csv"), _) => Some(b','),
@@ -57,7 +63,7 @@ fn write(path: &Path, x: &ArrayRef2<f64>, table: Option<&Table>) -> Result<()> {
     check::finite("the data", x)?;
     write_atomically(path, |file| match separator {
         Some(separator) => Ok(write_text(file, separator, x, table)?),
-        None => x.view().write_npy(file).map_err(io::Error::other),
+        None => array.write_npy(file).map_err(io::Error::other),
     })
     .map_err(|cause| DataError::Io { path: path.to_owned(), cause })
 }

@@ -11,7 +11,7 @@ use std::path::{Path, PathBuf};
 use std::process::ExitCode;
 
 use clap::{Parser, ValueEnum};
-use qkernel::data::read_complex_matrix;
+use qkernel::data::{Reader, read_complex_matrix};
 use qkernel::prelude::*;
 use qkernel::sim::Job;
 
@@ -48,6 +48,12 @@ struct Arguments {
     /// The samples for the columns of the result
     #[arg(long, value_name = "FILE")]
     y: Option<PathBuf>,
+    /// Leaves a column of both files out; it may be given several times
+    #[arg(long, value_name = "COLUMN")]
+    ignore: Vec<String>,
+    /// Uses a column although it looks like an identifier; it may be given several times
+    #[arg(long, value_name = "COLUMN")]
+    keep: Vec<String>,
     /// EVO's Trotter steps [default: 1]
     #[arg(long, value_name = "T")]
     steps: Option<usize>,
@@ -73,7 +79,8 @@ struct Arguments {
 
 impl Arguments {
     fn job(&self) -> Result<Job> {
-        let x = read_matrix(&self.x)?;
+        let reader = Reader::new().ignore(&self.ignore).keep(&self.keep);
+        let x = reader.read_matrix(&self.x)?;
         let mut map = match self.map {
             Map::Rx => FeatureMap::rx(x.ncols()),
             Map::Iqp => FeatureMap::iqp(x.ncols()),
@@ -99,7 +106,7 @@ impl Arguments {
         }
         let mut job = map.job(&x);
         if let Some(path) = &self.y {
-            job = job.against(&read_matrix(path)?);
+            job = job.against(&reader.read_matrix(path)?);
         }
         if let Some(folder) = &self.checkpoint {
             job = job.checkpoint(folder);
@@ -136,8 +143,10 @@ impl Arguments {
 }
 
 fn report(outcome: Result<()>) -> ExitCode {
+    let with_flags =
+        |text: String| text.replace("Reader::ignore", "--ignore").replace("Reader::keep", "--keep");
     outcome
-        .inspect_err(|error| eprintln!("error: {error}"))
+        .inspect_err(|error| eprintln!("error: {}", with_flags(error.to_string())))
         .map_or(ExitCode::FAILURE, |()| ExitCode::SUCCESS)
 }
 

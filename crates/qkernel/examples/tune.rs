@@ -11,7 +11,7 @@ use std::process::ExitCode;
 
 use clap::{Parser, ValueEnum};
 use qkernel::Control;
-use qkernel::data::{Preprocessing, Reader};
+use qkernel::data::{Missing, Preprocessing, Reader, Table};
 use qkernel::learn::{Svm, metrics};
 use qkernel::sim::FeatureMap;
 
@@ -29,18 +29,30 @@ struct Arguments {
     /// The feature map
     #[arg(long)]
     map: Map,
-    /// The CSV or TSV file to fit to
+    /// The table to fit to, such as a CSV, TSV, LIBSVM or ARFF file
     #[arg(long, value_name = "FILE")]
     train: PathBuf,
     /// The file to score on, whose columns are matched by name
     #[arg(long, value_name = "FILE")]
     test: PathBuf,
-    /// The column that holds the classes
+    /// The column that holds the classes; in a LIBSVM file it is `label`
     #[arg(long, value_name = "COLUMN")]
     label: String,
     /// Leaves a column out; it may be given several times
     #[arg(long, value_name = "COLUMN")]
     ignore: Vec<String>,
+    /// Uses a column although it looks like an identifier; it may be given several times
+    #[arg(long, value_name = "COLUMN")]
+    keep: Vec<String>,
+    /// Leaves out the rows that have a missing value, in both files
+    #[arg(long)]
+    drop_missing: bool,
+    /// Fills each missing value with its column's mean over the training rows
+    #[arg(long, conflicts_with = "drop_missing")]
+    fill_missing: bool,
+    /// Turns each column of words into a column of 0 and 1 for each category
+    #[arg(long)]
+    one_hot: bool,
     /// Whether the files have a line of column names, if that is ambiguous
     #[arg(long, value_name = "BOOL")]
     header: Option<bool>,
@@ -65,7 +77,11 @@ struct Arguments {
 }
 
 /// The library's messages name its settings, which are flags here.
-const FLAGS: [(&str, &str); 5] = [
+const FLAGS: [(&str, &str); 9] = [
+    ("`Reader::missing` to `Drop`", "`--drop-missing` to drop"),
+    ("to `Keep` their features for `fill_missing`", "`--fill-missing` to fill their features"),
+    ("Reader::one_hot", "--one-hot"),
+    ("Reader::keep", "--keep COLUMN"),
     ("Reader::ignore", "--ignore COLUMN"),
     ("Reader::header", "--header true|false"),
     ("Reader::decimal_comma", "--decimal-comma true|false"),
@@ -74,7 +90,16 @@ const FLAGS: [(&str, &str); 5] = [
 ];
 
 fn reader(arguments: &Arguments) -> Reader {
-    let mut reader = Reader::new().ignore(&arguments.ignore);
+    let mut reader = Reader::new().ignore(&arguments.ignore).keep(&arguments.keep);
+    if arguments.drop_missing {
+        reader = reader.missing(Missing::Drop);
+    }
+    if arguments.fill_missing {
+        reader = reader.missing(Missing::Keep);
+    }
+    if arguments.one_hot {
+        reader = reader.one_hot();
+    }
     if arguments.exact_labels {
         reader = reader.exact_labels();
     }
@@ -90,9 +115,26 @@ fn reader(arguments: &Arguments) -> Reader {
     reader
 }
 
+/// Says what is learned from, before the long search begins.
+fn describe(train: &Table, test: &Table) -> std::io::Result<()> {
+    let mut out = std::io::stdout().lock();
+    writeln!(out, "using {} column(s): {}", train.columns.len(), train.columns.join(", "))?;
+    if !train.left_out.is_empty() {
+        writeln!(out, "left out: {}", train.left_out.join(", "))?;
+    }
+    for (name, table) in [("training", train), ("test", test)] {
+        if !table.dropped_rows.is_empty() {
+            let (dropped, kept) = (table.dropped_rows.len(), table.y.len());
+            writeln!(out, "dropped {dropped} of {} {name} rows as incomplete", dropped + kept)?;
+        }
+    }
+    writeln!(out)
+}
+
 fn run(arguments: &Arguments) -> Result<(), Box<dyn Error>> {
     let train = reader(arguments).read_table(&arguments.train, &arguments.label)?;
     let test = train.read_like(&arguments.test)?;
+    describe(&train, &test)?;
     let (known, asked) = (train.y.classes()?.labels, test.y.classes()?.labels);
     let unknown: Vec<usize> = (asked.positions_in(&known).iter().enumerate())
         .filter_map(|(class, position)| position.is_none().then_some(class))
@@ -112,6 +154,9 @@ fn run(arguments: &Arguments) -> Result<(), Box<dyn Error>> {
     let mut tuner = svm.tune(&map).folds(arguments.folds);
     if let Some(features) = arguments.features {
         tuner = tuner.preprocessing(Preprocessing::new().standardise().pca(features));
+    }
+    if arguments.fill_missing {
+        tuner = tuner.fill_missing();
     }
     let tuned = tuner.fit(&train.x, &train.y)?;
     if let Some(path) = &arguments.save {

@@ -6,7 +6,7 @@ use ndarray::{Array2, ArrayRef2};
 use serde::{Deserialize, Serialize};
 
 use super::rows::{ensure_width, map_rows};
-use super::{Pca, Scaler};
+use super::{Filler, Pca, Scaler};
 use crate::error::{DataError, Result};
 
 /// A [`Preprocessing`](super::Preprocessing) that has been fitted to training rows.
@@ -19,6 +19,7 @@ pub struct Preprocessor {
 #[derive(Clone, PartialEq, Serialize, Deserialize)]
 #[serde(rename_all = "snake_case")]
 pub(super) enum Fitted {
+    Fill(Filler),
     Scale(Scaler),
     Pca(Pca),
 }
@@ -26,6 +27,7 @@ pub(super) enum Fitted {
 impl Fitted {
     pub(super) fn apply(&self, x: &ArrayRef2<f64>) -> Result<Array2<f64>> {
         match self {
+            Self::Fill(filler) => filler.apply(x),
             Self::Scale(scaler) => scaler.apply(x),
             Self::Pca(pca) => pca.apply(x),
         }
@@ -47,14 +49,14 @@ impl Preprocessor {
     pub fn pca(&self) -> Option<&Pca> {
         self.steps.iter().rev().find_map(|step| match step {
             Fitted::Pca(pca) => Some(pca),
-            Fitted::Scale(_) => None,
+            Fitted::Fill(_) | Fitted::Scale(_) => None,
         })
     }
 
     /// The prepared rows.
     ///
-    /// Fails if `x` has another width than the training rows or is not finite, or if the
-    /// preprocessor was loaded from a damaged file.
+    /// Fails if `x` has another width than the training rows, holds an infinity or a NaN that is
+    /// not to be filled, or if the preprocessor was loaded from a damaged file.
     pub fn apply(&self, x: &ArrayRef2<f64>) -> Result<Array2<f64>> {
         ensure_width(x, self.inputs)?;
         let Some((first, rest)) = self.steps.split_first() else {

@@ -1,6 +1,7 @@
 //! Preprocessing: a recipe of steps.
 
 mod directions;
+mod fill;
 mod fitted;
 mod pca;
 mod rows;
@@ -16,6 +17,7 @@ use ndarray::{ArrayRef2, CowArray};
 use serde::{Deserialize, Serialize};
 
 use crate::error::Result;
+use fill::Filler;
 use fitted::Fitted;
 pub use fitted::Preprocessor;
 pub use pca::Pca;
@@ -45,6 +47,7 @@ pub struct Preprocessing {
 #[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
 #[serde(rename_all = "snake_case")]
 enum Step {
+    FillMissing,
     Standardise,
     Range { low: f64, high: f64 },
     Pca { features: usize },
@@ -54,6 +57,21 @@ impl Preprocessing {
     /// No steps: rows pass through unchanged.
     pub fn new() -> Self {
         Self::default()
+    }
+
+    /// Puts the mean of a column's training values in place of each NaN in it, as scikit-learn's
+    /// `SimpleImputer` does. No other step takes NaN, so this one always goes first.
+    #[doc(alias = "impute")]
+    pub fn fill_missing(mut self) -> Self {
+        if !self.fills_missing() {
+            self.steps.insert(0, Step::FillMissing);
+        }
+        self
+    }
+
+    /// Whether it takes rows that hold NaN.
+    pub fn fills_missing(&self) -> bool {
+        self.steps.first() == Some(&Step::FillMissing)
     }
 
     /// Maps each column to (x − mean)/σ, where σ² is the mean squared deviation, as scikit-learn's
@@ -85,10 +103,16 @@ impl Preprocessing {
         self.steps.is_empty()
     }
 
+    /// Whether any step changes the values that are given, as all do but filling.
+    #[doc(hidden)]
+    pub fn scales(&self) -> bool {
+        self.steps.iter().any(|step| *step != Step::FillMissing)
+    }
+
     /// Fits each step to what the steps before it make of `x`.
     ///
-    /// Fails if `x` is empty or not finite, if a range is empty, or if PCA is asked for more
-    /// features than there are rows or columns.
+    /// Fails if `x` is empty, holds an infinity or a NaN that is not filled, if a column to fill or
+    /// a range is empty, or if PCA is asked for more features than there are rows or columns.
     pub fn fit(&self, x: &ArrayRef2<f64>) -> Result<Preprocessor> {
         let mut rows = CowArray::from(x.view());
         let mut steps: Vec<Fitted> = Vec::new();
@@ -97,20 +121,22 @@ impl Preprocessing {
                 rows = previous.apply(&rows)?.into();
             }
             steps.push(match *step {
+                Step::FillMissing => Fitted::Fill(Filler::means(&rows)?),
                 Step::Standardise => Fitted::Scale(Scaler::standard(&rows)?),
                 Step::Range { low, high } => Fitted::Scale(Scaler::range(&rows, low, high)?),
                 Step::Pca { features } => Fitted::Pca(Pca::fit(&rows, features)?),
             });
         }
         let fitted = Preprocessor { inputs: x.ncols(), steps };
-        // Without a step, nothing has yet checked that the rows are finite.
-        if self.is_empty() { fitted.apply(x).map(|_| fitted) } else { Ok(fitted) }
+        // Only scaling and PCA have checked that the rows are finite.
+        if self.scales() { Ok(fitted) } else { fitted.apply(x).map(|_| fitted) }
     }
 }
 
 impl fmt::Display for Preprocessing {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         let names = self.steps.iter().map(|step| match step {
+            Step::FillMissing => "fill missing".to_owned(),
             Step::Standardise => "standardise".to_owned(),
             Step::Range { low, high } => format!("scale to [{low}, {high}]"),
             Step::Pca { features } => format!("PCA to {features} features"),

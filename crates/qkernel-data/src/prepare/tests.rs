@@ -53,6 +53,26 @@ fn results_agree_with_scikit_learn() {
 }
 
 #[test]
+fn gaps_are_filled_with_training_means_before_any_other_step() {
+    let train = array![[1.0, 0.1, f64::NAN], [f64::NAN, 0.1, 1e308], [4.0, 0.1, -1e308]];
+    let test = array![[f64::NAN, f64::NAN, f64::NAN], [100.0, 7.0, 8.0]];
+    let fill = Preprocessing::new().fill_missing();
+    let fitted = fill.fit(&train).unwrap();
+    assert_eq!(fitted.apply(&test).unwrap(), array![[2.5, 0.1, 0.0], [100.0, 7.0, 8.0]]);
+
+    let late = Preprocessing::new().standardise().fill_missing().fill_missing();
+    assert_eq!(late.to_string(), "fill missing, then standardise");
+    let scaled = late.fit(&train.slice(s![.., ..2])).unwrap().apply(&test.slice(s![..1, ..2]));
+    assert_eq!(scaled.unwrap(), array![[0.0, 0.0]]);
+
+    assert!(message(fill.fit(&array![[1.0, f64::NAN]])).contains("column 1 has no value"));
+    let infinite = array![[f64::NAN, f64::INFINITY, 0.0], [1.0, 2.0, 3.0]];
+    for refusal in [message(fill.fit(&infinite)), message(fitted.apply(&infinite))] {
+        assert!(refusal.contains("row 0, column 1 of the data is inf"), "{refusal}");
+    }
+}
+
+#[test]
 fn a_constant_column_gives_no_nan_and_no_magnified_rounding() {
     let x = array![[0.1, 0.3, 1.0], [0.1, 0.1 + 0.2, 2.0], [0.1, 0.3, 3.0]];
     for recipe in [Preprocessing::new().standardise(), Preprocessing::new().range(0.0, 1.0)] {

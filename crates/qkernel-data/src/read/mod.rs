@@ -3,6 +3,8 @@
 mod binary;
 mod columns;
 mod fault;
+mod missing;
+mod origin;
 mod source;
 #[cfg(test)]
 mod tests;
@@ -15,17 +17,20 @@ use num_complex::Complex64;
 use qkernel_runtime::ensure_fits;
 
 use crate::error::Result;
-use crate::{Dataset, Table};
+use crate::{Dataset, Labels, Table};
 use binary::Header;
-use columns::Columns;
+use columns::{Categories, Columns};
 use fault::{Fault, Outcome};
+pub use missing::Missing;
+pub(crate) use origin::Origin;
 use source::Source;
 pub(crate) use text::value::looks_like_formula;
 
-/// Reads a matrix of finite numbers from a CSV, TSV, NPY, NPZ or IDX file, gzipped or not.
+/// Reads a matrix of finite numbers from a CSV, TSV, LIBSVM, ARFF, NPY, NPZ or IDX file, gzipped
+/// or not.
 ///
-/// A header and a column of row names are left out. An array has one row for each index of its
-/// first axis, so a vector becomes a column and a stack of images a row for each image.
+/// A header, identifiers and the labels of a LIBSVM file are left out. An array has one row for each
+/// index of its first axis, so a vector becomes a column and a stack of images a row for each image.
 /// An empty, broken or ambiguous file is an error that says where and why; see [`Reader`].
 ///
 /// ```
@@ -46,8 +51,9 @@ pub fn read_complex_matrix(path: impl AsRef<Path>) -> Result<Array2<Complex64>> 
 
 /// Reads a table whose column `label` holds the labels and whose other columns are features.
 ///
-/// The columns of a file without a header are named "1", "2" and so on. Formats and failures are
-/// those of [`read_matrix`].
+/// Row numbers and identifiers are [left out](Table::left_out). The columns of a file without a
+/// header are named "1", "2" and so on, and the labels of a LIBSVM file "label". Formats and
+/// failures are those of [`read_matrix`].
 ///
 /// ```
 /// # let folder = tempfile::tempdir()?;
@@ -64,7 +70,7 @@ pub fn read_table(path: impl AsRef<Path>, label: &str) -> Result<Table> {
     Reader::new().read_table(path, label)
 }
 
-/// Settings for reading part of a file, or a file that is ambiguous.
+/// Settings for reading part of a file, or a file that has gaps, words or ambiguities.
 ///
 /// By default the separator, the decimal mark and the header are told from the file. Where it could
 /// be read in two ways, the error names the setting that decides.
@@ -86,6 +92,11 @@ pub struct Reader {
     array: Option<String>,
     columns: Option<Vec<String>>,
     ignored: Vec<String>,
+    kept: Vec<String>,
+    missing: Missing,
+    one_hot: bool,
+    /// Those of the training table, while a file is read like it.
+    categories: Categories,
 }
 
 impl Reader {
@@ -109,7 +120,7 @@ impl Reader {
         Self { decimal_comma: Some(decimal_comma), ..self }
     }
 
-    /// Takes labels such as `Aa` and `aa` for different classes. By default words that differ only
+    /// Tells labels or categories such as `Aa` and `aa` apart. By default words that differ only
     /// in letter case, letter width or a final full stop are refused as slips of typing.
     pub fn exact_labels(self) -> Self {
         Self { exact_labels: true, ..self }
@@ -130,6 +141,32 @@ impl Reader {
         Self { ignored: names.into_iter().map(|name| name.to_string()).collect(), ..self }
     }
 
+    /// Takes these columns as features too, though they look like row numbers or identifiers.
+    pub fn keep(self, names: impl IntoIterator<Item: ToString>) -> Self {
+        Self { kept: names.into_iter().map(|name| name.to_string()).collect(), ..self }
+    }
+
+    /// Sets what becomes of a missing value, which is an error by default.
+    pub fn missing(self, missing: Missing) -> Self {
+        Self { missing, ..self }
+    }
+
+    /// Turns each column of words into a column of 0 and 1 for each of its categories, in sorted
+    /// order. [`Table::read_like`] gives a test file the same columns.
+    ///
+    /// ```
+    /// # let folder = tempfile::tempdir()?;
+    /// # let path = folder.path().join("train.csv");
+    /// std::fs::write(&path, "a,sex,y\n0.3,m,p\n0.1,f,q\n")?;
+    /// let table = qkernel_data::Reader::new().one_hot().read_table(&path, "y")?;
+    /// assert_eq!(table.columns, ["a", "sex=f", "sex=m"]);
+    /// assert_eq!(table.x, ndarray::array![[0.3, 0.0, 1.0], [0.1, 1.0, 0.0]]);
+    /// # Ok::<(), Box<dyn std::error::Error>>(())
+    /// ```
+    pub fn one_hot(self) -> Self {
+        Self { one_hot: true, ..self }
+    }
+
     /// [`read_matrix`] with these settings.
     pub fn read_matrix(&self, path: impl AsRef<Path>) -> Result<Array2<f64>> {
         self.open(path.as_ref(), |header, source| self.real_matrix(header, source))
@@ -138,23 +175,23 @@ impl Reader {
     /// [`read_complex_matrix`] with these settings.
     pub fn read_complex_matrix(&self, path: impl AsRef<Path>) -> Result<Array2<Complex64>> {
         self.open(path.as_ref(), |header, source| match header {
-            Some(header) if header.complex => self.pick(header.matrix(source)?),
+            Some(header) if header.complex => self.pick(header.matrix(source, Missing::Refuse)?),
             _ => Ok(self.real_matrix(header, source)?.mapv(Complex64::from)),
         })
     }
 
     /// [`read_table`] with these settings.
     pub fn read_table(&self, path: impl AsRef<Path>, label: &str) -> Result<Table> {
-        let (data, columns) = self.open(path.as_ref(), |header, source| {
-            let Some(header) = header else { return text::read(source, self, Some(label)) };
-            let all: Array2<f64> = header.matrix(source)?;
-            let columns = Columns::numbered(all.ncols())?.choose(self, Some(label))?;
-            let y = columns.label.into_iter().flat_map(|label| all.column(label)).collect();
-            Ok((Dataset { x: features(&all, &columns)?, y }, columns))
-        })?;
-        let unnamed_width = (!columns.named).then_some(columns.names.len());
-        let origin = Origin { reader: self.clone(), unnamed_width };
-        Ok(Table { origin, ..Table::new(data, columns.feature_names(), label) })
+        self.open(path.as_ref(), |header, source| {
+            let (data, columns) = match header {
+                Some(header) => self.labelled(header.matrix(source, self.missing)?, label)?,
+                None => text::read(source, self, Some(label))?,
+            };
+            let (data, dropped_rows) = self.missing.apply(data)?;
+            let (left_out, origin) = (columns.left_out(), Origin::new(self, &columns));
+            let table = Table::new(data, columns.matrix_names(), label);
+            Ok(Table { left_out, dropped_rows, origin, ..table })
+        })
     }
 
     /// Gives `read` the header of an array, or none for text, and the rest of the file.
@@ -169,14 +206,21 @@ impl Reader {
     }
 
     fn chooses_columns(&self) -> bool {
-        self.columns.is_some() || !self.ignored.is_empty()
+        self.columns.is_some() || !self.ignored.is_empty() || !self.kept.is_empty()
     }
 
     fn real_matrix(&self, header: Option<Header>, source: Source) -> Outcome<Array2<f64>> {
-        match header {
-            Some(header) => self.pick(header.matrix(source)?),
-            None => Ok(text::read(source, self, None)?.0.x),
-        }
+        let x = match header {
+            Some(header) => self.pick(header.matrix(source, self.missing)?)?,
+            None => text::read(source, self, None)?.0.x,
+        };
+        Ok(self.missing.apply(Dataset { x, y: Labels::Numbers(Vec::new()) })?.0.x)
+    }
+
+    fn labelled(&self, all: Array2<f64>, label: &str) -> Outcome<(Dataset, Columns)> {
+        let columns = Columns::numbered(all.ncols())?.choose(self, Some(label))?;
+        let y = columns.label.into_iter().flat_map(|label| all.column(label)).collect();
+        Ok((Dataset { x: features(&all, &columns)?, y }, columns))
     }
 
     fn pick<T: Copy>(&self, all: Array2<T>) -> Outcome<Array2<T>> {
@@ -192,28 +236,4 @@ fn features<T: Copy>(all: &Array2<T>, columns: &Columns) -> Outcome<Array2<T>> {
     let shape = (all.nrows(), columns.features.len());
     ensure_fits((shape.0 * shape.1 * size_of::<T>()) as f64, "selecting its columns")?;
     Ok(Array2::from_shape_fn(shape, |(row, place)| all[[row, columns.features[place]]]))
-}
-
-/// How a table was read, so that its test file can be read alike.
-#[derive(Clone, Default)]
-pub(crate) struct Origin {
-    reader: Reader,
-    /// The width of a file that had no header.
-    unnamed_width: Option<usize>,
-}
-
-impl Table {
-    /// Reads another file, such as the test rows, with this table's settings and columns.
-    ///
-    /// Columns are matched by name, so their order does not matter and others are left out. A
-    /// missing one is an error, as is another width in files without a header.
-    pub fn read_like(&self, path: impl AsRef<Path>) -> Result<Table> {
-        let reader = self.origin.reader.clone().columns(&self.columns);
-        let table = reader.read_table(&path, &self.label)?;
-        let widths = self.origin.unnamed_width.zip(table.origin.unnamed_width);
-        let Some((expected, found)) = widths.filter(|(a, b)| a != b) else { return Ok(table) };
-        let problem =
-            format!("it has no header and {found} columns, but the other table has {expected}");
-        Err(Fault::new(problem).in_file(path.as_ref()))
-    }
 }

@@ -4,7 +4,7 @@ use std::fs::File;
 use std::io::{self, BufRead, BufReader, Cursor, Read, Seek, Take};
 use std::path::Path;
 
-use flate2::bufread::MultiGzDecoder;
+use flate2::bufread::GzDecoder;
 use qkernel_runtime::ensure_fits;
 use zip::{CompressionMethod, ZipArchive};
 
@@ -30,7 +30,7 @@ pub(super) fn open(path: &Path, array: Option<&str>) -> Outcome<Source> {
         false => drain(file)?,
     };
     if source.fill_buf()?.starts_with(b"\x1f\x8b") {
-        source = drain(MultiGzDecoder::new(source)).map_err(damaged)?;
+        source = drain(Gzip(GzDecoder::new(source))).map_err(damaged)?;
     }
     match (source.fill_buf()?, array) {
         ([b'P', b'K', 3, 4, ..] | [b'P', b'K', 5, 6, ..], _) => {
@@ -41,6 +41,35 @@ pub(super) fn open(path: &Path, array: Option<&str>) -> Outcome<Source> {
         }
         (_, None) => Ok(source),
     }
+}
+
+/// The members of a gzip file in turn. Each may be padded with zeros, as on tape.
+struct Gzip(GzDecoder<Source>);
+
+impl Read for Gzip {
+    fn read(&mut self, buffer: &mut [u8]) -> io::Result<usize> {
+        loop {
+            let length = self.0.read(buffer)?;
+            if length > 0 || buffer.is_empty() || !skip_zeros(self.0.get_mut())? {
+                return Ok(length);
+            }
+            let rest = std::mem::replace(self.0.get_mut(), in_memory(Vec::new()));
+            self.0.reset(rest);
+        }
+    }
+}
+
+/// Whether anything follows the zeros.
+fn skip_zeros(source: &mut Source) -> io::Result<bool> {
+    while source.fill_buf()?.first() == Some(&0) {
+        source.consume(1);
+    }
+    Ok(!source.fill_buf()?.is_empty())
+}
+
+fn in_memory(bytes: Vec<u8>) -> Source {
+    let length = bytes.len() as u64;
+    Read::take(Box::new(Cursor::new(bytes)), length)
 }
 
 fn unzip(source: Source, array: Option<&str>) -> Outcome<Source> {
@@ -66,8 +95,7 @@ fn drain(mut stream: impl Read) -> Outcome<Source> {
         ensure_fits((bytes.len() + step) as f64, "unpacking it")?;
         bytes.reserve_exact(step);
         if stream.by_ref().take(step as u64).read_to_end(&mut bytes)? < step {
-            let length = bytes.len() as u64;
-            return Ok(Read::take(Box::new(Cursor::new(bytes)), length));
+            return Ok(in_memory(bytes));
         }
     }
 }

@@ -13,7 +13,7 @@ const FORMAT: &str = "qkernel-model";
 const NEWEST_VERSION: u64 = 2;
 
 /// The keys that version 2 added. A model without them is of version 1, which every release reads.
-const VERSION_2_KEYS: [&str; 2] = [r#""parameters":"#, r#""rzz_all_pairs":"#];
+const VERSION_2_KEYS: [&str; 3] = [r#""fill":"#, r#""parameters":"#, r#""rzz_all_pairs":"#];
 
 /// The shortest number in an array takes 2 bytes of text and 8 of memory, in a growing vector.
 const MEMORY_PER_BYTE: f64 = 9.0;

@@ -3,6 +3,7 @@
 use ndarray::{ArrayRef2, Axis, CowArray, Ix2};
 use qkernel_data::{Preprocessing, Preprocessor};
 
+use super::Search;
 use crate::error::Result;
 
 /// Columns that standardising moves by less than this, in the root mean square, were standardised
@@ -25,17 +26,15 @@ impl<'a> Columns<'a> {
         Ok(Self { steps, preprocessor, x, is_plain: true })
     }
 
-    /// The columns under the `fixed` preprocessing, or else standardised and as given.
-    pub(super) fn candidates(
-        fixed: Option<Preprocessing>,
-        x: &'a ArrayRef2<f64>,
-    ) -> Result<Vec<Self>> {
-        if let Some(steps) = fixed {
+    /// The columns under the search's fixed preprocessing, or else standardised and as given.
+    pub(super) fn candidates(search: &Search, x: &'a ArrayRef2<f64>) -> Result<Vec<Self>> {
+        if let Some(steps) = search.fixed_preprocessing() {
             return Ok(vec![Self::prepare(steps, x)?]);
         }
-        let standardised = Self::prepare(Preprocessing::new().standardise(), x)?;
-        let as_given = Self::prepare(Preprocessing::new(), x)?;
-        let squares = (&*standardised.x - x).pow2().sum_axis(Axis(0));
+        let none = search.after_filling(Preprocessing::new());
+        let standardised = Self::prepare(none.clone().standardise(), x)?;
+        let as_given = Self::prepare(none, x)?;
+        let squares = (&*standardised.x - &*as_given.x).pow2().sum_axis(Axis(0));
         if squares.iter().all(|sum| (sum / x.nrows() as f64).sqrt() < UNCHANGED_WITHIN) {
             return Ok(vec![as_given]);
         }

@@ -80,6 +80,13 @@ impl<L: Learner> Tuner<L> {
         self
     }
 
+    /// Takes rows that hold NaN, and [fills](Preprocessing::fill_missing) them from the training
+    /// rows before any other preprocessing. The model fills the rows that it is given alike.
+    pub fn fill_missing(mut self) -> Self {
+        self.search.fills_missing = true;
+        self
+    }
+
     /// Keeps the Gram matrix of every bandwidth for [`Tuned::gram`], not just that of the best.
     pub fn keep_grams(mut self) -> Self {
         self.search.keep_grams = true;

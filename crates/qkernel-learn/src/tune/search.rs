@@ -37,7 +37,7 @@ impl Search {
     ) -> Result<Tuned<M>> {
         let task = self.start(problem, x)?;
         let folds = problem.folds(self.folds, self.seed)?;
-        let columns = Columns::candidates(self.fixed_preprocessing(), x)?;
+        let columns = Columns::candidates(self, x)?;
         let mut sweep = Sweep::new(self, problem, &folds, &task);
         columns.iter().try_for_each(|columns| self.try_bandwidths(&mut sweep, columns))?;
         let (table, predicted, kept) = sweep.finish()?;

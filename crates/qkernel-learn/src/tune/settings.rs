@@ -16,6 +16,7 @@ pub(crate) struct Search {
     pub bandwidths: Option<Vec<f64>>,
     pub penalties: Option<Vec<f64>>,
     pub preprocessing: Option<Preprocessing>,
+    pub fills_missing: bool,
     pub folds: usize,
     pub seed: u64,
     pub surrogate: Option<Surrogate>,
@@ -39,6 +40,7 @@ impl Search {
             bandwidths: None,
             penalties: None,
             preprocessing: None,
+            fills_missing: false,
             folds: 5,
             seed: 0,
             surrogate: None,
@@ -50,7 +52,12 @@ impl Search {
     /// The one preprocessing to try, unless the search is to choose.
     pub(crate) fn fixed_preprocessing(&self) -> Option<Preprocessing> {
         let as_given = self.bandwidths.is_some() || self.kernel.is_precomputed();
-        self.preprocessing.clone().or(as_given.then(Preprocessing::new))
+        let fixed = self.preprocessing.clone().or(as_given.then(Preprocessing::new));
+        fixed.map(|steps| self.after_filling(steps))
+    }
+
+    pub(super) fn after_filling(&self, steps: Preprocessing) -> Preprocessing {
+        if self.fills_missing { steps.fill_missing() } else { steps }
     }
 
     /// The score by which Gram matrices are chosen.
@@ -71,10 +78,14 @@ impl Search {
             let name = problem.describe().penalty_name;
             penalties.iter().try_for_each(|&penalty| check::positive(name, penalty))?;
         }
-        match self.fixed_preprocessing().unwrap_or_default() {
-            _ if !self.kernel.is_precomputed() => ensure_rows(x),
-            steps if steps.is_empty() => Ok(()),
-            steps => Err(check::invalid("the preprocessing", steps, "none for a Gram matrix"))?,
+        let steps = self.after_filling(self.preprocessing.clone().unwrap_or_default());
+        match self.kernel.is_precomputed() {
+            true if steps.is_empty() => Ok(()),
+            true => Err(check::invalid("the preprocessing", steps, "none for a Gram matrix"))?,
+            false if steps.fills_missing() => {
+                Ok(Preprocessing::new().fill_missing().fit(x).map(drop)?)
+            }
+            false => ensure_rows(x),
         }
     }
 }

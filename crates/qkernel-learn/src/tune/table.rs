@@ -99,7 +99,7 @@ impl ScoreTable {
     pub(super) fn add(&mut self, trials: Vec<Trial>) {
         self.trials.extend(trials);
         self.trials.sort_by(|a, b| {
-            let by_columns = a.preprocessing.is_empty().cmp(&b.preprocessing.is_empty());
+            let by_columns = b.preprocessing.scales().cmp(&a.preprocessing.scales());
             by_columns
                 .then(a.bandwidth.total_cmp(&b.bandwidth))
                 .then(a.penalty.total_cmp(&b.penalty))

@@ -20,7 +20,7 @@ pub struct Tuned<M> {
 }
 
 impl<M> Tuned<M> {
-    /// The preprocessing that was chosen. It is empty if the columns did best as given.
+    /// The preprocessing that was chosen. It scales nothing if the columns did best as given.
     pub fn preprocessing(&self) -> &Preprocessing {
         &self.table.best().preprocessing
     }

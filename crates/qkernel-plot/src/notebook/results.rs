@@ -201,7 +201,7 @@ fn head(
 impl NotebookDisplay for Table {
     fn notebook_html(&self) -> String {
         let name = |column: usize| self.columns.get(column).cloned().unwrap_or_default();
-        head(&self.x, name, &self.label, self.y.iter()) + &paragraph(&self.data)
+        head(&self.x, name, &self.label, self.y.iter()) + &paragraph(self.summary())
     }
 }
 

@@ -11,7 +11,7 @@ use num_traits::AsPrimitive;
 use qkernel_runtime::{InputError, check, ensure_fits, zeros};
 
 use super::fault::{Fault, Outcome, quoted};
-use super::source::Source;
+use super::{Missing, Source};
 
 /// NumPy's own limit.
 const MAX_DIMENSIONS: usize = 64;
@@ -27,6 +27,7 @@ pub(super) struct Header {
     value_bytes: usize,
     big_endian: bool,
     pub complex: bool,
+    boolean: bool,
     read_block: fn(&mut Source, bool, &mut [f64]) -> io::Result<()>,
 }
 
@@ -77,7 +78,8 @@ impl Header {
         };
         let value_bytes = name[1..].parse().map_err(|_| unknown())?;
         let (big_endian, complex) = (dtype.starts_with('>'), name.starts_with('c'));
-        Ok(Self { shape, column_major, value_bytes, big_endian, complex, read_block })
+        let boolean = name == "b1";
+        Ok(Self { shape, column_major, value_bytes, big_endian, complex, boolean, read_block })
     }
 
     /// Reads the header, or nothing if `source` is neither NPY nor IDX.
@@ -90,7 +92,7 @@ impl Header {
     }
 
     /// One row for each index of the first axis. `T` is `Complex64` if the values are, or `f64`.
-    pub fn matrix<T: Pod>(&self, mut source: Source) -> Outcome<Array2<T>> {
+    pub fn matrix<T: Pod>(&self, mut source: Source, missing: Missing) -> Outcome<Array2<T>> {
         if self.complex && size_of::<T>() == size_of::<f64>() {
             return Err(Fault::new("it holds complex numbers, but real ones are needed"));
         }
@@ -99,19 +101,29 @@ impl Header {
         let (mut values, mut finite) = (zeros::<T>(count)?, true);
         for block in bytemuck::cast_slice_mut(&mut values).chunks_mut(BLOCK_VALUES) {
             (self.read_block)(&mut source, self.big_endian, block)?;
+            if self.boolean {
+                // NumPy takes any byte but 0 for true.
+                block.iter_mut().for_each(|value| *value = value.min(1.0));
+            }
             finite &= check::all_finite(block);
         }
         let rows = self.shape.first().copied().unwrap_or(1);
         let matrix = ArrayD::from_shape_vec(self.shape.clone().set_f(self.column_major), values)
             .and_then(|array| array.into_shape_clone((rows, count / rows)))
             .expect("the count is the product of the shape");
+        let is_allowed =
+            |part: f64| part.is_finite() || (part.is_nan() && missing != Missing::Refuse);
         let flaw = |((row, column), value)| {
             let parts: &[f64] = bytemuck::cast_slice(std::slice::from_ref(value));
-            let &value = parts.iter().find(|part| !part.is_finite())?;
-            Some(InputError::NotFinite { what: "its array", row, column, value })
+            let &value = parts.iter().find(|&&part| !is_allowed(part))?;
+            let error = InputError::NotFinite { what: "its array", row, column, value };
+            Some(match value.is_nan() && !self.complex {
+                true => Fault::new(format!("{error}; {}", Missing::REMEDY)),
+                false => Fault::new(error),
+            })
         };
-        let error = if finite { None } else { matrix.indexed_iter().find_map(flaw) };
-        error.map_or(Ok(matrix), |error| Err(Fault::new(error)))
+        let fault = if finite { None } else { matrix.indexed_iter().find_map(flaw) };
+        fault.map_or(Ok(matrix), Err)
     }
 
     /// The number of values, once it is sure that the bytes which are `left` hold exactly these.

@@ -61,6 +61,23 @@ fn idx_images_become_rows() {
 }
 
 #[test]
+fn any_byte_but_zero_is_true() {
+    assert_eq!(
+        matrix(npy("|b1", "(1, 4)", &[0, 1, 2, 255])).unwrap(),
+        array![[0.0, 1.0, 1.0, 1.0]]
+    );
+}
+
+#[test]
+fn gzip_may_have_several_members_and_be_padded_with_zeros() {
+    let (first, second, zeros) = (gzip(b"1.5\n"), gzip(b"2.5\n"), vec![0; 100_000]);
+    for parts in [[&first, &second, &zeros], [&first, &zeros, &second]] {
+        assert_eq!(matrix(parts.map(Vec::as_slice).concat()).unwrap(), array![[1.5], [2.5]]);
+    }
+    assert_refused(matrix([&first, &zeros, &b"2.5\n"[..]].concat()), "damaged");
+}
+
+#[test]
 fn a_header_must_claim_what_the_file_holds() {
     let huge = [&[0, 0, 8, 3][..], &[255; 12], &[1]].concat();
     for bytes in [

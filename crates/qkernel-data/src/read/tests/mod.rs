@@ -1,4 +1,7 @@
 mod arrays;
+mod formats;
+mod gaps_and_words;
+mod identifiers;
 mod mutation;
 mod refusals;
 mod spellings;
@@ -27,6 +30,24 @@ fn matrix(bytes: impl AsRef<[u8]>) -> Result<Array2<f64>> {
 
 fn table(text: &str) -> Result<Table> {
     with_file(text, |path| read_table(path, "y"))
+}
+
+fn table_by(reader: &Reader, text: &str) -> Result<Table> {
+    with_file(text, |path| reader.read_table(path, "y"))
+}
+
+fn like(train: &Table, text: &str) -> Result<Table> {
+    with_file(text, |path| train.read_like(path))
+}
+
+/// A line for each of so many rows.
+fn lines(rows: usize, line: impl Fn(usize) -> String) -> String {
+    (0..rows).map(|row| line(row) + "\n").collect()
+}
+
+/// `x` with −1 for NaN, which does not equal itself.
+fn gaps_marked(x: &Array2<f64>) -> Array2<f64> {
+    x.mapv(|value| if value.is_nan() { -1.0 } else { value })
 }
 
 fn gzip(bytes: &[u8]) -> Vec<u8> {

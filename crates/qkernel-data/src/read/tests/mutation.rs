@@ -9,7 +9,7 @@ use rand_chacha::ChaCha8Rng;
 use super::arrays::{IDX, npy};
 use super::*;
 
-const TOKENS: [&str; 28] = [
+const TOKENS: [&str; 34] = [
     ",",
     ";",
     "\t",
@@ -38,6 +38,12 @@ const TOKENS: [&str; 28] = [
     "(",
     ")",
     "\0",
+    ":",
+    "%",
+    "\\",
+    "{",
+    "?",
+    "id",
 ];
 
 fn seeds() -> Vec<Vec<u8>> {
@@ -48,6 +54,10 @@ fn seeds() -> Vec<Vec<u8>> {
         "y\n1,5\n2\n",
         "0,1\n0.5,2\n",
         "#\n1\n",
+        "# a y\n1 0.5\n# note\n0.5 1\n",
+        "No,a,sex,y\n1,0.3,m,p\n2,,f,q\n3,0.1,?,\n",
+        "1 1:0.5 3:0.2 # note\n-1 qid:4 2:0.7 3:0.1\n",
+        "@relation r\n@attribute a real\n@attribute 'y' {1,'u v'}\n@data\n0.1,'u v'\n?,1 % x\n",
         &format!("y\ta\n{}", "1\t-2.531250000e-1\n".repeat(230)),
     ];
     let files = ["numpy.npy", "numpy.npz", "numpy.txt", "pandas.csv"];
@@ -82,6 +92,7 @@ fn mutated_files_never_panic() {
         Reader::new().header(true).decimal_comma(true),
         Reader::new().header(false).separator(' '),
         Reader::new().columns(["a"]),
+        Reader::new().one_hot().missing(Missing::Drop),
     ];
     let (mut matrices, mut tables) = (0, 0);
     for _ in 0..rounds {
@@ -93,9 +104,11 @@ fn mutated_files_never_panic() {
             let matrix = reader.read_complex_matrix(path);
             assert!(matrix.iter().flatten().all(|value| value.is_finite()));
             let mut has_table = false;
-            for table in ["y", "1"].iter().flat_map(|label| reader.read_table(path, label)) {
+            for table in ["y", "1", "label"].iter().flat_map(|label| reader.read_table(path, label))
+            {
                 assert_eq!(table.x.dim(), (table.y.len(), table.columns.len()));
                 assert!(table.x.iter().all(|value| value.is_finite()) && table.y.classes().is_ok());
+                assert_eq!(table.read_like(path).unwrap().data, table.data);
                 has_table = true;
             }
             (matrix.is_ok(), has_table)

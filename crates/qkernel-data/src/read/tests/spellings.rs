@@ -69,6 +69,26 @@ fn a_matrix_may_have_a_header_a_title_or_neither() {
 }
 
 #[test]
+fn comments_are_skipped_wherever_they_stand() {
+    for separator in [" ", ",", "\t", ";"] {
+        let [first, second] = ["1 0.5\n", "0.5 1\n"].map(|row| row.replace(' ', separator));
+        for above in ["", "# kernel\n", "#kernel\n#\n", "# a kernel of 2 rows, by Rx\n", "# a b\n"]
+        {
+            for (between, below) in [("", ""), ("", "# done\n"), ("# 3 4\n", "#all done")] {
+                let text = [above, &first, between, &second, below].concat();
+                let read = matrix(&text).unwrap_or_else(|error| panic!("{text:?}: {error}"));
+                assert_eq!(read, array![[1.0, 0.5], [0.5, 1.0]], "{text:?}");
+            }
+        }
+    }
+    assert_eq!(table("# made\n# a y\n0.5 1\n").unwrap().columns, ["a"]);
+    assert_eq!(table("# x,y\na,y\n0.5,1\n").unwrap().columns, ["a"]);
+    assert_eq!(table("y,a\n#ff0000,0.5\n").unwrap().y, ["#ff0000"].into());
+    assert_eq!(table_by(&Reader::new().one_hot(), "a,y\n#f,u\n#e,v\n").unwrap().y.len(), 2);
+    assert_refused(table("a,y\n1,u\n#N/A,v\n"), "line 3, column 1");
+}
+
+#[test]
 fn one_column_with_decimal_commas_is_not_two_columns() {
     let column = array![[1.5], [-0.25], [3.0]];
     assert_eq!(matrix("mass\n1,5\n-0,25\n3\n").unwrap(), column);

@@ -28,6 +28,20 @@ proptest! {
 }
 
 #[test]
+fn a_vector_is_written_as_one_axis_or_one_column() {
+    let (folder, vector) = (tempfile::tempdir().unwrap(), ndarray::Array1::range(0.0, 60.0, 1.0));
+    let backwards = vector.slice(s![..;-2]);
+    for name in ["v.csv", "v.npy"] {
+        let path = folder.path().join(name);
+        write_matrix(&path, &backwards).unwrap();
+        assert_eq!(read_matrix(&path).unwrap(), backwards.insert_axis(ndarray::Axis(1)));
+    }
+    let path = folder.path().join("v.npy");
+    assert_eq!(ndarray_npy::read_npy::<_, ndarray::Array1<f64>>(&path).unwrap(), backwards);
+    assert_refused(write_matrix(&path, &array![[[1.0]]]), "axes is 3, but must be 1 or 2");
+}
+
+#[test]
 fn formulas_and_markup_stay_text() {
     let words = ["=1+1", "<b>&", "@x", "-y", "'=z", "a,\"b\"\nc"];
     let table = Table::new(Dataset::new(Array2::ones((6, 1)), words).unwrap(), ["+a"], "=y");

@@ -15,40 +15,34 @@ pub(super) struct Csv<'a> {
 
 impl<'a> Csv<'a> {
     /// The `separator` is ASCII, and a space stands for any run of blanks.
-    pub fn new(mut rest: &'a str, separator: char) -> Self {
-        if separator != ' ' && !rest.contains('"') {
-            return Self { text: rest.into(), separator, ends_in_open_quote: false };
+    pub fn new(source: impl Into<Cow<'a, str>>, separator: char) -> Self {
+        let source = source.into();
+        if separator != ' ' && !source.contains('"') {
+            return Self { text: source, separator, ends_in_open_quote: false };
         }
-        let ends_cell =
-            |c| matches!(c, '\n' | '\r') || c == separator || (c, separator) == ('\t', ' ');
-        let is_padding = |c| matches!(c, ' ' | '\t') && !ends_cell(c);
-        let (mut text, mut ends_in_open_quote) = (String::with_capacity(rest.len()), false);
+        let ends = |c| matches!(c, '\n' | '\r') || c == separator || (c, separator) == ('\t', ' ');
+        let is_padding = |c| matches!(c, ' ' | '\t') && !ends(c);
+        let is_last = |s: &str| s.trim_start_matches(is_padding).chars().next().is_none_or(ends);
+        let (mut text, mut rest) = (String::with_capacity(source.len()), &*source);
         while let Some((before, after)) = rest.split_once('"') {
             push_unquoted(&mut text, before, separator);
             let unpadded = text.trim_end_matches(is_padding);
-            if !unpadded.chars().next_back().is_none_or(ends_cell) {
+            let opens_cell = unpadded.chars().next_back().is_none_or(ends);
+            text.truncate(if opens_cell { unpadded.len() } else { text.len() });
+            text.push('"');
+            (text, rest) = match opens_cell.then(|| split_at_closing_quote(after)) {
                 // Within a cell, a quote is a character like any other.
-                (text, rest) = (text + "\"", after);
-                continue;
-            }
-            text.truncate(unpadded.len());
-            let is_last = |after: &str| {
-                after.trim_start_matches(is_padding).chars().next().is_none_or(ends_cell)
-            };
-            (text, rest) = match split_at_closing_quote(after) {
-                Some((inner, after)) if is_last(after) => (text + "\"" + inner + "\"", after),
+                None => (text, after),
+                Some(Some((inner, after))) if is_last(after) => (text + inner + "\"", after),
                 // `"Iris" data` keeps its quotes. Over several lines, such a cell would hide rows.
-                Some((inner, after)) if !inner.contains(['\n', '\r']) => {
-                    (text + "\"\"\"" + &inner.replace('"', "\"\"") + "\"\"\"", after)
+                Some(Some((inner, after))) if !inner.contains(['\n', '\r']) => {
+                    (text + "\"\"" + &inner.replace('"', "\"\"") + "\"\"\"", after)
                 }
-                _ => {
-                    ends_in_open_quote = true;
-                    (text + "\"", "")
-                }
+                _ => return Self { text: text.into(), separator, ends_in_open_quote: true },
             };
         }
         push_unquoted(&mut text, rest, separator);
-        Self { text: text.into(), separator, ends_in_open_quote }
+        Self { text: text.into(), separator, ends_in_open_quote: false }
     }
 }
 

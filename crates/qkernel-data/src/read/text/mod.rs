@@ -1,26 +1,31 @@
-//! Delimited text, as programs and spreadsheets save it.
+//! Tables in text: delimited files as people save them, LIBSVM and ARFF.
 //!
-//! The text is brought into the `dialect` of the `csv` crate, which cuts it into `records`. The
-//! first, a `sample`, show the separator and the `layout` by which `rows` and `labels` are read.
+//! Each is respelt in the `dialect` of the `csv` crate, which cuts it into `records`. The first of
+//! them show the `layout` by which the `rows` are read. Their `words` become labels and categories.
 
+mod arff;
 mod dialect;
-mod labels;
+mod header;
+mod identifiers;
 mod layout;
+mod libsvm;
+mod marks;
+mod one_hot;
 mod records;
 mod rows;
-mod sample;
+mod separator;
 pub(crate) mod value;
+mod words;
 
 use std::io::Read;
 
 use qkernel_runtime::{ensure_fits, zeros};
 
-use super::Reader;
-use super::columns::Columns;
 use super::fault::{Fault, Outcome};
-use super::source::Source;
+use super::{Columns, Reader, Source};
 use crate::Dataset;
 use layout::Layout;
+use rows::Rows;
 
 /// The chosen columns of a file. The labels are empty if none was asked for.
 pub(super) fn read(
@@ -28,7 +33,7 @@ pub(super) fn read(
     reader: &Reader,
     label: Option<&str>,
 ) -> Outcome<(Dataset, Columns)> {
-    // The text is held as it was read, and at worst as it is respelt for two rival separators.
+    // The text is held as it was read, and at worst as it is decoded and respelt.
     ensure_fits(3.0 * source.limit() as f64, "reading it")?;
     let mut bytes = zeros(source.limit() as usize)?;
     source.read_exact(&mut bytes)?;
@@ -40,9 +45,21 @@ pub(super) fn read(
             "this is not UTF-8 text, NPY, NPZ or IDX; from a spreadsheet, save as \"CSV UTF-8\"";
         return Err(Fault::at(&text, offset, None, problem));
     }
-    if text.trim_start().is_empty() {
-        return Err(Fault::new("it is empty"));
-    }
-    let layout = Layout::of(&text, reader, label)?;
-    Ok((rows::read(&layout, reader)?, layout.columns))
+    let mut layout = match &*text {
+        text if text.trim_start().is_empty() => Err(Fault::new("it is empty")),
+        text if reader.separator.is_some() => Layout::delimited(text, reader, label),
+        text if arff::is_arff(text) => arff::layout(text, reader),
+        text if libsvm::is_libsvm(head(text)) => libsvm::layout(text, reader),
+        text => Layout::delimited(text, reader, label),
+    }?;
+    layout.columns = layout.columns.choose(reader, label)?;
+    let rows = Rows::read(&layout)?;
+    identifiers::refuse_doubtful(&rows)?;
+    let ((x, categories), y) = (one_hot::encode(&rows)?, words::labels(&rows)?);
+    Ok((Dataset { x, y }, Columns { categories, ..layout.columns }))
+}
+
+/// Enough of a file to tell its format and its separator.
+fn head(text: &str) -> &str {
+    &text[..text.floor_char_boundary(1 << 16)]
 }

@@ -1,21 +1,26 @@
 //! Cutting text into records and cells, with the `csv` crate.
 
-use std::io::{self, Chain, Read};
+use std::io::{self, Read};
 use std::ops::Range;
 
-use csv::StringRecord;
-
 use super::dialect::Csv;
+use super::value::{is_missing, is_numeric};
 use crate::read::columns::MAX_COLUMNS;
 use crate::read::fault::{Fault, Outcome};
 
+/// A sample ends after this many records, or once it has enough cells and enough rows.
+const MOST_RECORDS: usize = 200;
+const ENOUGH_CELLS: usize = 2000;
+const ENOUGH_ROWS: usize = 24;
+
 /// The cells of one line, or of several if a quoted cell spans them.
-#[derive(Default)]
+#[derive(Clone, Default)]
 pub(super) struct Record {
     /// The offsets of its first byte, and of the byte after its line end.
     pub start: usize,
     pub end: usize,
-    pub cells: StringRecord,
+    pub cells: csv::StringRecord,
+    pub is_comment: bool,
 }
 
 impl Record {
@@ -27,49 +32,81 @@ impl Record {
     pub fn filled(&self) -> impl Iterator<Item = &str> {
         self.cells.iter().map(str::trim).filter(|cell| !cell.is_empty())
     }
-}
 
-pub(super) struct Records<'a> {
-    csv: &'a Csv<'a>,
-    reader: csv::Reader<Chain<&'a [u8], Input<'a>>>,
-    first: usize,
-    record: Record,
-}
-
-impl<'a> Records<'a> {
-    /// The records in these `bytes` of the text, which start and end between records.
-    pub fn new(csv: &'a Csv, bytes: Range<usize>) -> Self {
-        let (first, separator) = (bytes.start, csv.separator as u8);
-        // After a blank line, the reader takes no character for a byte-order mark.
-        let input = b"\n".chain(Input { rest: &csv.text.as_bytes()[bytes], separator, seen: 0 });
-        let mut builder = csv::ReaderBuilder::new();
-        let reader =
-            builder.delimiter(separator).has_headers(false).flexible(true).from_reader(input);
-        Self { csv, reader, first, record: Record::default() }
+    pub fn numbers(&self) -> impl Iterator<Item = &str> {
+        self.filled().filter(|cell| is_numeric(cell))
     }
 
-    pub fn next(&mut self) -> Outcome<Option<&Record>> {
-        let (Csv { text, ends_in_open_quote, .. }, record) = (self.csv, &mut self.record);
-        let rest = text[record.end.max(self.first)..].trim_start_matches(['\n', '\r']);
-        record.start = text.len() - rest.len();
-        self.reader.get_mut().get_mut().1.seen = 0;
-        match self.reader.read_record(&mut record.cells) {
-            Ok(false) => return Ok(None),
-            Ok(true) if record.cells.len() <= MAX_COLUMNS => {}
-            // The text is in memory and valid, so only `Input` can have stopped the reader.
-            _ => {
+    pub fn has_number(&self) -> bool {
+        self.numbers().next().is_some()
+    }
+
+    /// The number of cells up to the last that is filled.
+    pub fn width(&self) -> usize {
+        self.cells.len() - self.cells.iter().rev().take_while(|c| c.trim().is_empty()).count()
+    }
+}
+
+impl Csv<'_> {
+    /// Calls `visit` on the records in these `bytes` of the text, while it returns true.
+    pub fn scan(
+        &self,
+        bytes: Range<usize>,
+        mut visit: impl FnMut(&Record) -> Outcome<bool>,
+    ) -> Outcome<()> {
+        let (text, separator, first) = (&*self.text, self.separator as u8, bytes.start);
+        // After a blank line, the reader takes no character for a byte-order mark.
+        let input = b"\n".chain(Input { rest: &text.as_bytes()[bytes], separator, seen: 0 });
+        let mut builder = csv::ReaderBuilder::new();
+        builder.delimiter(separator).has_headers(false).flexible(true);
+        let (mut reader, mut row) = (builder.from_reader(input), Record::default());
+        loop {
+            let rest = text[row.end.max(first)..].trim_start_matches(['\n', '\r']);
+            row.start = text.len() - rest.len();
+            reader.get_mut().get_mut().1.seen = 0;
+            // The text is in memory and valid, so only `Input` can stop the reader.
+            let found = reader.read_record(&mut row.cells).ok();
+            let Some(found) = found.filter(|_| row.cells.len() <= MAX_COLUMNS) else {
                 let problem = format!("a table may have {MAX_COLUMNS} columns at most");
-                return Err(Fault::at(text, record.start, None, problem));
+                return Err(Fault::at(text, row.start, None, problem));
+            };
+            if !found {
+                return Ok(());
+            }
+            // The reader stops after the first byte of a line end.
+            let last = first + reader.position().byte() as usize - 2;
+            row.end = last + if text.as_bytes()[last..].starts_with(b"\r\n") { 2 } else { 1 };
+            if self.ends_in_open_quote && row.end == text.len() {
+                let problem = "a quote opens here and is not closed at the end of a cell";
+                return Err(Fault::at(text, row.end, Some(row.cells.len() - 1), problem));
+            }
+            // `#N/A` and `#ff0000` may begin a row.
+            let is_prose = || row.width() == 1 || (separator == b' ' && !row.has_number());
+            row.is_comment = rest.starts_with("# ")
+                || (rest.starts_with('#') && is_prose() && !is_missing(row.cell(0)));
+            if !visit(&row)? {
+                return Ok(());
             }
         }
-        // The reader stops after the first byte of a line end.
-        let last = self.first + self.reader.position().byte() as usize - 2;
-        record.end = last + if text.as_bytes()[last..].starts_with(b"\r\n") { 2 } else { 1 };
-        if *ends_in_open_quote && record.end == text.len() {
-            let problem = "a quote opens here and is not closed at the end of a cell";
-            return Err(Fault::at(text, record.end, Some(record.cells.len() - 1), problem));
-        }
-        Ok(Some(record))
+    }
+
+    /// The first records that are not blank, and the fault that cut them short, if one did.
+    pub fn sample(&self) -> (Vec<Record>, Outcome<()>) {
+        let (mut records, mut rows, mut cells) = (Vec::new(), 0, 0);
+        let outcome = self.scan(0..self.text.len(), |record| {
+            if record.width() > 0 {
+                records.push(record.clone());
+                (rows, cells) =
+                    (rows + usize::from(!record.is_comment), cells + record.cells.len());
+            }
+            Ok(records.len() < MOST_RECORDS && (cells < ENOUGH_CELLS || rows < ENOUGH_ROWS))
+        });
+        (records, outcome)
+    }
+
+    /// The text of `record`, without its line end.
+    pub fn line(&self, record: &Record) -> &str {
+        self.text[record.start..record.end].trim()
     }
 }
 
@@ -85,10 +122,6 @@ impl Read for Input<'_> {
     fn read(&mut self, buffer: &mut [u8]) -> io::Result<usize> {
         let length = self.rest.read(buffer)?;
         self.seen += memchr::memchr_iter(self.separator, &buffer[..length]).count();
-        if self.seen > 2 * MAX_COLUMNS {
-            Err(io::ErrorKind::FileTooLarge.into())
-        } else {
-            Ok(length)
-        }
+        (self.seen <= 2 * MAX_COLUMNS).then_some(length).ok_or(io::ErrorKind::FileTooLarge.into())
     }
 }

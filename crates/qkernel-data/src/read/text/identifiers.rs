@@ -1,0 +1,97 @@
+//! Row numbers and identifiers, which would leak the labels of a file that is sorted by them.
+
+use std::collections::HashSet;
+
+use super::layout::Layout;
+use super::records::Record;
+use super::rows::Rows;
+use super::value::{is_digits, is_integer, is_numeric};
+use crate::read::fault::{Outcome, quoted};
+
+/// A name of these words alone, such as `S.No` or `Sample code number`, suggests an identifier. One
+/// that only ends in one, such as `Reynolds number`, leaves a doubt.
+const NAMING_WORDS: &str = "case code idx index instance key name names no nr num number obs \
+    observation patient record row rownum s sample serial sl sr subject";
+
+/// In fewer rows than this, a feature may well have the values of an identifier by chance.
+pub(super) const MANY_ROWS: usize = 20;
+
+/// The words of a name, in lower case. `PassengerId` is two words, and `COVID` is one.
+fn words(name: &str) -> Vec<String> {
+    let characters: Vec<char> = name.chars().collect();
+    let joined = |a: &char, b: &char| {
+        a.is_alphanumeric() && b.is_alphanumeric() && !(a.is_lowercase() && b.is_uppercase())
+    };
+    let words = characters.chunk_by(joined).filter(|word| word[0].is_alphanumeric());
+    words.map(|word| String::from_iter(word).to_lowercase()).collect()
+}
+
+fn is_naming(word: &String) -> bool {
+    NAMING_WORDS.split(' ').any(|naming| naming == word)
+}
+
+/// Whether the name of `column` and the `rows` below it show it to be an identifier.
+pub(super) fn is_named(names: &[String], column: usize, is_first: bool, rows: &[Record]) -> bool {
+    let (words, cells) = (words(&names[column]), || rows.iter().map(|row| row.cell(column)));
+    match names[column].as_str() {
+        // R and pandas give these names to row names that they have read back as a column.
+        "rownames" | "row.names" | "...1" => true,
+        name if name.to_lowercase().starts_with("unnamed: 0") => true,
+        "X" if is_first && names.len() > 2 && !names.iter().any(|name| name == "Y") => {
+            are_distinct(rows, column) && cells().is_sorted_by_key(|cell| (cell.len(), cell))
+        }
+        "" => is_first && cells().all(is_whole_or_word),
+        // An identifier may repeat, as a patient's does.
+        _ if words.iter().any(|word| word == "id" || word == "uuid") => {
+            cells().all(is_whole_or_word)
+        }
+        _ => words.iter().all(is_naming) && are_distinct(rows, column),
+    }
+}
+
+fn is_whole_or_word(cell: &str) -> bool {
+    is_integer(cell.trim_end_matches(".0")) || !is_numeric(cell)
+}
+
+/// Whether `column` gives over nine in ten of the `rows` a whole number or a word of their own.
+pub(super) fn are_distinct(rows: &[Record], column: usize) -> bool {
+    let cells: HashSet<&str> = rows.iter().map(|row| row.cell(column)).collect();
+    cells.iter().all(|cell| is_whole_or_word(cell)) && 10 * cells.len() > 9 * rows.len()
+}
+
+/// Refuses a feature that may be an identifier, where its name does not settle the matter.
+pub(super) fn refuse_doubtful(rows: &Rows) -> Outcome<()> {
+    let (Layout { sample, columns, .. }, count) = (rows.layout, rows.count());
+    if count < MANY_ROWS || columns.features.len() == 1 {
+        return Ok(());
+    }
+    for (place, &column) in columns.features.iter().enumerate() {
+        // A decimal point marks data, but `numpy.savetxt` gives one to everything in a table.
+        let is_plain = sample.iter().all(|row| is_digits(row.cell(column)));
+        if columns.kept.contains(&column) || !is_plain && (columns.named || columns.label.is_none())
+        {
+            continue;
+        }
+        // Row numbers may be shuffled, and up to half of them may have gone to another file.
+        let (mut seen, mut least, mut most) = (HashSet::new(), f64::MAX, 0.0);
+        let numbers_rows = rows.values(place).all(|value| {
+            (least, most) = (value.min(least), value.max(most));
+            let is_near = least >= 0.0 && most - least < 2.0 * count as f64;
+            is_near && value.fract() == 0.0 && seen.insert(value as u64)
+        });
+        let name = &columns.names[column];
+        let is_suspect = match columns.named {
+            true => words(name).last().is_some_and(|word| is_naming(word) || word.ends_with("id")),
+            false => place == 0 && is_plain,
+        };
+        if numbers_rows || (is_suspect && are_distinct(sample, column)) {
+            let problem = format!(
+                "the column {} may number the rows, and so leak their labels; leave it out with \
+                `Reader::ignore`, or use it as a feature with `Reader::keep`",
+                quoted(name)
+            );
+            return Err(rows.layout.fault(sample[0].start, column, problem));
+        }
+    }
+    Ok(())
+}
