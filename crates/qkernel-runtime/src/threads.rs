@@ -152,6 +152,19 @@ impl Threads {
         queue.into_inner().unwrap_or_else(PoisonError::into_inner).map(drop)
     }
 
+    /// The results of two jobs, which run side by side if there are threads for that.
+    pub fn join<A: Send, B: Send>(
+        self,
+        first: impl FnOnce() -> A + Send,
+        second: impl FnOnce() -> B + Send,
+    ) -> (A, B) {
+        let arch = simd::current();
+        if self.0 == 1 {
+            return (first(), second());
+        }
+        rayon::join(first, || simd::using(arch, second))
+    }
+
     /// Runs `work` on every item.
     pub fn for_each<T>(
         self,

@@ -45,8 +45,9 @@ impl Fault {
 /// The line that holds byte `offset`, counted from 1, with any kind of line end.
 pub(super) fn line_of(text: &str, offset: usize) -> usize {
     let before = &text.as_bytes()[..offset.min(text.len())];
-    let ends = memchr::memchr2_iter(b'\n', b'\r', before);
-    1 + ends.filter(|&at| !before[at..].starts_with(b"\r\n")).count()
+    let lone_returns =
+        memchr::memchr_iter(b'\r', before).filter(|at| before.get(at + 1) != Some(&b'\n'));
+    1 + memchr::memchr_iter(b'\n', before).count() + lone_returns.count()
 }
 
 /// The start of a file's `text`, in quotes and with control characters escaped.

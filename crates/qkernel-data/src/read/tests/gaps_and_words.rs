@@ -77,6 +77,7 @@ fn slips_do_not_become_categories() {
     assert_refused(read("a,y\n0.5,p\n3 mm,q\n0.25,q\n"), "line 3, column 1: \"3 mm\"");
     assert_refused(read("a,y\nmm,kind\n1,p\n2,q\n"), "remove a line of units");
     assert_refused(read("a,y\nmale,p\nMale,q\n"), "\"Male\" under \"a\" is spelt \"male\"");
+    assert_refused(read("a,y\n1 200,p\n1 500,q\n"), "thousands separators");
     assert_refused(read("a,y\nm,p\n,q\n"), "is a missing value");
     let ages = format!("a,y\n{}unknown,p\n", lines(90, |row| format!("{},p", row % 30)));
     assert_refused(read(&ages), "line 92, column 1: \"unknown\"");

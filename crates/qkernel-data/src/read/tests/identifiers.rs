@@ -13,7 +13,8 @@ fn sorted(first: impl Fn(usize) -> String) -> String {
 
 #[test]
 fn a_named_identifier_is_left_out_and_the_table_says_so() {
-    let names = "rownames sample_id PassengerId No X # S.No. RowNumber ID_REF Index ...1";
+    let names =
+        "rownames sample_id PassengerId PASSENGERID No X # S.No. RowNumber ID_REF Index ...1";
     for name in names.split(' ').chain(["Sample code number", "Unnamed: 0.1"]) {
         let text = format!("{name},a,y\n{ROWS}");
         let read = table(&text).unwrap();
@@ -29,6 +30,10 @@ fn an_identifier_may_stand_anywhere_repeat_or_be_missing() {
     let text = "a,patient_id,note,y\n0.3,7,ok,p\n0.1,7,ok,p\n0.9,,ok,q\n";
     let read = table_by(&Reader::new().ignore(["note"]), text).unwrap();
     assert_eq!(read.left_out, ["patient_id", "note"]);
+    assert_refused(
+        table("id,a,y\n1,0.5,1\n2,1,1\nTotal,1.5,2\n,,\n"),
+        "line 4, column 1: \"Total\"",
+    );
     assert_refused(table("id,y\n1,p\n"), "no column of features once \"id\" is left out");
 }
 

@@ -9,6 +9,8 @@ use std::borrow::Cow;
 pub(super) struct Csv<'a> {
     pub text: Cow<'a, str>,
     pub separator: char,
+    /// Whether a quoted cell holds a line end.
+    pub spans_lines: bool,
     /// Whether the text was cut off at a quote that is not closed.
     pub ends_in_open_quote: bool,
 }
@@ -16,33 +18,45 @@ pub(super) struct Csv<'a> {
 impl<'a> Csv<'a> {
     /// The `separator` is ASCII, and a space stands for any run of blanks.
     pub fn new(source: impl Into<Cow<'a, str>>, separator: char) -> Self {
-        let source = source.into();
-        if separator != ' ' && !source.contains('"') {
-            return Self { text: source, separator, ends_in_open_quote: false };
-        }
         let ends = |c| matches!(c, '\n' | '\r') || c == separator || (c, separator) == ('\t', ' ');
         let is_padding = |c| matches!(c, ' ' | '\t') && !ends(c);
-        let is_last = |s: &str| s.trim_start_matches(is_padding).chars().next().is_none_or(ends);
-        let (mut text, mut rest) = (String::with_capacity(source.len()), &*source);
-        while let Some((before, after)) = rest.split_once('"') {
-            push_unquoted(&mut text, before, separator);
-            let unpadded = text.trim_end_matches(is_padding);
-            let opens_cell = unpadded.chars().next_back().is_none_or(ends);
-            text.truncate(if opens_cell { unpadded.len() } else { text.len() });
-            text.push('"');
-            (text, rest) = match opens_cell.then(|| split_at_closing_quote(after)) {
-                // Within a cell, a quote is a character like any other.
-                None => (text, after),
-                Some(Some((inner, after))) if is_last(after) => (text + inner + "\"", after),
+        // The source is respelt in `text` up to `done`, and searched up to `next`.
+        let (source, mut text, mut done, mut next) = (source.into(), String::new(), 0, 0);
+        let (mut spans_lines, mut ends_in_open_quote) = (false, false);
+        while let Some(quote) = memchr::memchr(b'"', &source.as_bytes()[next..]).map(|at| next + at)
+        {
+            let before = source[..quote].trim_end_matches(is_padding);
+            next = quote + 1;
+            // Within a cell, a quote is a character like any other.
+            if !before.chars().next_back().is_none_or(ends) {
+                continue;
+            }
+            let closed = after_closing_quote(source.as_bytes(), next);
+            next = closed.unwrap_or(source.len());
+            let (cell, after) =
+                (&source[quote..next], source[next..].trim_start_matches(is_padding));
+            let is_whole = closed.is_some() && after.chars().next().is_none_or(ends);
+            let has_line_end = cell.bytes().any(|byte| matches!(byte, b'\n' | b'\r'));
+            spans_lines |= has_line_end;
+            if is_whole && before.len() == quote && separator != ' ' {
+                continue;
+            }
+            push_unquoted(&mut text, &source[done..before.len()], separator);
+            if is_whole {
+                text += cell;
+            } else if closed.is_some() && !has_line_end {
                 // `"Iris" data` keeps its quotes. Over several lines, such a cell would hide rows.
-                Some(Some((inner, after))) if !inner.contains(['\n', '\r']) => {
-                    (text + "\"\"" + &inner.replace('"', "\"\"") + "\"\"\"", after)
-                }
-                _ => return Self { text: text.into(), separator, ends_in_open_quote: true },
-            };
+                text += &format!("\"{}\"", cell.replace('"', "\"\""));
+            } else {
+                (text, next, ends_in_open_quote) = (text + "\"", source.len(), true);
+            }
+            done = next;
         }
-        push_unquoted(&mut text, rest, separator);
-        Self { text: text.into(), separator, ends_in_open_quote: false }
+        if done == 0 && separator != ' ' {
+            return Self { text: source, separator, spans_lines, ends_in_open_quote };
+        }
+        push_unquoted(&mut text, &source[done..], separator);
+        Self { text: text.into(), separator, spans_lines, ends_in_open_quote }
     }
 }
 
@@ -61,11 +75,13 @@ fn push_unquoted(text: &mut String, part: &str, separator: char) {
     }
 }
 
-/// The text before and after the first quote that is not doubled.
-fn split_at_closing_quote(text: &str) -> Option<(&str, &str)> {
-    let mut quote = text.find('"')?;
-    while text[quote + 1..].starts_with('"') {
-        quote += 2 + text[quote + 2..].find('"')?;
+/// The offset after the next quote that is not doubled.
+fn after_closing_quote(text: &[u8], mut at: usize) -> Option<usize> {
+    loop {
+        match text.get(at..)? {
+            [b'"', b'"', ..] => at += 2,
+            [b'"', ..] => return Some(at + 1),
+            _ => at += 1,
+        }
     }
-    Some((&text[..quote], &text[quote + 1..]))
 }

@@ -11,7 +11,7 @@ use crate::read::fault::{Outcome, quoted};
 /// A name of these words alone, such as `S.No` or `Sample code number`, suggests an identifier. One
 /// that only ends in one, such as `Reynolds number`, leaves a doubt.
 const NAMING_WORDS: &str = "case code idx index instance key name names no nr num number obs \
-    observation patient record row rownum s sample serial sl sr subject";
+    observation patient record row rownum rownumber s sample serial sl sr subject";
 
 /// In fewer rows than this, a feature may well have the values of an identifier by chance.
 pub(super) const MANY_ROWS: usize = 20;
@@ -32,18 +32,23 @@ fn is_naming(word: &String) -> bool {
 
 /// Whether the name of `column` and the `rows` below it show it to be an identifier.
 pub(super) fn is_named(names: &[String], column: usize, is_first: bool, rows: &[Record]) -> bool {
-    let (words, cells) = (words(&names[column]), || rows.iter().map(|row| row.cell(column)));
-    match names[column].as_str() {
+    let (name, words) = (&names[column], words(&names[column]));
+    let cells = || rows.iter().map(|row| row.cell(column));
+    let is_x = name == "X" && names.len() > 2 && !names.iter().any(|name| name == "Y");
+    match name.to_lowercase().as_str() {
         // R and pandas give these names to row names that they have read back as a column.
         "rownames" | "row.names" | "...1" => true,
-        name if name.to_lowercase().starts_with("unnamed: 0") => true,
-        "X" if is_first && names.len() > 2 && !names.iter().any(|name| name == "Y") => {
-            are_distinct(rows, column) && cells().is_sorted_by_key(|cell| (cell.len(), cell))
-        }
+        name if name.starts_with("unnamed: 0") => true,
         "" => is_first && cells().all(is_whole_or_word),
         // An identifier may repeat, as a patient's does.
         _ if words.iter().any(|word| word == "id" || word == "uuid") => {
             cells().all(is_whole_or_word)
+        }
+        // R's `X` may be a coordinate, and a long word such as `USERID` may be `steroid`.
+        _ if is_x
+            || words.iter().any(|word| word.ends_with("id") && word.len() > "lipid".len()) =>
+        {
+            is_first && are_distinct(rows, column) && cells().is_sorted_by_key(|c| (c.len(), c))
         }
         _ => words.iter().all(is_naming) && are_distinct(rows, column),
     }

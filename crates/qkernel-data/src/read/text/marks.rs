@@ -16,9 +16,12 @@ pub(super) struct Marks {
 
 impl Marks {
     /// The number that `cell`, in this `column` of `row`, spells with either mark.
+    #[inline]
     pub fn parse(&mut self, cell: &str, row: &Record, column: usize) -> Option<f64> {
-        let (value, mark, first) = match number::<b'.'>(cell) {
-            Some(value) => (value, b'.', &mut self.point),
+        let usual = if self.is_decimal { number::<b','>(cell) } else { None };
+        let (value, mark, first) = match usual {
+            Some(_) => return usual,
+            None if let Some(value) = number::<b'.'>(cell) => (value, b'.', &mut self.point),
             None => (number::<b','>(cell)?, b',', &mut self.comma),
         };
         if first.is_none() && cell.bytes().any(|byte| byte == mark) {

@@ -19,7 +19,7 @@ mod words;
 
 use std::io::Read;
 
-use qkernel_runtime::{ensure_fits, zeros};
+use qkernel_runtime::{ensure_fits, with_threads, zeros};
 
 use super::fault::{Fault, Outcome};
 use super::{Columns, Reader, Source};
@@ -55,7 +55,10 @@ pub(super) fn read(
     layout.columns = layout.columns.choose(reader, label)?;
     let rows = Rows::read(&layout)?;
     identifiers::refuse_doubtful(&rows)?;
-    let ((x, categories), y) = (one_hot::encode(&rows)?, words::labels(&rows)?);
+    let ((x, categories), y) = with_threads(8.0 * text.len() as f64, |threads| {
+        let (x, y) = threads.join(|| one_hot::encode(&rows), || words::labels(&rows));
+        Outcome::Ok((x?, y?))
+    })?;
     Ok((Dataset { x, y }, Columns { categories, ..layout.columns }))
 }
 

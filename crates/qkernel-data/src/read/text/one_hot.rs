@@ -66,7 +66,10 @@ fn categories(
     let own: BTreeSet<_> = cells().map(|(word, _)| word).collect();
     let numbers: Vec<f64> = own.iter().filter_map(|word| number::<b'.'>(word)).collect();
     if numbers.len() > MOST_NUMBERS || numbers.iter().any(|number| number.fract() != 0.0) {
-        refuse(&|word| number::<b'.'>(word).is_none(), "is not a number, as others there are")?;
+        refuse(
+            &|word| number::<b'.'>(word).is_none(),
+            "is not a number, unlike others below or above",
+        )?;
     }
     if words.len() >= MANY_ROWS && 2 * own.len() > cells().count() {
         let remedy = "leave the column out with `Reader::ignore`, or insist with `Reader::keep`";

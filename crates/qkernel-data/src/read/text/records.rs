@@ -25,8 +25,14 @@ pub(super) struct Record {
 
 impl Record {
     /// The text in `column` without outer whitespace. It is empty beyond the last cell.
+    #[inline]
     pub fn cell(&self, column: usize) -> &str {
-        self.cells.get(column).unwrap_or_default().trim()
+        let cell = self.cells.get(column).unwrap_or_default();
+        // Looking at two bytes is far quicker than trimming, which decodes characters.
+        match cell.as_bytes() {
+            [b'!'..=b'~', .., b'!'..=b'~'] | [b'!'..=b'~'] => cell,
+            _ => cell.trim(),
+        }
     }
 
     pub fn filled(&self) -> impl Iterator<Item = &str> {

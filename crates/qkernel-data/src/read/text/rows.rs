@@ -45,9 +45,7 @@ impl<'a> Rows<'a> {
         let row_bytes = NUMBER_BYTES * width + WORD_BYTES * words;
         ensure_fits(most_rows as f64 * row_bytes as f64, "reading it")?;
         let pieces = with_threads(8.0 * text.len() as f64, |threads| {
-            // Rows with quotes make one piece, since a cell may span lines.
-            let count = if csv.text[*start..].contains('"') { 1 } else { threads.count() };
-            let size = text.len() / count;
+            let size = text.len() / if csv.spans_lines { 1 } else { threads.count() };
             let end =
                 |&at: &usize| Some(at + size + memchr::memchr(b'\n', text.get(at + size..)?)? + 1);
             let shares = successors(Some(*start), end).map(|at| at..end(&at).unwrap_or(text.len()));
@@ -86,10 +84,14 @@ fn read_piece(layout: &Layout, bytes: Range<usize>) -> Outcome<Piece> {
     csv.scan(bytes, |row| {
         // pandas writes a missing value as `""` where it would leave the line blank.
         let lone_quotes = columns.names.len() == 1 && csv.line(row).starts_with('"');
-        if row.is_comment || (row.width() == 0 && !lone_quotes) {
+        if row.is_comment || (row.cell(0).is_empty() && row.width() == 0 && !lone_quotes) {
             return Ok(true);
         }
         check_width(layout, row)?;
+        // Beside a column of row names, nothing else would give a spreadsheet's sums away.
+        if row.cell(0).eq_ignore_ascii_case("total") && is_last_total(layout, row) {
+            return Err(layout.blame(row.start, 0, row.cell(0), "heads a line of sums; remove it"));
+        }
         for (place, column) in columns.chosen().enumerate() {
             let cell = row.cell(column);
             let number = piece.marks.parse(cell, row, column);
@@ -108,6 +110,10 @@ fn read_piece(layout: &Layout, bytes: Range<usize>) -> Outcome<Piece> {
         Ok(true)
     })?;
     Ok(piece)
+}
+
+fn is_last_total(Layout { csv, columns, .. }: &Layout, row: &Record) -> bool {
+    !csv.text[row.end..].contains(char::is_alphanumeric) && columns.chosen().all(|at| at > 0)
 }
 
 /// Refuses a row that ends early, or that has a value outside the table's columns.

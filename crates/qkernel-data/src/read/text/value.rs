@@ -3,12 +3,14 @@
 use lexical_parse_float::{FromLexicalWithOptions, Options, format::STANDARD};
 use unicode_normalization::UnicodeNormalization;
 
+#[inline]
 fn parse<const MARK: u8>(cell: &str) -> Option<f64> {
     let options = &const { Options::builder().decimal_point(MARK).build_strict() };
     f64::from_lexical_with_options::<STANDARD>(cell.as_bytes(), options).ok()
 }
 
 /// The finite number that `cell` spells with this decimal `MARK`, and either kind of minus sign.
+#[inline]
 pub(super) fn number<const MARK: u8>(cell: &str) -> Option<f64> {
     let typeset = || parse::<MARK>(&(!cell.is_ascii()).then(|| cell.replace('−', "-"))?);
     parse::<MARK>(cell).or_else(typeset).filter(|number| number.is_finite() && !cell.ends_with(','))

@@ -9,7 +9,7 @@ use super::identifiers::{MANY_ROWS, are_distinct};
 use super::layout::Layout;
 use super::records::Record;
 use super::rows::Rows;
-use super::value::{is_infinite, is_missing, is_numeric, tidy};
+use super::value::{is_infinite, is_integer, is_missing, is_numeric, tidy};
 use crate::read::Missing;
 use crate::read::fault::{Outcome, line_of, quoted};
 use crate::{Label, Labels};
@@ -34,10 +34,10 @@ pub(super) fn admit(layout: &Layout, row: &Record, place: usize, column: usize) 
             true => "is not a number; remove a line of units",
             false => "is not a number; if this line is a header, set `Reader::header`",
         },
-        _ if reader.one_hot => return Ok(()),
-        _ if is_numeric(&cell.replace([',', '.', ' ', '\'', '\u{a0}', '\u{202f}'], "")) => {
+        _ if has_thousands(cell) && !(reader.one_hot && columns.kept.contains(&column)) => {
             "is not a plain number; save it without thousands separators"
         }
+        _ if reader.one_hot => return Ok(()),
         _ if cells().any(|cell| cell.contains(['.', ',']) && is_numeric(cell)) => "is not a number",
         _ if is_serial() && are_distinct(sample, column) => &format!(
             "is not a number; leave column {} out with `Reader::ignore`",
@@ -49,6 +49,11 @@ pub(super) fn admit(layout: &Layout, row: &Record, place: usize, column: usize) 
         }
     };
     Err(layout.blame(row.start, column, cell, problem))
+}
+
+fn has_thousands(cell: &str) -> bool {
+    let separators = [',', '.', ' ', '\'', '\u{a0}', '\u{202f}'];
+    cell.ends_with(char::is_numeric) && is_integer(&cell.replace(separators, ""))
 }
 
 /// Numbers if no label is a word. They are empty if no label was asked for.
