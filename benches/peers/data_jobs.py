@@ -1,5 +1,6 @@
 """Comparisons for qkernel-data."""
 
+import csv
 import tempfile
 from collections.abc import Iterator
 from functools import partial
@@ -8,6 +9,7 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 from harness import Array, Comparison, Job, agreement, best_time, ours
+from sklearn.datasets import dump_svmlight_file, load_svmlight_file
 from sklearn.decomposition import PCA
 from sklearn.preprocessing import StandardScaler
 
@@ -59,10 +61,13 @@ def transforms() -> Iterator[Comparison]:
     yield Comparison(job, seconds, "scikit-learn", peer_seconds, 1, difference)
 
 
-def csv_table(what: str, x: Array, repeats: int, sep: str = ",", decimal: str = ".") -> Comparison:
+def csv_table(
+    what: str, x: Array, repeats: int, sep: str = ",", decimal: str = ".", quoting: int = 0
+) -> Comparison:
     frame = pd.DataFrame(x).add_prefix("x")
     frame["label"] = np.random.default_rng(1).choice(["shirt", "dress", "coat"], len(x))
-    header, body = frame.to_csv(index=False, sep=sep, decimal=decimal).split("\n", 1)
+    text = frame.to_csv(index=False, sep=sep, decimal=decimal, quoting=quoting)
+    header, body = text.split("\n", 1)
     with tempfile.TemporaryDirectory() as folder:
         path = Path(folder) / "table.csv"
         size = path.write_text(f"{header}\n{body * repeats}")
@@ -84,6 +89,41 @@ def csv_shapes() -> Iterator[Comparison]:
     yield csv_table("pixels", random.integers(256, size=(1009, 784)), 11)
     narrow = random.normal(size=(50_021, 3)).round(3)
     yield csv_table("4 columns with decimal commas", narrow, 23, ";", ",")
+
+
+def csv_quoted() -> Iterator[Comparison]:
+    x = np.random.default_rng(0).normal(size=(20_011, 12)).round(4)
+    yield csv_table("quoted labels", x, 10, quoting=csv.QUOTE_NONNUMERIC)
+
+
+def one_hot() -> Iterator[Comparison]:
+    random = np.random.default_rng(0)
+    frame = pd.DataFrame(random.normal(size=(200_003, 6)).round(4)).add_prefix("x")
+    for name in [*"abcdef", "label"]:
+        frame[name] = random.choice(["private", "state", "self-employed", "none"], len(frame))
+    with tempfile.TemporaryDirectory() as folder:
+        path = Path(folder) / "table.csv"
+        frame.to_csv(path, index=False)
+        seconds, outputs = ours("data", "one-hot", {}, path=str(path))
+        peer_seconds, read = best_time(
+            lambda: pd.get_dummies(pd.read_csv(path).drop(columns="label")).to_numpy(float)
+        )
+    difference = agreement(outputs["result"], read, 1e-12)
+    job = "Reading 200,003 rows, with 6 of 12 columns one-hot"
+    yield Comparison(job, seconds, "pandas", peer_seconds, 0.5, difference)
+
+
+def libsvm() -> Iterator[Comparison]:
+    random = np.random.default_rng(0)
+    x = random.normal(size=(100_003, 120)).round(3) * (random.random((100_003, 120)) < 0.12)
+    with tempfile.TemporaryDirectory() as folder:
+        path = str(Path(folder) / "table.svm")
+        dump_svmlight_file(x, random.choice([-1, 1], len(x)), path, zero_based=False)
+        seconds, outputs = ours("data", "table", {}, path=path)
+        peer_seconds, read = best_time(lambda: load_svmlight_file(path)[0].toarray())
+    difference = agreement(outputs["result"], read, 0)
+    job = "Reading 100,003 × 120 from LIBSVM, 12% filled"
+    yield Comparison(job, seconds, "scikit-learn", peer_seconds, 0.5, difference)
 
 
 def files() -> Iterator[Comparison]:
@@ -117,5 +157,8 @@ JOBS: dict[str, Job] = {
     "data-transforms": transforms,
     "data-csv-usual": csv_usual,
     "data-csv-shapes": csv_shapes,
+    "data-csv-quoted": csv_quoted,
+    "data-csv-one-hot": one_hot,
+    "data-libsvm": libsvm,
     "data-files": files,
 }

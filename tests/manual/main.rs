@@ -29,6 +29,12 @@ fn every_block_of_every_page_runs() {
     fs::write("test.csv", table(",", 9, &["species"])).unwrap();
     fs::write("runs.txt", table(":", 2, &["notes", "outcome"])).unwrap();
     fs::write("wine.csv", table(",", 5, &["cultivar"])).unwrap();
+    let patient = |row: usize| {
+        let age = if row == 3 { "NA".into() } else { (30 + row % 9).to_string() };
+        format!("{row},{age},{},{}\n", ["f", "m"][row % 2], row % 9 / 5)
+    };
+    let patients: String = (0..30).map(patient).collect();
+    fs::write("patients.csv", format!("patient_id,age,sex,outcome\n{patients}")).unwrap();
     assert!(!PAGES.is_empty());
     for (name, run) in PAGES {
         run().unwrap_or_else(|error| panic!("{name}: {error}"));

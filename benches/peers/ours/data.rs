@@ -1,6 +1,6 @@
 use std::path::PathBuf;
 
-use qkernel::data::{Pca, Preprocessing, read_matrix, read_table, write_matrix};
+use qkernel::data::{Pca, Preprocessing, Reader, read_matrix, read_table, write_matrix};
 use qkernel::ndarray::Array2;
 
 use crate::{Exchange, Result};
@@ -25,6 +25,10 @@ pub fn run(job: &str, exchange: &Exchange) -> Result {
         "table" => {
             let path = path()?;
             exchange.time(|| read_table(&path, "label"))?.data.x
+        }
+        "one-hot" => {
+            let (path, reader) = (path()?, Reader::new().one_hot());
+            exchange.time(|| reader.read_table(&path, "label"))?.data.x
         }
         "matrix" => {
             let path = path()?;

@@ -64,6 +64,7 @@ fn a_matrix_may_have_a_header_a_title_or_neither() {
     }
     assert_eq!(matrix("1,2,3\n4,5,6").unwrap().dim(), (2, 3));
     assert_eq!(matrix("0,1\n1,0\n1,1").unwrap().dim(), (3, 2));
+    assert_eq!(matrix(",mass\n0,1.5\n1,2.5\n").unwrap(), array![[1.5], [2.5]]);
     assert_eq!(matrix("0.3").unwrap(), array![[0.3]]);
     assert_eq!(matrix("a,b\nTrue,FALSE").unwrap(), array![[1.0, 0.0]]);
 }
@@ -72,8 +73,14 @@ fn a_matrix_may_have_a_header_a_title_or_neither() {
 fn comments_are_skipped_wherever_they_stand() {
     for separator in [" ", ",", "\t", ";"] {
         let [first, second] = ["1 0.5\n", "0.5 1\n"].map(|row| row.replace(' ', separator));
-        for above in ["", "# kernel\n", "#kernel\n#\n", "# a kernel of 2 rows, by Rx\n", "# a b\n"]
-        {
+        for above in [
+            "",
+            "# kernel\n",
+            "#kernel\n#\n",
+            "# a kernel of 2 rows, by Rx\n",
+            "# a b\n",
+            " # 0 1\n",
+        ] {
             for (between, below) in [("", ""), ("", "# done\n"), ("# 3 4\n", "#all done")] {
                 let text = [above, &first, between, &second, below].concat();
                 let read = matrix(&text).unwrap_or_else(|error| panic!("{text:?}: {error}"));

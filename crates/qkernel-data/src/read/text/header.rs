@@ -12,7 +12,7 @@ pub(super) fn drop_comments(records: &mut Vec<Record>) {
         let is_mark = above.cell(0) == "#" && above.cells.len() > row.cells.len();
         let cells = above.cells.iter().skip(is_mark.into());
         above.cells = cells.map(|cell| cell.trim_start_matches("# ")).collect();
-        above.is_comment = above.cells.len() != row.cells.len();
+        above.is_comment = above.cells.len() != row.cells.len() || above.filled().all(is_numeric);
     }
     records.retain(|record| !record.is_comment);
 }
@@ -33,7 +33,9 @@ pub(super) fn count_titles(records: &[Record]) -> usize {
     let is_title = |pair: &&[Record]| {
         let set_apart = pair[1].start > pair[0].end && is_words(&pair[1]);
         let lone_words = is_words(&pair[0]) && pair[0].filled().count() == 1;
-        pair[0].cell(0).starts_with("sep=") || (lone_words && (wide || set_apart))
+        // pandas heads a series with `,name`.
+        let is_series = pair[1].has_number() && pair[0].width() == pair[1].width();
+        pair[0].cell(0).starts_with("sep=") || (lone_words && !is_series && (wide || set_apart))
     };
     records.windows(2).take_while(is_title).count()
 }

@@ -88,6 +88,7 @@ impl Csv<'_> {
             }
             // `#N/A` and `#ff0000` may begin a row.
             let is_prose = || row.width() == 1 || (separator == b' ' && !row.has_number());
+            let rest = rest.trim_start_matches(' ');
             row.is_comment = rest.starts_with("# ")
                 || (rest.starts_with('#') && is_prose() && !is_missing(row.cell(0)));
             if !visit(&row)? {
