@@ -1,5 +1,6 @@
 use criterion::Criterion;
 use qkernel::prelude::*;
+use qkernel::sim::Variables;
 
 pub fn benches(criterion: &mut Criterion) {
     let rows = |features| datasets::fashion_mnist(features).unwrap().0.x;
@@ -26,4 +27,18 @@ pub fn benches(criterion: &mut Criterion) {
     }
     let (kernel, x) = (ProjectedKernel::new(FeatureMap::iqp(16)), rows(16));
     criterion.bench_function("gram/projected iqp 16", |b| b.iter(|| kernel.gram(&x).unwrap()));
+
+    let program = FeatureMap::iqp(60).to_qasm().unwrap();
+    criterion
+        .bench_function("import/iqp 60", |b| b.iter(|| FeatureMap::from_qasm(&program).unwrap()));
+    let gradients = [
+        ("hubregtsen 10", FeatureMap::hubregtsen(10, 10, 3).random_parameters(0)),
+        ("rx 100", FeatureMap::rx(100)),
+        ("evo 100", FeatureMap::evo(100)),
+    ];
+    for (name, map) in gradients {
+        let job = map.clone().bandwidth(0.05).job(&rows(map.features()).slice(s![..200, ..]));
+        let gradient = || job.gradient(Variables::All, |gram| (gram.pow2().sum(), 2.0 * gram));
+        criterion.bench_function(&format!("gradient/{name}"), |b| b.iter(|| gradient().unwrap()));
+    }
 }

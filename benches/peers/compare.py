@@ -11,10 +11,11 @@ import qiskit_checks
 import release_jobs
 import sim_jobs
 import spectra_jobs
+import training_jobs
 from harness import Comparison
 
 JOBS = sim_jobs.JOBS | qiskit_checks.JOBS | spectra_jobs.JOBS | data_jobs.JOBS | learn_jobs.JOBS
-JOBS |= release_jobs.JOBS
+JOBS |= training_jobs.JOBS | release_jobs.JOBS
 
 
 def duration(seconds: float) -> str:
@@ -25,7 +26,7 @@ def duration(seconds: float) -> str:
 def row(result: Comparison) -> str:
     ratio = f"{float(f'{result.ratio:.3g}'):,g}×"
     missed = "" if result.ratio >= result.target else " **missed**"
-    target = f"{result.target:g}×{missed}" if result.target else "–"
+    target = f"{result.target:.3g}×{missed}" if result.target else "–"
     ours, theirs = duration(result.ours_seconds), duration(result.peer_seconds)
     cells = [result.job, ours, result.peer, theirs, ratio, target, f"{result.difference:.0e}"]
     return f"| {' | '.join(cells)} |"

@@ -21,6 +21,13 @@ def exported() -> Iterator[Comparison]:
     difference = agreement(outputs["result"], state, 1e-12)
     yield Comparison("Every gate, through OpenQASM 3", seconds, "Qiskit", theirs, 2, difference)
 
+    x, theta = np.split(np.random.default_rng(0).normal(size=36), [12])
+    seconds, outputs = ours("sim", "export", {"x": x, "theta": theta})
+    circuit = qasm3.loads(outputs["program"].tobytes().decode()).assign_parameters([*x, *theta])
+    theirs, state = best_time(lambda: Statevector(circuit).data)
+    difference = agreement(outputs["result"], state, 1e-12)
+    yield Comparison("A map with inputs, the same way", seconds, "Qiskit", theirs, 2, difference)
+
 
 def their_gram(feature_map: Any, x: Array) -> Any:
     return FidelityStatevectorKernel(feature_map=feature_map, enforce_psd=False).evaluate(x)
@@ -28,7 +35,7 @@ def their_gram(feature_map: Any, x: Array) -> Any:
 
 def presets() -> Iterator[Comparison]:
     x, paulis = np.random.default_rng(0).normal(size=(6, 5)), ["Y", "XZ", "ZYX", "XXYZZ"]
-    for entanglement in ("full", "linear", "circular"):
+    for entanglement in ("full", "linear", "circular", "reverse_linear", "sca"):
         seconds, outputs = ours("sim", "pauli", {"x": x}, paulis=paulis, entanglement=entanglement)
         feature_map = pauli_feature_map(5, paulis=paulis, entanglement=entanglement)
         theirs, gram = best_time(functools.partial(their_gram, feature_map, x))

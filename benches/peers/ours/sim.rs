@@ -1,6 +1,6 @@
 use qkernel::ndarray::Array3;
 use qkernel::prelude::*;
-use qkernel::sim::InstructionSet;
+use qkernel::sim::{InstructionSet, Variables};
 
 use crate::{Exchange, Result};
 
@@ -18,6 +18,14 @@ pub fn run(job: &str, exchange: &Exchange) -> Result {
             let map = FeatureMap::qiskit_pauli(x.ncols(), &paulis)
                 .entanglement(exchange.setting("entanglement")?);
             return exchange.output("result", &*exchange.time(|| map.gram(&x))?);
+        }
+        "gradient" => return gradient(exchange),
+        "export" => {
+            let map = FeatureMap::yz_cx(12, 4, 3).bandwidth(0.7);
+            let (x, theta): (Array1<f64>, Array1<f64>) =
+                (exchange.input("x")?, exchange.input("theta")?);
+            exchange.output("program", &Array1::from(map.to_qasm()?.into_bytes()))?;
+            map.parameters(&theta.to_vec()).circuit(&x)?
         }
         "ladder" => ladder(&exchange.input("angles")?),
         "qasm" => {
@@ -41,6 +49,9 @@ fn run_map(job: &str, exchange: &Exchange) -> Result {
             return exchange
                 .output("result", &exchange.time(|| map.state(&x.row(0)))?.amplitudes()?);
         }
+        "gram" if exchange.setting::<String>("kind")? == "imported" => {
+            exchange.time(|| -> Result<_> { Ok(self::map(exchange, x.ncols())?.gram(&x)?) })?
+        }
         "gram" => exchange.time(|| map.gram(&x))?,
         "projected" => exchange.time(|| ProjectedKernel::new(map.clone()).gram(&x))?,
         "block" => {
@@ -63,6 +74,10 @@ fn map(exchange: &Exchange, features: usize) -> Result<FeatureMap> {
         "rx" => FeatureMap::rx(features),
         "iqp" => FeatureMap::iqp(features),
         "zz" => FeatureMap::qiskit_zz(features),
+        "imported" => {
+            let program: Array1<u8> = exchange.input("program")?;
+            FeatureMap::from_qasm(&String::from_utf8(program.to_vec())?)?
+        }
         "custom iqp" => FeatureMap::custom(features, iqp_gate_by_gate),
         _ => FeatureMap::evo(features)
             .steps(exchange.setting("steps")?)
@@ -76,6 +91,33 @@ fn map(exchange: &Exchange, features: usize) -> Result<FeatureMap> {
     }
     let engine = exchange.setting::<Option<Engine>>("engine")?.unwrap_or_default();
     Ok(map.bandwidth(exchange.setting("bandwidth")?).engine(engine))
+}
+
+/// The alignment and its gradient, for layers of H, Rz(x), Ry(θ) and a ring of CRz(θ).
+fn gradient(exchange: &Exchange) -> Result {
+    let (x, y, theta): (Array2<f64>, Array1<f64>, Array1<f64>) =
+        (exchange.input("x")?, exchange.input("y")?, exchange.input("theta")?);
+    let (n, mut circuit) = (x.ncols(), Circuit::new(x.ncols()));
+    for first in (0..theta.len()).step_by(2 * n) {
+        (0..n).for_each(|q| {
+            _ = circuit.h(q).rz(q, Angle::feature(q)).ry(q, Angle::parameter(first + q))
+        });
+        (0..n).for_each(|q| _ = circuit.crz(q, (q + 1) % n, Angle::parameter(first + n + q)));
+    }
+    let map = FeatureMap::from_circuit(n, circuit).parameters(&theta.to_vec());
+    let alignment = |gram: &ndarray::ArrayRef2<f64>| {
+        let squares: f64 = gram.rows().into_iter().map(|row| row.dot(&row)).sum();
+        let scale = (squares.sqrt() * y.len() as f64).recip();
+        let value = scale * gram.dot(&y).dot(&y);
+        let mut slopes = gram * (-value / squares);
+        slopes.outer_iter_mut().zip(&y).for_each(|(mut row, own)| row.scaled_add(scale * own, &y));
+        (value, slopes)
+    };
+    let gradient = exchange.time(|| map.gradient(&x, Variables::Parameters, alignment))?;
+    exchange.output(
+        "result",
+        &Array1::from_iter([gradient.loss].into_iter().chain(gradient.parameters)),
+    )
 }
 
 /// With every Rzz spelt out as CX, Rz, CX.
@@ -117,6 +159,7 @@ fn every_gate(one: &Array2<Complex64>, two: &Array2<Complex64>) -> Circuit {
         .ryy(2, 1, -0.8)
         .rzz(3, 2, 1.7);
     circuit.heisenberg(0, 2, 0.6).unitary(&[1], one).unitary(&[3, 1], two).unitary(&[0, 2], two);
+    circuit.tdg(0).sxdg(1).cy(2, 0).ch(3, 1).crx(0, 1, 0.2).cry(1, 2, -0.7).crz(3, 2, 1.3);
     circuit.pauli_rotation("XYZ", &[3, 0, 1], 0.5);
     circuit
 }

@@ -3,14 +3,13 @@
 use std::fmt;
 
 use ndarray::{Array2, ArrayRef2};
-use qkernel_data::Preprocessing;
 use qkernel_runtime::{Short, check, debug_as_display};
 use qkernel_sim::FeatureMap;
 use qkernel_spectra::{GeometricDifference, Solver};
 
 use crate::error::Result;
 use crate::kernel::{AnyKernel, Kernel, Rbf};
-use crate::statistics::{margin_over_folds, mean, quantile};
+use crate::statistics::{margin_over_folds, mean};
 use crate::training::{ensure_room, measure_denoised};
 use crate::tune::{Columns, Learner, NestedScores, Problem, Search, Tuner};
 
@@ -84,8 +83,14 @@ fn compare(search: &Search, problem: &dyn Problem, x: &ArrayRef2<f64>) -> Result
     let solver = Solver::new().control(&search.control);
     let rival = |(name, kernel)| {
         let preprocessing = search.fixed_preprocessing();
-        let search =
-            Search { kernel, preprocessing, bandwidths: None, penalties: None, ..search.clone() };
+        let search = Search {
+            kernel,
+            preprocessing,
+            bandwidths: None,
+            gammas: None,
+            penalties: None,
+            ..search.clone()
+        };
         let (scores, classical, _) = assess(&search, problem, x)?;
         let pairs = quantum.fold_scores.iter().zip(&scores.fold_scores);
         let gains: Vec<f64> = pairs.map(|(own, its)| scores.metric.merit(own - its)).collect();
@@ -109,14 +114,18 @@ fn assess(
     x: &ArrayRef2<f64>,
 ) -> Result<(NestedScores, Array2<f64>, usize)> {
     let scores = search.nested(problem, x)?;
-    let bandwidths = |steps: &Preprocessing| -> Vec<f64> {
-        let choices = scores.preprocessing.iter().zip(&scores.bandwidths);
-        choices.filter(|(chosen, _)| *chosen == steps).map(|(_, &c)| c).collect()
+    // Learned weights differ between folds, so the steps are told apart by their names.
+    let folds_like = |fold: usize| -> Vec<usize> {
+        let name = |fold: usize| scores.preprocessing[fold].to_string();
+        (0..scores.bandwidths.len()).filter(|&other| name(other) == name(fold)).collect()
     };
-    let steps = scores.preprocessing.iter().max_by_key(|steps| bandwidths(steps).len());
-    let columns = Columns::prepare(steps.cloned().unwrap_or_default(), x)?;
-    let median = quantile(bandwidths(&columns.steps), 0.5).unwrap_or(1.0);
-    let gram = search.kernel.at(median).compute_gram(&columns.x, &search.control)?;
+    let mut folds =
+        (0..scores.bandwidths.len()).map(folds_like).max_by_key(Vec::len).expect("there are folds");
+    folds.sort_by(|&a, &b| scores.bandwidths[a].total_cmp(&scores.bandwidths[b]));
+    let median = folds[folds.len() / 2];
+    let columns = Columns::prepare(scores.preprocessing[median].clone(), x)?;
+    let kernel = search.kernel.at(scores.bandwidths[median]).at_gamma(scores.gammas[median]);
+    let gram = kernel.compute_gram(&columns.x, &search.control)?;
     Ok((scores, gram, columns.x.ncols()))
 }
 

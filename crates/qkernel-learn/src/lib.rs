@@ -1,7 +1,8 @@
 //! Ridge regression, support vector machines and bandwidth tuning on any kernel.
 //!
 //! Settings ([`Svm`], [`Ridge`]) are fitted with a [`Kernel`] to rows and give a model, which
-//! predicts, scores and saves. `tune` searches for the bandwidth and the penalty first.
+//! predicts, scores and saves. `tune` searches for the bandwidth and the penalty first. A
+//! [`Trainer`] trains the kernel itself.
 //!
 //! ```
 //! use ndarray::Array2;
@@ -23,6 +24,7 @@
 
 mod by_theory;
 mod comparison;
+mod descent;
 mod dual;
 mod error;
 mod kernel;
@@ -36,15 +38,20 @@ mod targets;
 mod testing;
 #[cfg(test)]
 mod tests;
+mod trainer;
 mod training;
 mod tune;
 
 pub use comparison::{Comparison, Rival};
+pub use descent::History;
 pub use dual::Convergence;
 pub use error::LearnError;
-pub use kernel::{AnyKernel, CustomKernel, Kernel, Linear, Polynomial, Precomputed, Rbf};
+pub use kernel::{
+    AnyKernel, CustomKernel, Kernel, Linear, Matern, OuterKernel, Polynomial, Precomputed, Rbf,
+};
 pub use metrics::Metric;
 pub use ridge::{CurveExperiment, MeasuredCurve, MeasuredPoint, Ridge, RidgeModel, RidgePath};
 pub use svm::{ClassWeights, Svm, SvmModel};
 pub use targets::Targets;
+pub use trainer::{Objective, Trainable, Trainer};
 pub use tune::{Learner, NestedScores, ScoreTable, Skip, Trial, Tuned, Tuner};

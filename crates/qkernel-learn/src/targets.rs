@@ -5,10 +5,13 @@ use std::fmt;
 use ndarray::{
     Array1, Array2, ArrayBase, ArrayRef, ArrayRef1, ArrayRef2, Axis, CowArray, Data, Ix1, Ix2,
 };
-use qkernel_data::{DataError, Labels};
+use qkernel_data::{Classes, DataError, Labels};
 use qkernel_runtime::{check, ensure_fits};
 
 use crate::error::Result;
+
+/// Few tasks have more classes than this that are numbers.
+const MANY_NUMBERED_CLASSES: usize = 20;
 
 /// Regression targets. A vector, numeric [`Labels`], or a matrix with a column for each output
 /// converts to it, so you need not name it.
@@ -60,6 +63,18 @@ pub(crate) fn offsets(y: &ArrayRef2<f64>, centre: bool) -> Array1<f64> {
 /// The mean squared error of predicting each column's mean.
 pub(crate) fn target_variance(y: &ArrayRef2<f64>) -> f64 {
     y.var_axis(Axis(0), 0.0).mean().unwrap_or(0.0)
+}
+
+/// Whether numbers show two of the three signs of a regression's targets: fractions, many values,
+/// and more values than half the rows.
+pub(crate) fn are_targets(classes: &Classes) -> bool {
+    let Labels::Numbers(values) = &classes.labels else { return false };
+    let signs = [
+        values.iter().any(|value| value.fract() != 0.0),
+        values.len() > MANY_NUMBERED_CLASSES,
+        2 * values.len() > classes.of_row.len(),
+    ];
+    values.len() > 2 && signs.into_iter().filter(|&sign| sign).count() >= 2
 }
 
 impl<'a> From<&'a ArrayRef<f64, Ix2>> for Targets<'a> {

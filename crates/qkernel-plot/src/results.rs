@@ -1,7 +1,7 @@
 //! The usual figure of each result.
 
 use ndarray::{Array1, ArrayRef2};
-use qkernel_learn::{Comparison, MeasuredCurve, ScoreTable, Tuned};
+use qkernel_learn::{Comparison, History, MeasuredCurve, ScoreTable, Tuned};
 use qkernel_sim::{Circuit, FeatureMap, Gram};
 use qkernel_spectra::{HaarSpectrum, Level, RxSpectrum, Spectrum, Target};
 use qkernel_theory::{Curve, ScalingFit};
@@ -157,6 +157,14 @@ impl<M> Plot for Tuned<M> {
             Some(predicted) => predicted.plot().y_label("predicted error"),
             None => self.table().plot(),
         }
+    }
+}
+
+/// The objective against the step.
+impl Plot for History {
+    fn plot(&self) -> Figure {
+        let steps = (0..self.values.len()).map(|step| step as f64);
+        Figure::line(steps, self.values.clone()).x_label("step").y_label(self.objective)
     }
 }
 

@@ -71,6 +71,12 @@ impl Control {
         self.cancelled.store(true, Ordering::Relaxed);
     }
 
+    /// The same without reports of progress.
+    #[doc(hidden)]
+    pub fn quiet(self) -> Self {
+        Self { listener: None, ..self }
+    }
+
     /// Fails once the work should stop. A kernel of your own can call this in its loops.
     pub fn check(&self) -> Result<(), Stopped> {
         if self.cancelled.load(Ordering::Relaxed) {

@@ -103,6 +103,11 @@ impl Threads {
         self.0
     }
 
+    /// No more than `most` of these threads, but one at least.
+    pub fn at_most(self, most: usize) -> Self {
+        Self(self.0.min(most).max(1))
+    }
+
     /// The threads that share so many `jobs`, and those that work within each.
     pub fn split(self, jobs: usize) -> (Self, Self) {
         if jobs > 1 { (self, Self::ONE) } else { (Self::ONE, self) }

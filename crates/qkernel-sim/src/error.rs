@@ -29,6 +29,9 @@ pub enum SimError {
     /// The circuit of one row is at fault.
     #[error("in the circuit for row {row} of {data}: {cause}")]
     Row { data: &'static str, row: usize, cause: Box<SimError> },
+    /// An OpenQASM program cannot be imported. `line` counts from 1.
+    #[error("line {line} of the OpenQASM program: {problem}")]
+    Qasm { line: usize, problem: String },
     /// The closure of a custom map panicked.
     #[error("the custom map panicked: {0}")]
     Panicked(String),

@@ -17,6 +17,7 @@
 //!
 //! A [`Job`] adds a plan, progress, cancelling, checkpoints and, with the feature `mpi`, clusters.
 //! [`Prepared`] rows keep their states, for one test row at a time.
+//! [`Job::gradient`] differentiates any loss of the matrix.
 //! [`Circuit`] and [`State`] are the simulator on its own.
 
 // Each module uses only those above it.
@@ -36,8 +37,11 @@ mod state;
 
 mod job;
 
+mod gradient;
+
 pub use circuit::{Angle, Circuit, Gate};
 pub use error::SimError;
+pub use gradient::{Gradient, GradientMethod, Variables};
 pub use gram::{Gram, Noise};
 pub use job::{Job, Plan, Prepared};
 pub use map::{BiasedKernel, Entanglement, FeatureMap, ProjectedKernel};

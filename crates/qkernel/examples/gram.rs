@@ -11,7 +11,7 @@ use std::path::{Path, PathBuf};
 use std::process::ExitCode;
 
 use clap::{Parser, ValueEnum};
-use qkernel::data::{Reader, read_complex_matrix};
+use qkernel::data::{Reader, read_complex_matrix, read_matrix};
 use qkernel::prelude::*;
 use qkernel::sim::Job;
 
@@ -37,11 +37,17 @@ enum EngineName {
 #[command(name = "gram", allow_negative_numbers = true)]
 struct Arguments {
     /// The feature map
-    #[arg(long)]
-    map: Map,
-    /// The factor that multiplies the data
+    #[arg(long, required_unless_present = "qasm", requires = "bandwidth")]
+    map: Option<Map>,
+    /// An OpenQASM program in place of the map. Its inputs named x are the features
+    #[arg(long, value_name = "FILE", conflicts_with = "map")]
+    qasm: Option<PathBuf>,
+    /// The values of the program's other inputs: a vector, in Qiskit's order
+    #[arg(long, value_name = "FILE", conflicts_with = "map")]
+    parameters: Option<PathBuf>,
+    /// The factor that multiplies the data [default with --qasm: 1]
     #[arg(long, value_name = "C")]
-    bandwidth: f64,
+    bandwidth: Option<f64>,
     /// One sample a row, as NPY, CSV or TSV
     #[arg(long, value_name = "FILE")]
     x: PathBuf,
@@ -82,11 +88,12 @@ impl Arguments {
         let reader = Reader::new().ignore(&self.ignore).keep(&self.keep);
         let x = reader.read_matrix(&self.x)?;
         let mut map = match self.map {
-            Map::Rx => FeatureMap::rx(x.ncols()),
-            Map::Iqp => FeatureMap::iqp(x.ncols()),
-            Map::Evo => FeatureMap::evo(x.ncols()),
+            Some(Map::Rx) => FeatureMap::rx(x.ncols()),
+            Some(Map::Iqp) => FeatureMap::iqp(x.ncols()),
+            Some(Map::Evo) => FeatureMap::evo(x.ncols()),
+            None => self.imported(self.qasm.as_ref().expect("one of the two is required"))?,
         };
-        map = map.bandwidth(self.bandwidth).engine(match self.engine {
+        map = map.bandwidth(self.bandwidth.unwrap_or(1.0)).engine(match self.engine {
             EngineName::Auto => Engine::Auto,
             EngineName::Statevector => Engine::Statevector,
             EngineName::Mps => Engine::Mps,
@@ -112,6 +119,22 @@ impl Arguments {
             job = job.checkpoint(folder);
         }
         Ok(job)
+    }
+
+    fn imported(&self, path: &Path) -> Result<FeatureMap> {
+        let in_file = |error: &dyn std::fmt::Display| format!("{}: {error}", path.display());
+        let program = std::fs::read_to_string(path).map_err(|error| in_file(&error))?;
+        let map = FeatureMap::from_qasm(&program).map_err(|error| in_file(&error))?;
+        let Some(path) = &self.parameters else { return Ok(map) };
+        let values = read_matrix(path)?;
+        if values.nrows().min(values.ncols()) > 1 {
+            return Err(format!(
+                "{} holds a matrix, but the parameters are a vector",
+                path.display()
+            )
+            .into());
+        }
+        Ok(map.parameters(&Vec::from_iter(values)))
     }
 
     /// The job of the process that reports and writes. It finds out first whether it can write.
@@ -143,8 +166,13 @@ impl Arguments {
 }
 
 fn report(outcome: Result<()>) -> ExitCode {
+    const FLAGS: [(&str, &str); 3] = [
+        ("Reader::ignore", "--ignore"),
+        ("Reader::keep", "--keep"),
+        ("FeatureMap::parameters", "--parameters"),
+    ];
     let with_flags =
-        |text: String| text.replace("Reader::ignore", "--ignore").replace("Reader::keep", "--keep");
+        |text: String| FLAGS.iter().fold(text, |text, (setting, flag)| text.replace(setting, flag));
     outcome
         .inspect_err(|error| eprintln!("error: {}", with_flags(error.to_string())))
         .map_or(ExitCode::FAILURE, |()| ExitCode::SUCCESS)

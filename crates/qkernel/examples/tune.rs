@@ -68,6 +68,9 @@ struct Arguments {
     /// Standardises the columns, and reduces them to this many by PCA
     #[arg(long, value_name = "N")]
     features: Option<usize>,
+    /// Also tries a learned bandwidth for each column
+    #[arg(long)]
+    learn_bandwidths: bool,
     /// The number of folds
     #[arg(long, value_name = "K", default_value_t = 5)]
     folds: usize,
@@ -158,6 +161,9 @@ fn run(arguments: &Arguments) -> Result<(), Box<dyn Error>> {
     if arguments.fill_missing {
         tuner = tuner.fill_missing();
     }
+    if arguments.learn_bandwidths {
+        tuner = tuner.learn_bandwidths();
+    }
     let tuned = tuner.fit(&train.x, &train.y)?;
     if let Some(path) = &arguments.save {
         tuned.save(path)?;
@@ -166,6 +172,14 @@ fn run(arguments: &Arguments) -> Result<(), Box<dyn Error>> {
 
     let mut out = std::io::stdout().lock();
     writeln!(out, "cross-validation on {} training rows:\n{tuned}", train.y.len())?;
+    if let Some(weights) = tuned.feature_bandwidths() {
+        writeln!(out, "\nlearned bandwidths:")?;
+        for (index, weight) in weights.iter().enumerate() {
+            let component = arguments.features.map(|_| format!("component {}", index + 1));
+            let name = component.as_ref().unwrap_or(&train.columns[index]);
+            writeln!(out, "{:>10.4}  {name}", tuned.bandwidth() * weight)?;
+        }
+    }
     writeln!(out, "\non {} test rows:", test.y.len())?;
     writeln!(out, "accuracy {:.3}", metrics::accuracy(&test.y, &predicted)?)?;
     writeln!(out, "balanced accuracy {:.3}", metrics::balanced_accuracy(&test.y, &predicted)?)?;

@@ -9,7 +9,7 @@ pub use crate::data::{
 };
 pub use crate::learn::{
     ClassWeights, CurveExperiment, CustomKernel, Kernel, Precomputed, Rbf, Ridge, RidgeModel, Svm,
-    SvmModel, metrics,
+    SvmModel, Trainer, metrics,
 };
 pub use crate::plot::{Figure, NotebookDisplay, Plot, TextTable};
 pub use crate::sim::{

@@ -3,6 +3,6 @@
 #[cfg(feature = "mpi")]
 pub use qkernel_sim::mpi;
 pub use qkernel_sim::{
-    Angle, BiasedKernel, Circuit, Engine, Entanglement, FeatureMap, Gate, Gram, InstructionSet,
-    Job, Noise, Plan, Prepared, ProjectedKernel, SimError, State,
+    Angle, BiasedKernel, Circuit, Engine, Entanglement, FeatureMap, Gate, Gradient, GradientMethod,
+    Gram, InstructionSet, Job, Noise, Plan, Prepared, ProjectedKernel, SimError, State, Variables,
 };

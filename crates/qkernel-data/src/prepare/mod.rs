@@ -44,12 +44,14 @@ pub struct Preprocessing {
     steps: Vec<Step>,
 }
 
-#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 #[serde(rename_all = "snake_case")]
 enum Step {
     FillMissing,
     Standardise,
     Range { low: f64, high: f64 },
+    ClippedRange { low: f64, high: f64 },
+    Weigh(Vec<f64>),
     Pca { features: usize },
 }
 
@@ -88,6 +90,22 @@ impl Preprocessing {
         self.then(Step::Range { low, high })
     }
 
+    /// As [`range`](Self::range), and moves any value beyond it to the nearer end. That suits maps
+    /// with `acos`, such as the Chebyshev circuit.
+    pub fn range_clipped(self, low: f64, high: f64) -> Self {
+        self.then(Step::ClippedRange { low, high })
+    }
+
+    /// Multiplies each column by its weight, which must be finite and above 0.
+    pub fn weigh(self, weights: &[f64]) -> Self {
+        self.then(Step::Weigh(weights.to_vec()))
+    }
+
+    /// The weights of its last step, if that is [`weigh`](Self::weigh).
+    pub fn weights(&self) -> Option<&[f64]> {
+        if let Some(Step::Weigh(weights)) = self.steps.last() { Some(weights) } else { None }
+    }
+
     /// Keeps the leading `features` principal components, without whitening: see [`Pca`].
     pub fn pca(self, features: usize) -> Self {
         self.then(Step::Pca { features })
@@ -101,12 +119,6 @@ impl Preprocessing {
     /// Whether there are no steps.
     pub fn is_empty(&self) -> bool {
         self.steps.is_empty()
-    }
-
-    /// Whether any step changes the values that are given, as all do but filling.
-    #[doc(hidden)]
-    pub fn scales(&self) -> bool {
-        self.steps.iter().any(|step| *step != Step::FillMissing)
     }
 
     /// Fits each step to what the steps before it make of `x`.
@@ -124,12 +136,17 @@ impl Preprocessing {
                 Step::FillMissing => Fitted::Fill(Filler::means(&rows)?),
                 Step::Standardise => Fitted::Scale(Scaler::standard(&rows)?),
                 Step::Range { low, high } => Fitted::Scale(Scaler::range(&rows, low, high)?),
+                Step::ClippedRange { low, high } => {
+                    Fitted::Scale(Scaler::range(&rows, low, high)?.clipped(low, high))
+                }
+                Step::Weigh(ref weights) => Fitted::Scale(Scaler::weights(&rows, weights)?),
                 Step::Pca { features } => Fitted::Pca(Pca::fit(&rows, features)?),
             });
         }
         let fitted = Preprocessor { inputs: x.ncols(), steps };
         // Only scaling and PCA have checked that the rows are finite.
-        if self.scales() { Ok(fitted) } else { fitted.apply(x).map(|_| fitted) }
+        let is_checked = self.steps.iter().any(|step| *step != Step::FillMissing);
+        if is_checked { Ok(fitted) } else { fitted.apply(x).map(|_| fitted) }
     }
 }
 
@@ -139,6 +156,8 @@ impl fmt::Display for Preprocessing {
             Step::FillMissing => "fill missing".to_owned(),
             Step::Standardise => "standardise".to_owned(),
             Step::Range { low, high } => format!("scale to [{low}, {high}]"),
+            Step::ClippedRange { low, high } => format!("scale and clip to [{low}, {high}]"),
+            Step::Weigh(_) => "weigh each column".to_owned(),
             Step::Pca { features } => format!("PCA to {features} features"),
         });
         f.write_str(&names.reduce(|a, b| a + ", then " + &b).unwrap_or("no preprocessing".into()))

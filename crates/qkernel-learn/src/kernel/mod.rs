@@ -6,7 +6,10 @@ mod checks;
 mod custom;
 mod exp;
 mod interface;
+mod matern;
+mod outer;
 mod panels;
+mod parts;
 mod polynomial;
 mod precomputed;
 mod quantum;
@@ -26,6 +29,8 @@ use crate::error::Result;
 pub(crate) use checks::{ensure_block, ensure_rows};
 pub use custom::CustomKernel;
 pub use interface::Kernel;
+pub use matern::Matern;
+pub use outer::OuterKernel;
 pub use polynomial::{Linear, Polynomial};
 pub use precomputed::Precomputed;
 pub use rbf::Rbf;
@@ -69,8 +74,12 @@ register_kernels! {
     Projected(ProjectedKernel),
     /// A quantum kernel on some of the qubits.
     Biased(BiasedKernel),
+    /// Another kernel on the features of a projected one.
+    Outer(OuterKernel),
     /// The Gaussian kernel.
     Rbf(Rbf),
+    /// A Matérn kernel.
+    Matern(Matern),
     /// A polynomial kernel.
     Polynomial(Polynomial),
 }

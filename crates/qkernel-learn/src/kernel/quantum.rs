@@ -27,7 +27,7 @@ macro_rules! simulated {
             }
 
             fn current_bandwidth(&self) -> Option<f64> {
-                Some($map(self).current_bandwidth())
+                $map(self).has_bandwidth().then(|| $map(self).current_bandwidth())
             }
 
             fn at_bandwidth(&self, c: f64) -> Option<Box<dyn Kernel>> {

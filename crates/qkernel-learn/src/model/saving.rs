@@ -12,8 +12,9 @@ use crate::error::{LearnError, Result};
 const FORMAT: &str = "qkernel-model";
 const NEWEST_VERSION: u64 = 2;
 
-/// The keys that version 2 added. A model without them is of version 1, which every release reads.
-const VERSION_2_KEYS: [&str; 3] = [r#""fill":"#, r#""parameters":"#, r#""rzz_all_pairs":"#];
+/// The names that version 2 added. A model without them is of version 1, which every release reads.
+const VERSION_2_NAMES: &str = "parameters rzz_all_pairs fill clip pairs reverse_linear pairwise sca \
+    amplitude observables outer matern tdg sxdg cy ch crx cry crz pow tan exp ln sqrt abs sign";
 
 /// The shortest number in an array takes 2 bytes of text and 8 of memory, in a growing vector.
 const MEMORY_PER_BYTE: f64 = 9.0;
@@ -37,8 +38,8 @@ struct Header {
 }
 
 fn version_of(body: &[u8]) -> u64 {
-    let body = String::from_utf8_lossy(body);
-    if VERSION_2_KEYS.iter().any(|key| body.contains(key)) { 2 } else { 1 }
+    let is_new = |text: &[u8]| VERSION_2_NAMES.split(' ').any(|name| name.as_bytes() == text);
+    if body.split(|&byte| byte == b'"').any(is_new) { 2 } else { 1 }
 }
 
 pub(crate) fn save<M: Stored>(model: &M, path: &Path) -> Result<()> {

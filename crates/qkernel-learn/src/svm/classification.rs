@@ -1,5 +1,6 @@
 //! An SVM's settings together with the classes of its rows.
 
+use ndarray::{Array2, ArrayRef2};
 use qkernel_data::{Classes, DataError, Label, Labels};
 use qkernel_runtime::{Control, Threads, check, with_threads};
 
@@ -8,13 +9,11 @@ use super::{ClassWeights, Svm, SvmModel};
 use crate::dual::Limits;
 use crate::error::{LearnError, Result};
 use crate::metrics::Metric;
+use crate::targets::are_targets;
 use crate::tune::{Fit, Origin};
 
 /// Each pair of classes has its own machine. More than this are surely regression targets.
 const MOST_CLASSES: usize = 1000;
-
-/// Few tasks have more classes than this that are numbers.
-const MANY_NUMBERED_CLASSES: usize = 20;
 
 /// A thread gathers up to half the rows and columns, which is this share of the Gram matrix.
 pub(super) const WORKING_MATRICES: f64 = 0.25;
@@ -98,14 +97,49 @@ impl Classification {
 
     pub(super) fn fit(&self, Fit { training, penalty, origin, control }: Fit) -> Result<SvmModel> {
         let members = self.members(&Vec::from_iter(0..self.rows()), origin);
-        let pairs: Vec<_> = pairs(self.count()).collect();
+        let machines = self.machines(&training.gram, &members, penalty, control)?;
+        Ok(SvmModel::new(training, &self.classes, &machines))
+    }
+
+    /// The sum of the dual's optima on the `gram` of these `rows`, and its derivative by each entry.
+    /// At the optimum that is −½wwᵀ, for the weights w = αy.
+    pub(crate) fn dual_objective(
+        &self,
+        gram: &ArrayRef2<f64>,
+        rows: &[usize],
+        control: &Control,
+    ) -> Result<(f64, Array2<f64>)> {
+        let batch = self.subset(rows);
+        let members = batch.members(&Vec::from_iter(0..rows.len()), Origin::Plain);
+        let members = Vec::from_iter(members.into_iter().filter(|class| !class.is_empty()));
+        let (mut value, mut slopes) = (0.0, Array2::zeros(gram.dim()));
+        for Machine { support, .. } in
+            batch.machines(&gram.as_standard_layout(), &members, self.svm.c, control)?
+        {
+            for &(i, weight) in &support {
+                value += weight.abs();
+                support.iter().for_each(|&(j, other)| slopes[[i, j]] -= weight * other / 2.0);
+            }
+        }
+        Ok((value + (gram * &*slopes).sum(), slopes))
+    }
+
+    /// A machine for each pair of the classes that have these `members`.
+    fn machines(
+        &self,
+        gram: &ArrayRef2<f64>,
+        members: &[Members],
+        penalty: f64,
+        control: &Control,
+    ) -> Result<Vec<Machine>> {
+        let pairs: Vec<_> = pairs(members.len()).collect();
         let task = control.task("SVM", pairs.len() as f64);
-        let operations = if pairs.len() > 1 { 10.0 * training.gram.len() as f64 } else { 0.0 };
+        let operations = if pairs.len() > 1 { 10.0 * gram.len() as f64 } else { 0.0 };
         let machines = with_threads(operations, |threads| {
             let threads = self.fitting(threads, 24.0 * (self.rows() * self.count()) as f64)?;
             threads.try_map(pairs, |(first, second)| {
                 let members = [&members[first], &members[second]];
-                let mut solver = solver(training.gram.view(), members, &[])?;
+                let mut solver = solver(gram.view(), members, &[])?;
                 solver.scale_bounds(penalty);
                 let (bias, convergence) = solver.solve(self.limits(task.control()))?;
                 task.advance(1.0)?;
@@ -116,20 +150,8 @@ impl Classification {
             })
         })?;
         task.finish();
-        Ok(SvmModel::new(training, &self.classes, &machines))
+        Ok(machines)
     }
-}
-
-/// Whether numbers show two of the three signs of a regression's targets: fractions, many values,
-/// and more values than half the rows.
-fn are_targets(classes: &Classes) -> bool {
-    let Labels::Numbers(values) = &classes.labels else { return false };
-    let signs = [
-        values.iter().any(|value| value.fract() != 0.0),
-        values.len() > MANY_NUMBERED_CLASSES,
-        2 * values.len() > classes.of_row.len(),
-    ];
-    values.len() > 2 && signs.into_iter().filter(|&sign| sign).count() >= 2
 }
 
 fn given_weights(given: &[(Label, f64)], classes: &Labels) -> Result<Vec<f64>> {

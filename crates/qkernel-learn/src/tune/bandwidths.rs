@@ -7,7 +7,7 @@ use super::pilot::{self, Similarities};
 use super::sweep::{Candidate, Sweep};
 use super::{Columns, LogGrid, Trial};
 use crate::error::Result;
-use crate::kernel::Kernel;
+use crate::kernel::{AnyKernel, Kernel};
 use crate::training::Training;
 
 /// The first guess is the bandwidth that gives a typical row this norm.
@@ -56,6 +56,7 @@ enum Effort {
 pub(super) struct Walk<'w, 's, 'a> {
     sweep: &'w mut Sweep<'s, 'a>,
     columns: &'a Columns<'a>,
+    guide: AnyKernel,
     pilot: Array2<f64>,
     grid: LogGrid,
 }
@@ -66,7 +67,7 @@ impl<'w, 's, 'a> Walk<'w, 's, 'a> {
         let norm = (columns.x.pow2().sum() / columns.x.nrows() as f64).sqrt();
         let guess = if norm.is_normal() { GUESSED_NORM / norm } else { 1.0 };
         let grid = LogGrid::new(&[1, 2, 5], guess..guess, guess..guess);
-        Self { sweep, columns, pilot: pilot::sample(&columns.x), grid }
+        Self { guide: sweep.search.guide(), sweep, columns, pilot: pilot::sample(&columns.x), grid }
     }
 
     /// Walks up and down the grid, and tries the kernel's `own` bandwidth if a plain fit would.
@@ -128,7 +129,7 @@ impl<'w, 's, 'a> Walk<'w, 's, 'a> {
 
     /// Tries one bandwidth, or notes why not. Returns nothing if the kernel failed there.
     fn step(&mut self, bandwidth: f64, effort: Effort) -> Result<Option<Step>> {
-        let candidate = Candidate { columns: self.columns, bandwidth };
+        let candidate = Candidate::new(self.columns, bandwidth);
         let step = self.attempt(candidate, effort);
         if let Ok(Step::Refused(reason)) = step {
             self.sweep.skip(candidate, reason.into());
@@ -145,7 +146,7 @@ impl<'w, 's, 'a> Walk<'w, 's, 'a> {
             Effort::Little(_) => (budget.cheap, COSTLY),
             _ => (budget.most, TOO_COSTLY),
         };
-        let kernel = search.kernel.at(candidate.bandwidth);
+        let kernel = self.guide.at(candidate.bandwidth);
         let Some((seconds, job)) = cost::plan(&kernel, x, allowed, control)? else {
             return Ok(Step::Refused(refusal));
         };
@@ -162,13 +163,21 @@ impl<'w, 's, 'a> Walk<'w, 's, 'a> {
             }
             _ => {}
         }
-        let tolerance = self.sweep.harmless_error * similarities.spread;
-        let (job, exact) = match cost::plan_rough(&kernel, x, tolerance, seconds, control)? {
-            Some(rough) => (Some(rough), job),
-            None => (job, None),
+        let trial = match job {
+            Some(job) if search.kernel.gamma().is_some() => {
+                self.sweep.score_gammas(candidate, job)?
+            }
+            job => {
+                let tolerance = self.sweep.harmless_error * similarities.spread;
+                let (job, exact) = match cost::plan_rough(&kernel, x, tolerance, seconds, control)?
+                {
+                    Some(rough) => (Some(rough), job),
+                    None => (job, None),
+                };
+                let gram = cost::compute(&kernel, x, job, control)?;
+                self.sweep.score(candidate, Training::computed(kernel, x, gram)?, exact)?
+            }
         };
-        let gram = cost::compute(&kernel, x, job, control)?;
-        let trial = self.sweep.score(candidate, Training::computed(kernel, x, gram)?, exact)?;
         if is_first {
             self.sweep.budget = Budget::new(x.nrows(), seconds);
         }
@@ -192,8 +201,8 @@ impl<'w, 's, 'a> Walk<'w, 's, 'a> {
 
     /// How much typical rows differ at `index`, unless the kernel fails or is too costly there.
     fn spread(&self, index: i32) -> Result<Option<f64>> {
-        let Sweep { search, task, budget, .. } = *self.sweep;
-        let (kernel, control) = (search.kernel.at(self.grid.value(index)), task.control());
+        let Sweep { task, budget, .. } = *self.sweep;
+        let (kernel, control) = (self.guide.at(self.grid.value(index)), task.control());
         let compute = |(_, job)| cost::compute(&kernel, &self.pilot, job, control);
         let plan = cost::plan(&kernel, &self.pilot, budget.most, control);
         match plan.and_then(|plan| plan.map(compute).transpose()) {

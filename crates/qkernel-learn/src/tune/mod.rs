@@ -3,11 +3,13 @@
 mod bandwidths;
 mod columns;
 mod cost;
+mod gammas;
 mod grid;
 mod learner;
 mod nested;
 mod penalties;
 mod pilot;
+mod relevance;
 mod search;
 mod settings;
 mod sweep;
@@ -40,6 +42,7 @@ pub use tuned::Tuned;
 /// 4. If something has been learned and the last bandwidth gained nothing, it also ends where a
 ///    matrix is costly or the kernel has levelled off.
 /// 5. A bandwidth at which the kernel fails is passed over.
+/// 6. At each bandwidth, a projected kernel tries its own γ and four that suit its features.
 ///
 /// An SVM is scored on costly matrices at a looser tolerance, and refitted at the kernel's own.
 /// Costs are counted for a standard machine, so the choices depend only on the data and the seed.
@@ -70,6 +73,22 @@ impl<L: Learner> Tuner<L> {
     /// unless [`preprocessing`](Self::preprocessing) asks for it.
     pub fn bandwidths(mut self, bandwidths: &[f64]) -> Self {
         self.search.bandwidths = Some(sorted(bandwidths));
+        self
+    }
+
+    /// Tries exactly these γ at each bandwidth of a projected kernel.
+    pub fn gammas(mut self, gammas: &[f64]) -> Self {
+        self.search.gammas = Some(sorted(gammas));
+        self
+    }
+
+    /// Also tries the columns with a learned bandwidth for each, which [`Tuned::feature_bandwidths`]
+    /// gives if they win. They raise the centred alignment, and are a step of the preprocessing.
+    ///
+    /// They are learned from all the labels, so their cross-validated scores are optimistic.
+    /// [`nested`](Self::nested) learns them without each fold, and is honest.
+    pub fn learn_bandwidths(mut self) -> Self {
+        self.search.learns_bandwidths = true;
         self
     }
 

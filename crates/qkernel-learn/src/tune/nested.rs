@@ -28,6 +28,8 @@ pub struct NestedScores {
     pub preprocessing: Vec<Preprocessing>,
     /// The bandwidth that was chosen without each fold.
     pub bandwidths: Vec<f64>,
+    /// The γ that was chosen without each fold, if the kernel is a projected one.
+    pub gammas: Vec<Option<f64>>,
     /// The penalty that was chosen without each fold.
     pub penalties: Vec<f64>,
 }
@@ -54,9 +56,9 @@ impl Search {
             let tested = inner.run(&*problem.select(&fold.train), &part(&fold.train), test)?;
             task.advance(1.0)?;
             let best = tested.table.best();
-            Ok((tested.model, best.preprocessing.clone(), best.bandwidth, best.penalty))
+            Ok((tested.model, best.preprocessing.clone(), best.bandwidth, best.gamma, best.penalty))
         };
-        let (fold_scores, preprocessing, bandwidths, penalties): (Vec<f64>, _, _, _) =
+        let (fold_scores, preprocessing, bandwidths, gammas, penalties): (Vec<f64>, _, _, _, _) =
             outer.iter().map(test).collect::<Result<_>>()?;
         task.finish();
         let (score, margin) = (mean(&fold_scores), margin_over_folds(&fold_scores));
@@ -68,6 +70,7 @@ impl Search {
             fold_scores,
             preprocessing,
             bandwidths,
+            gammas,
             penalties,
         })
     }

@@ -5,7 +5,7 @@ use qkernel_runtime::Task;
 
 use super::bandwidths::Walk;
 use super::sweep::{Candidate, Sweep};
-use super::{Columns, Fit, Origin, Problem, Search, Tuned};
+use super::{Columns, Fit, Origin, Problem, Search, Tuned, relevance};
 use crate::error::Result;
 use crate::kernel::Kernel;
 use crate::training::{Training, ensure_room};
@@ -18,7 +18,9 @@ impl Search {
     fn start(&self, problem: &dyn Problem, x: &ArrayRef2<f64>) -> Result<Task> {
         self.validate(problem, x)?;
         let matrices = self.bandwidths.as_ref().map_or(USUAL_MATRICES, Vec::len);
-        let held = if self.keep_grams { matrices } else { matrices.min(2) };
+        // The best γ of a bandwidth is held while the next is tried.
+        let held = if self.keep_grams { matrices } else { matrices.min(2) }
+            + usize::from(self.kernel.gamma().is_some());
         ensure_room(
             &self.kernel,
             x.nrows(),
@@ -37,7 +39,12 @@ impl Search {
     ) -> Result<Tuned<M>> {
         let task = self.start(problem, x)?;
         let folds = problem.folds(self.folds, self.seed)?;
-        let columns = Columns::candidates(self, x)?;
+        let mut columns = Columns::candidates(self, x)?;
+        if self.learns_bandwidths {
+            let weights = relevance::weights(self, problem, &columns[0].x, task.control())?;
+            let weighted = Columns::prepare(columns[0].steps.clone().weigh(&weights), x)?;
+            columns.push(Columns { is_plain: false, ..weighted });
+        }
         let mut sweep = Sweep::new(self, problem, &folds, &task);
         columns.iter().try_for_each(|columns| self.try_bandwidths(&mut sweep, columns))?;
         let (table, predicted, kept) = sweep.finish()?;
@@ -51,7 +58,7 @@ impl Search {
             .map(|(candidate, Training { gram, .. })| (candidate.bandwidth, gram.into_owned()))
             .collect();
         task.finish();
-        Ok(Tuned { model, table, predicted, grams })
+        Ok(Tuned { model, table, predicted, has_learned: self.learns_bandwidths, grams })
     }
 
     fn try_bandwidths<'a>(
@@ -59,7 +66,7 @@ impl Search {
         sweep: &mut Sweep<'_, 'a>,
         columns: &'a Columns<'a>,
     ) -> Result<()> {
-        let at = |bandwidth| Candidate { columns, bandwidth };
+        let at = |bandwidth| Candidate::new(columns, bandwidth);
         match (&self.bandwidths, self.kernel.current_bandwidth()) {
             (Some(given), _) => given.iter().try_for_each(|&c| sweep.compute(at(c))),
             (None, Some(own)) => Walk::new(sweep, columns).run(own),

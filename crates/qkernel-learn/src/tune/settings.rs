@@ -12,11 +12,13 @@ use crate::kernel::{AnyKernel, Kernel, ensure_rows};
 #[derive(Clone, Debug)]
 pub(crate) struct Search {
     pub kernel: AnyKernel,
-    /// Both grids are [sorted](super::sorted).
+    /// The grids are [sorted](super::sorted).
     pub bandwidths: Option<Vec<f64>>,
+    pub gammas: Option<Vec<f64>>,
     pub penalties: Option<Vec<f64>>,
     pub preprocessing: Option<Preprocessing>,
     pub fills_missing: bool,
+    pub learns_bandwidths: bool,
     pub folds: usize,
     pub seed: u64,
     pub surrogate: Option<Surrogate>,
@@ -38,9 +40,11 @@ impl Search {
         Self {
             kernel,
             bandwidths: None,
+            gammas: None,
             penalties: None,
             preprocessing: None,
             fills_missing: false,
+            learns_bandwidths: false,
             folds: 5,
             seed: 0,
             surrogate: None,
@@ -60,6 +64,18 @@ impl Search {
         if self.fills_missing { steps.fill_missing() } else { steps }
     }
 
+    /// The kernel by which bandwidths are sought. Where γ is searched too, that is the projected
+    /// kernel at a γ that can tell rows apart but never makes it the identity.
+    pub(super) fn guide(&self) -> AnyKernel {
+        match self.kernel.projection().filter(|_| self.kernel.gamma().is_some()) {
+            Some(projection) => {
+                let qubits = projection.map().qubits().unwrap_or(1);
+                AnyKernel::Projected(projection.clone().gamma(1.0 / qubits as f64))
+            }
+            None => self.kernel.clone(),
+        }
+    }
+
     /// The score by which Gram matrices are chosen.
     pub(super) fn objective(&self, problem: &dyn Problem) -> Description {
         self.surrogate.map_or_else(|| problem.describe(), |surrogate| (surrogate.describe)(problem))
@@ -72,6 +88,20 @@ impl Search {
             }
             check::at_least("the number of bandwidths", bandwidths.len(), 1)?;
             bandwidths.iter().try_for_each(|&c| check::non_negative("a bandwidth", c))?;
+        }
+        if let Some(gammas) = &self.gammas {
+            if self.kernel.gamma().is_none() {
+                Err(check::invalid("the kernel", &self.kernel, "a projected one with a γ"))?;
+            }
+            check::at_least("the number of γ to try", gammas.len(), 1)?;
+            gammas.iter().try_for_each(|&gamma| check::non_negative("gamma", gamma))?;
+        }
+        if self.learns_bandwidths && self.kernel.is_precomputed() {
+            Err(check::invalid(
+                "the kernel",
+                &self.kernel,
+                "one of rows, to learn their bandwidths",
+            ))?;
         }
         if let Some(penalties) = &self.penalties {
             check::at_least("the number of penalties to try", penalties.len(), 1)?;

@@ -7,7 +7,7 @@ use qkernel_sim::Job;
 
 use super::cost::{self, Budget, is_interruption};
 use super::table::{ScoreTable, Skip, Trial, best_of};
-use super::{Columns, Description, Origin, Problem, Search, penalties};
+use super::{Columns, Description, Origin, Problem, Search, gammas, penalties};
 use crate::error::{LearnError, Result, finite};
 use crate::kernel::Kernel;
 use crate::training::Training;
@@ -17,13 +17,19 @@ use crate::training::Training;
 pub(super) struct Candidate<'a> {
     pub columns: &'a Columns<'a>,
     pub bandwidth: f64,
+    gamma: Option<f64>,
 }
 
-impl Candidate<'_> {
+impl<'a> Candidate<'a> {
+    pub fn new(columns: &'a Columns<'a>, bandwidth: f64) -> Self {
+        Self { columns, bandwidth, gamma: None }
+    }
+
     /// Notes in `trials` that they were made on this matrix.
     fn label(self, trials: Vec<Trial>) -> Vec<Trial> {
-        let (steps, bandwidth) = (&self.columns.steps, self.bandwidth);
-        let label = |trial| Trial { preprocessing: steps.clone(), bandwidth, ..trial };
+        let Self { columns, bandwidth, gamma } = self;
+        let label =
+            |trial| Trial { preprocessing: columns.steps.clone(), bandwidth, gamma, ..trial };
         trials.into_iter().map(label).collect()
     }
 }
@@ -97,6 +103,9 @@ impl<'s, 'a> Sweep<'s, 'a> {
 
     pub(super) fn compute(&mut self, candidate: Candidate<'a>) -> Result<()> {
         let kernel = self.search.kernel.at(candidate.bandwidth);
+        if let Some(projection) = kernel.projection().filter(|_| kernel.gamma().is_some()) {
+            return self.score_gammas(candidate, projection.job(&candidate.columns.x)).map(drop);
+        }
         let training = Training::new(kernel, &candidate.columns.x, self.task.control())?;
         self.score(candidate, training, None).map(drop)
     }
@@ -106,17 +115,51 @@ impl<'s, 'a> Sweep<'s, 'a> {
     pub(super) fn score(
         &mut self,
         candidate: Candidate<'a>,
-        mut training: Training<'a>,
+        training: Training<'a>,
         exact: Option<Job>,
     ) -> Result<Trial> {
-        let (gram, rows, control) =
-            (&training.gram, self.folds[0].train.len(), self.task.control());
+        let best = self.enter(candidate, &training.gram)?;
+        self.keep(candidate, training, exact, best)
+    }
+
+    /// The same for each γ of a projected kernel, whose `job` gives the features that they share.
+    pub(super) fn score_gammas(&mut self, candidate: Candidate<'a>, job: Job) -> Result<Trial> {
+        let (kernel, control) = (self.search.kernel.at(candidate.bandwidth), self.task.control());
+        let features = job.control(control).features()?;
+        let usual = || gammas::for_features(&features, kernel.gamma().expect("it has one"));
+        let mut best = None::<(Trial, Candidate, Training)>;
+        for gamma in self.search.gammas.clone().unwrap_or_else(usual).into_iter().map(Some) {
+            let (candidate, kernel) = (Candidate { gamma, ..candidate }, kernel.at_gamma(gamma));
+            let gram = kernel.outer().expect("it is projected").compute_gram(&features, control)?;
+            let training = Training::computed(kernel, &candidate.columns.x, gram)?;
+            let trial = self.enter(candidate, &training.gram)?;
+            if best.as_ref().is_none_or(|(best, ..)| trial.beats(best, self.table.metric)) {
+                best = Some((trial, candidate, training));
+            }
+        }
+        let (trial, candidate, training) = best.expect("no grid is empty");
+        self.keep(candidate, training, None, trial)
+    }
+
+    fn enter(&mut self, candidate: Candidate, gram: &ArrayRef2<f64>) -> Result<Trial> {
+        let (rows, control) = (self.folds[0].train.len(), self.task.control());
         let trials = candidate.label(match self.search.surrogate {
             Some(surrogate) => vec![(surrogate.score)(self.problem, gram, rows, control)?],
             None => self.cross_validate(candidate, gram)?,
         });
         let best = best_of(&trials, self.table.metric).expect("no grid is empty").clone();
         self.table.add(trials);
+        Ok(best)
+    }
+
+    /// Ends a bandwidth, whose `best` trial is on this matrix.
+    fn keep(
+        &mut self,
+        candidate: Candidate<'a>,
+        mut training: Training<'a>,
+        exact: Option<Job>,
+        best: Trial,
+    ) -> Result<Trial> {
         training.preprocessor = candidate.columns.preprocessor.as_ref();
         let place = if self.table.best().shares_matrix(&best) { 0 } else { self.kept.len() };
         if place == 0 {
@@ -139,6 +182,7 @@ impl<'s, 'a> Sweep<'s, 'a> {
         let mut trials = penalties::search(&grid, metric, &mut scorer)?;
         let is_plain = self.search.bandwidths.is_none()
             && candidate.columns.is_plain
+            && candidate.gamma == self.search.kernel.gamma()
             && self.search.kernel.current_bandwidth().is_none_or(|own| own == candidate.bandwidth);
         if is_plain && check::positive(penalty_name, penalty).is_ok() {
             let plain = scorer(&[penalty], Origin::Plain)?;
@@ -147,7 +191,7 @@ impl<'s, 'a> Sweep<'s, 'a> {
         Ok(trials)
     }
 
-    pub(super) fn skip(&mut self, Candidate { columns, bandwidth }: Candidate, reason: String) {
+    pub(super) fn skip(&mut self, Candidate { columns, bandwidth, .. }: Candidate, reason: String) {
         self.table.skips.push(Skip { preprocessing: columns.steps.clone(), bandwidth, reason });
     }
 

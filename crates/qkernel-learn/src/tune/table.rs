@@ -19,6 +19,8 @@ pub struct Trial {
     pub preprocessing: Preprocessing,
     /// The bandwidth, or 1 for a kernel that has none.
     pub bandwidth: f64,
+    /// The γ of a projected kernel.
+    pub gamma: Option<f64>,
     /// The penalty, as it was used.
     pub penalty: f64,
     /// The mean score over the folds. It is infinite for a penalty too small to compute with.
@@ -53,6 +55,7 @@ impl Trial {
         Self {
             preprocessing: Preprocessing::new(),
             bandwidth: 1.0,
+            gamma: None,
             penalty,
             score: mean(&fold_scores),
             standard_error: standard_error(&fold_scores),
@@ -63,7 +66,7 @@ impl Trial {
         }
     }
 
-    /// Whether both are on the same Gram matrix.
+    /// Whether both are on the same Gram matrix, but for any γ.
     pub(super) fn shares_matrix(&self, other: &Self) -> bool {
         self.bandwidth == other.bandwidth && self.preprocessing == other.preprocessing
     }
@@ -98,12 +101,11 @@ impl ScoreTable {
 
     pub(super) fn add(&mut self, trials: Vec<Trial>) {
         self.trials.extend(trials);
-        self.trials.sort_by(|a, b| {
-            let by_columns = b.preprocessing.scales().cmp(&a.preprocessing.scales());
-            by_columns
-                .then(a.bandwidth.total_cmp(&b.bandwidth))
-                .then(a.penalty.total_cmp(&b.penalty))
-        });
+        // A search is done with one preprocessing before it starts the next.
+        for trials in self.trials.chunk_by_mut(|a, b| a.preprocessing == b.preprocessing) {
+            let key = |trial: &Trial| [trial.bandwidth, trial.gamma.unwrap_or(0.0), trial.penalty];
+            trials.sort_by(|a, b| key(a).partial_cmp(&key(b)).expect("no setting is NaN"));
+        }
     }
 
     /// What the scores measure.
@@ -116,12 +118,12 @@ impl ScoreTable {
         self.penalty_name
     }
 
-    /// Every trial: those on standardised columns first, then by rising bandwidth and penalty.
+    /// Every trial: those on standardised columns first, then by rising bandwidth, γ and penalty.
     pub fn trials(&self) -> &[Trial] {
         &self.trials
     }
 
-    /// The best trial of each Gram matrix, in the same order.
+    /// The best trial of each preprocessing and bandwidth, in the same order.
     pub fn by_matrix(&self) -> Vec<&Trial> {
         let groups = self.trials.chunk_by(Trial::shares_matrix);
         groups.filter_map(|trials| best_of(trials, self.metric)).collect()
@@ -163,7 +165,8 @@ impl ScoreTable {
             format!("{name}s were raised to {least} to outweigh the noise")
         });
         let remarks = remarks.into_iter().filter(|remark| remark.0).map(|remark| remark.1.into());
-        remarks.chain(noise).collect::<Vec<String>>().join(", ")
+        let gamma = trial.gamma.map(|gamma| format!("γ = {}", Short(gamma)));
+        gamma.into_iter().chain(remarks).chain(noise).collect::<Vec<String>>().join(", ")
     }
 
     fn describe(&self, trial: &Trial) -> String {

@@ -16,6 +16,8 @@ pub struct Tuned<M> {
     pub(super) model: M,
     pub(super) table: ScoreTable,
     pub(super) predicted: Option<ScoreTable>,
+    /// Whether the search learned weights for the columns.
+    pub(super) has_learned: bool,
     pub(super) grams: Vec<(f64, Array2<f64>)>,
 }
 
@@ -28,6 +30,17 @@ impl<M> Tuned<M> {
     /// The best bandwidth, which applies to the rows after preprocessing.
     pub fn bandwidth(&self) -> f64 {
         self.table.best().bandwidth
+    }
+
+    /// The best γ, if the kernel is a projected one.
+    pub fn gamma(&self) -> Option<f64> {
+        self.table.best().gamma
+    }
+
+    /// The weight on each column after the other preprocessing, if weights were
+    /// [learned](super::Tuner::learn_bandwidths) and did best. The bandwidth multiplies them all.
+    pub fn feature_bandwidths(&self) -> Option<&[f64]> {
+        self.preprocessing().weights()
     }
 
     /// The best penalty, which [`ScoreTable::penalty_name`] names.
@@ -72,7 +85,14 @@ impl<M: fmt::Display> fmt::Display for Tuned<M> {
         if let Some(predicted) = &self.predicted {
             writeln!(f, "predicted:\n{predicted}\ncross-validated:")?;
         }
-        write!(f, "{}\n{}", self.table, self.model)
+        writeln!(f, "{}", self.table)?;
+        if self.has_learned {
+            writeln!(
+                f,
+                "the weights were learned from every fold, so their scores are optimistic"
+            )?;
+        }
+        self.model.fmt(f)
     }
 }
 

@@ -5,10 +5,10 @@ use std::fmt::Display;
 use ndarray::{Array1, ArrayRef2};
 use qkernel_data::{Dataset, Labels, Pca, Preprocessor, Table};
 use qkernel_learn::{
-    Comparison, MeasuredCurve, NestedScores, RidgeModel, ScoreTable, Skip, SvmModel, Tuned,
+    Comparison, History, MeasuredCurve, NestedScores, RidgeModel, ScoreTable, Skip, SvmModel, Tuned,
 };
 use qkernel_runtime::{Bytes, Short};
-use qkernel_sim::{Circuit, FeatureMap, Gram, Plan, State};
+use qkernel_sim::{Circuit, FeatureMap, Gradient, Gram, Plan, State};
 use qkernel_spectra::{
     Concentration, DegeneracyTable, GeometricDifference, HaarSpectrum, ModelComplexity, Repaired,
     RxSpectrum, RxTarget, Spectrum, Target,
@@ -47,7 +47,7 @@ impl NotebookDisplay for TextTable {
 macro_rules! as_text {
     ($($result:ty),*) => {$(impl NotebookDisplay for $result {})*};
 }
-as_text!(FeatureMap, State, Pca, Preprocessor, Prediction, SamplesNeeded);
+as_text!(FeatureMap, Gradient, State, Pca, Preprocessor, Prediction, SamplesNeeded);
 as_text!(Concentration, GeometricDifference, ModelComplexity, Repaired);
 as_text!(NestedScores, RidgeModel, SvmModel);
 
@@ -60,7 +60,7 @@ macro_rules! as_captioned_figure {
         }
     )*};
 }
-as_captioned_figure!(HaarSpectrum, RxSpectrum, RxTarget, Spectrum, Target);
+as_captioned_figure!(HaarSpectrum, History, RxSpectrum, RxTarget, Spectrum, Target);
 
 impl NotebookDisplay for Gram {
     fn notebook_html(&self) -> String {

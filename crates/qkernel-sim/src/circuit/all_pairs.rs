@@ -3,6 +3,7 @@
 use serde::{Deserialize, Serialize};
 
 use super::angle::Angle;
+use super::formula::Token;
 
 /// With the gate's angle θ, this is exp(−iθ/2 Σ_{j<k} wⱼwₖZⱼZₖ).
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
@@ -21,6 +22,13 @@ impl AllPairs {
     pub fn rzz(&self, theta: f64, pair: [usize; 2]) -> ([usize; 2], f64) {
         let [first, second] = pair.map(|place| self.weights[place].number());
         (pair.map(|place| self.qubits[place]), theta * first * second)
+    }
+
+    /// The same where the angles may be formulas.
+    pub(super) fn symbolic_rzz(&self, theta: &Angle, pair: [usize; 2]) -> ([usize; 2], Angle) {
+        let [first, second] = pair.map(|place| self.weights[place].tokens());
+        let product = [&theta.tokens(), &first, &[Token::Mul][..], &second, &[Token::Mul]].concat();
+        (pair.map(|place| self.qubits[place]), Angle::folded(product))
     }
 }
 

@@ -1,12 +1,14 @@
 //! Angles that are numbers, or formulas of a row's features and a map's parameters.
 
+use std::borrow::Cow;
 use std::fmt;
 use std::ops::{Add, Div, Mul, Neg, Sub};
 use std::sync::Arc;
 
 use serde::{Deserialize, Serialize};
 
-use super::formula::{Formula, Token, finite, number_text};
+use super::formula::{Formula, Token, finite};
+use super::infix::number_text;
 
 /// The angle of a gate: a number, or a formula that is filled in for each row.
 ///
@@ -47,6 +49,17 @@ impl Angle {
         Self::of_token(Token::Parameter(index))
     }
 
+    /// It raised to the power `exponent`, as by [`f64::powf`].
+    ///
+    /// ```
+    /// # use qkernel_sim::Angle;
+    /// let angle = (Angle::feature(0) + 1.0).pow(2.0).ln();
+    /// assert_eq!(angle.to_string(), "ln((u[0] + 1.0)**2.0)");
+    /// ```
+    pub fn pow(self, exponent: impl Into<Self>) -> Self {
+        self.combined(Token::Pow, &exponent.into())
+    }
+
     fn of_token(token: Token) -> Self {
         // Most formulas are this and one operation.
         let mut tokens = Vec::with_capacity(3);
@@ -66,6 +79,13 @@ impl Angle {
         }
     }
 
+    pub(super) fn as_formula(&self) -> Option<&Formula> {
+        match &self.0 {
+            Value::Number(_) => None,
+            Value::Formula(formula) => Some(formula),
+        }
+    }
+
     /// The angle in a circuit that has no formulas.
     pub(crate) fn number(&self) -> f64 {
         self.as_number().expect("the circuit is bound")
@@ -77,6 +97,58 @@ impl Angle {
         let formula = Arc::clone(formula);
         self.0 = Value::Number(0.0);
         Some(formula)
+    }
+
+    pub(super) fn tokens(&self) -> Cow<'_, [Token]> {
+        match &self.0 {
+            Value::Number(value) => vec![Token::Number(*value)].into(),
+            Value::Formula(formula) => formula.0.as_slice().into(),
+        }
+    }
+
+    /// The angle that well-formed `tokens` spell, with the operations on numbers done.
+    pub(super) fn folded(tokens: impl IntoIterator<Item = Token>) -> Self {
+        let mut kept = Vec::new();
+        for token in tokens {
+            let (operands, token) = match (token.growth(), &kept[..]) {
+                (0, &[.., Token::Number(a)]) => (1, Token::Number(token.apply(0.0, a))),
+                (-1, &[.., Token::Number(a), Token::Number(b)]) => {
+                    (2, Token::Number(token.apply(a, b)))
+                }
+                _ => (0, token),
+            };
+            kept.truncate(kept.len() - operands);
+            kept.push(token);
+        }
+        match kept[..] {
+            [Token::Number(value)] => value.into(),
+            _ => Self::of_formula(Arc::new(Formula(kept))),
+        }
+    }
+
+    /// The same with the angle that `replacement` gives, if it does, in place of each token.
+    pub(super) fn substituted<'a>(&self, replacement: impl Fn(Token) -> Option<&'a Self>) -> Self {
+        let Value::Formula(formula) = &self.0 else { return self.clone() };
+        let mut tokens = Vec::with_capacity(formula.0.len());
+        for &token in &formula.0 {
+            match replacement(token) {
+                Some(angle) => tokens.extend(&*angle.tokens()),
+                None => tokens.push(token),
+            }
+        }
+        Self::folded(tokens)
+    }
+
+    /// It times `factor`. Unlike a product, a number stays one.
+    pub(super) fn scaled(&self, factor: f64) -> Self {
+        self.as_number().map_or_else(|| self.clone() * factor, |value| (value * factor).into())
+    }
+
+    fn combined(self, operation: Token, other: &Self) -> Self {
+        self.edited(|tokens| {
+            tokens.extend(&*other.tokens());
+            tokens.push(operation);
+        })
     }
 
     /// The same angle with its tokens changed by `edit`.
@@ -125,7 +197,8 @@ macro_rules! functions {
         )*}
     };
 }
-functions!(Sin sin, Cos cos, Asin asin, Acos acos, Atan atan);
+functions!(Sin sin, Cos cos, Tan tan, Asin asin, Acos acos, Atan atan);
+functions!(Exp exp, Ln ln, Sqrt sqrt, Abs abs);
 
 macro_rules! operators {
     ($($operator:ident $method:ident),*) => {$(
@@ -133,13 +206,7 @@ macro_rules! operators {
             type Output = Angle;
 
             fn $method(self, other: T) -> Angle {
-                self.edited(|tokens| {
-                    match other.into().0 {
-                        Value::Number(value) => tokens.push(Token::Number(value)),
-                        Value::Formula(formula) => tokens.extend(&formula.0),
-                    }
-                    tokens.push(Token::$operator);
-                })
+                self.combined(Token::$operator, &other.into())
             }
         }
 

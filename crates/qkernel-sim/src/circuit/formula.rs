@@ -1,9 +1,7 @@
 //! Formulas of a row's features and a map's parameters.
 
 use std::collections::BTreeSet;
-use std::fmt;
 
-use qkernel_runtime::Short;
 use serde::{Deserialize, Serialize, Serializer};
 
 /// A message names at most this many features.
@@ -25,11 +23,18 @@ pub(super) enum Token {
     Sub,
     Mul,
     Div,
+    Pow,
     Sin,
     Cos,
     Asin,
     Acos,
     Atan,
+    Tan,
+    Exp,
+    Ln,
+    Sqrt,
+    Abs,
+    Sign,
 }
 
 /// JSON would store an infinity as `null`, which cannot be read back.
@@ -42,15 +47,41 @@ pub(super) fn finite<S: Serializer>(value: &f64, serializer: S) -> Result<S::Ok,
 
 impl Token {
     /// By how much it changes the number of values on the stack.
-    fn growth(self) -> isize {
+    pub fn growth(self) -> isize {
         match self {
             Self::Number(_) | Self::Feature(_) | Self::Parameter(_) => 1,
-            Self::Add | Self::Sub | Self::Mul | Self::Div => -1,
+            Self::Add | Self::Sub | Self::Mul | Self::Div | Self::Pow => -1,
             _ => 0,
         }
     }
 
-    fn function_name(self) -> String {
+    /// Its value on its last `operand`, and on `left` if it takes two.
+    #[inline]
+    pub fn apply(self, left: f64, operand: f64) -> f64 {
+        match self {
+            Self::Number(value) => value,
+            Self::Feature(_) | Self::Parameter(_) => unreachable!("an input is no operation"),
+            Self::Add => left + operand,
+            Self::Sub => left - operand,
+            Self::Mul => left * operand,
+            Self::Div => left / operand,
+            Self::Pow => left.powf(operand),
+            Self::Sin => operand.sin(),
+            Self::Cos => operand.cos(),
+            Self::Tan => operand.tan(),
+            Self::Asin => operand.asin(),
+            Self::Acos => operand.acos(),
+            Self::Atan => operand.atan(),
+            Self::Exp => operand.exp(),
+            Self::Ln => operand.ln(),
+            Self::Sqrt => operand.sqrt(),
+            Self::Abs => operand.abs(),
+            Self::Sign if operand == 0.0 => 0.0,
+            Self::Sign => operand.signum(),
+        }
+    }
+
+    pub fn function_name(self) -> String {
         format!("{self:?}").to_lowercase()
     }
 }
@@ -82,20 +113,11 @@ impl Formula {
             if token.growth() > 0 {
                 stack.push(top);
             }
-            let mut left = || stack.pop().expect("a formula is well formed");
             top = match token {
-                Token::Number(value) => value,
                 Token::Feature(index) => features[index],
                 Token::Parameter(index) => parameters[index],
-                Token::Add => left() + operand,
-                Token::Sub => left() - operand,
-                Token::Mul => left() * operand,
-                Token::Div => left() / operand,
-                Token::Sin => operand.sin(),
-                Token::Cos => operand.cos(),
-                Token::Asin => operand.asin(),
-                Token::Acos => operand.acos(),
-                Token::Atan => operand.atan(),
+                _ if token.growth() < 0 => token.apply(stack.pop().expect("it has two"), operand),
+                _ => token.apply(0.0, operand),
             };
             if !top.is_finite() {
                 first_fault.get_or_insert((place, operand));
@@ -118,6 +140,7 @@ fn blame(tokens: &[Token], operand: f64, features: &[f64]) -> String {
         Token::Sub => "subtracting".into(),
         Token::Mul => "multiplying by".into(),
         Token::Div => "dividing by".into(),
+        Token::Pow => "raising to the power".into(),
         function => function.function_name() + " of",
     };
     let (mut used, mut values) = (BTreeSet::new(), 0);
@@ -133,46 +156,4 @@ fn blame(tokens: &[Token], operand: f64, features: &[f64]) -> String {
     let place = |i: usize| format!(", where feature {i} times its bandwidth is {}", features[i]);
     let places: String = used.into_iter().take(MOST_BLAMED).map(place).collect();
     format!("{operation} {operand}{places}")
-}
-
-/// Every digit, or as many significant ones as `digits` asks for.
-pub(super) fn number_text(value: f64, digits: Option<usize>) -> String {
-    digits.map_or_else(|| format!("{value:?}"), |digits| format!("{:.digits$}", Short(value)))
-}
-
-/// How tightly the outermost operation of an expression binds.
-#[derive(Clone, Copy, PartialEq, PartialOrd)]
-enum Binding {
-    Sum,
-    Product,
-    Atom,
-}
-
-/// In infix order, with the brackets that keep the order of the operations.
-impl fmt::Display for Formula {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        let bracketed = |text, needed| if needed { format!("({text})") } else { text };
-        let mut stack = Vec::<(String, Binding)>::new();
-        for &token in &self.0 {
-            let mut pop = || stack.pop().expect("a formula is well formed");
-            let mut infix = |sign: &str, binding: Binding| {
-                let [right, left] = [pop(), pop()];
-                let needed = right.1 <= binding || right.0.starts_with('-');
-                let text = bracketed(left.0, left.1 < binding) + sign;
-                (text + &bracketed(right.0, needed), binding)
-            };
-            let expression = match token {
-                Token::Number(value) => (number_text(value, f.precision()), Binding::Atom),
-                Token::Feature(index) => (format!("u[{index}]"), Binding::Atom),
-                Token::Parameter(index) => (format!("θ[{index}]"), Binding::Atom),
-                Token::Add => infix(" + ", Binding::Sum),
-                Token::Sub => infix(" - ", Binding::Sum),
-                Token::Mul => infix("*", Binding::Product),
-                Token::Div => infix("/", Binding::Product),
-                function => (format!("{}({})", function.function_name(), pop().0), Binding::Atom),
-            };
-            stack.push(expression);
-        }
-        f.write_str(&stack[0].0)
-    }
 }

@@ -8,8 +8,10 @@ use serde::{Deserialize, Serialize};
 
 use super::all_pairs::AllPairs;
 use super::angle::Angle;
+use super::formula::Token;
 use super::kind::Kind;
-use super::matrix::{Square, diagonal, distance_from_unitary};
+use super::matrix::{Square, controlled, diagonal, distance_from_unitary};
+use super::pauli::Pauli;
 use crate::error::SimError;
 
 /// How far an entry of U†U may be from the identity's.
@@ -46,7 +48,7 @@ impl Action<'_> {
 }
 
 impl Gate {
-    pub(crate) fn rzz((qubits, angle): ([usize; 2], f64)) -> Self {
+    pub(crate) fn rzz((qubits, angle): ([usize; 2], impl Into<Angle>)) -> Self {
         Self { kind: Kind::Rzz, qubits, angle: angle.into() }
     }
 
@@ -82,6 +84,21 @@ impl Gate {
         }
     }
 
+    /// What an all-pairs gate holds, and its angle, in a circuit without formulas.
+    pub(crate) fn as_all_pairs(&self) -> Option<(&AllPairs, f64)> {
+        let Kind::RzzAllPairs(all) = &self.kind else { return None };
+        Some((all, self.angle.number()))
+    }
+
+    pub(super) fn angles(&self) -> impl Iterator<Item = &Angle> {
+        std::iter::once(&self.angle).chain(self.weights())
+    }
+
+    /// The tokens of those of its angles that are formulas.
+    pub(super) fn formula_tokens(&self) -> impl Iterator<Item = &Token> {
+        self.angles().filter_map(Angle::as_formula).flat_map(|formula| &formula.0)
+    }
+
     /// Its angle at place 0, and its weights from place 1 on.
     pub(super) fn angle_mut(&mut self, place: usize) -> &mut Angle {
         match &mut self.kind {
@@ -93,7 +110,7 @@ impl Gate {
     /// Whether gates of this kind are diagonal at every angle.
     pub(crate) fn is_diagonal(&self) -> bool {
         use Kind::*;
-        matches!(self.kind, Z | S | Sdg | T | Rz | P | Cz | Cp | Rzz | RzzAllPairs(_))
+        matches!(self.kind, Z | S | Sdg | T | Tdg | Rz | P | Cz | Cp | Crz | Rzz | RzzAllPairs(_))
     }
 
     pub(crate) fn action(&self) -> Action<'_> {
@@ -112,23 +129,31 @@ impl Gate {
                 [outer, o, o, cos],
             ])
         };
+        let hadamard = [[l, l], [l, -l]].map(|row| row.map(|z| z * FRAC_1_SQRT_2));
+        let root_of_x =
+            |i: Complex64| [[l + i, l - i], [l - i, l + i]].map(|row| row.map(|z| z / 2.0));
         match &self.kind {
-            Kind::H => Action::One([[l, l], [l, -l]].map(|row| row.map(|z| z * FRAC_1_SQRT_2))),
-            Kind::X => Action::One([[o, l], [l, o]]),
-            Kind::Y => Action::One([[o, -i], [i, o]]),
+            Kind::H => Action::One(hadamard),
+            Kind::X => Action::One(Pauli::X.matrix()),
+            Kind::Y => Action::One(Pauli::Y.matrix()),
             Kind::Z => phase(-l),
             Kind::S => phase(i),
             Kind::Sdg => phase(-i),
             Kind::T => phase(Complex64::cis(FRAC_PI_4)),
-            Kind::Sx => {
-                Action::One([[l + i, l - i], [l - i, l + i]].map(|row| row.map(|z| z / 2.0)))
-            }
+            Kind::Tdg => phase(Complex64::cis(-FRAC_PI_4)),
+            Kind::Sx => Action::One(root_of_x(i)),
+            Kind::Sxdg => Action::One(root_of_x(-i)),
             Kind::Rx => Action::One([[cos, minus_i_sin], [minus_i_sin, cos]]),
             Kind::Ry => Action::One([[cos, -sin], [sin, cos]]),
             Kind::Rz => Action::One([[half.conj(), o], [o, half]]),
             Kind::P => phase(half * half),
             Kind::Unitary1(matrix) => Action::One(**matrix),
-            Kind::Cx => Action::Two([[l, o, o, o], [o, o, o, l], [o, o, l, o], [o, l, o, o]]),
+            Kind::Cx => Action::Two(controlled(l, Pauli::X.matrix())),
+            Kind::Cy => Action::Two(controlled(l, Pauli::Y.matrix())),
+            Kind::Ch => Action::Two(controlled(l, hadamard)),
+            Kind::Crx => Action::Two(controlled(l, [[cos, minus_i_sin], [minus_i_sin, cos]])),
+            Kind::Cry => Action::Two(controlled(l, [[cos, -sin], [sin, cos]])),
+            Kind::Crz => Action::Phases([l, half.conj(), l, half]),
             Kind::Cz => Action::Phases([l, l, l, -l]),
             Kind::Cp => Action::Phases([l, l, l, half * half]),
             Kind::Swap => Action::Two([[l, o, o, o], [o, o, l, o], [o, l, o, o], [o, o, o, l]]),
@@ -149,6 +174,32 @@ impl Gate {
             Kind::Unitary2(matrix) => Action::Two(**matrix),
             Kind::RzzAllPairs(all) => Action::AllPairs(all, angle),
         }
+    }
+
+    /// The Hermitian G for which the gate is exp(−iθG), if it is on one or two qubits and has an
+    /// angle θ.
+    pub(crate) fn generator(&self) -> Option<Action<'static>> {
+        let (o, l) = (Complex64::ZERO, Complex64::ONE);
+        let (h, i) = (l / 2.0, Complex64::I / 2.0);
+        let (x, y) = ([[o, h], [h, o]], [[o, -i], [i, o]]);
+        let ising = |outer| [[o, o, o, outer], [o, o, h, o], [o, h, o, o], [outer, o, o, o]];
+        Some(match self.kind {
+            Kind::Rx => Action::One(x),
+            Kind::Ry => Action::One(y),
+            Kind::Rz => Action::One(diagonal([h, -h])),
+            Kind::P => Action::One(diagonal([o, -l])),
+            Kind::Cp => Action::Phases([o, o, o, -l]),
+            Kind::Crx => Action::Two(controlled(o, x)),
+            Kind::Cry => Action::Two(controlled(o, y)),
+            Kind::Crz => Action::Phases([o, h, o, -h]),
+            Kind::Rxx => Action::Two(ising(h)),
+            Kind::Ryy => Action::Two(ising(-h)),
+            Kind::Rzz => Action::Phases([h, -h, -h, h]),
+            Kind::Heisenberg => {
+                Action::Two([[h, o, o, o], [o, -h, l, o], [o, l, -h, o], [o, o, o, h]])
+            }
+            _ => return None,
+        })
     }
 
     /// Why the gate cannot stand in a circuit of `width` qubits, whatever its angles.

@@ -1,4 +1,5 @@
-//! The table of gates. A new gate is a line here and its matrix in `Gate::action`.
+//! The table of gates. A new gate is a line here, its matrix in `Gate::action`, and if it has an
+//! angle, its generator in `Gate::generator`.
 
 use serde::{Deserialize, Serialize};
 
@@ -19,6 +20,9 @@ macro_rules! gates {
         }
 
         impl Kind {
+            /// Those of the table.
+            pub(super) const NAMED: &[Self] = &[$(Self::$kind),*];
+
             /// The name of its method, and those of that method's qubits and angle.
             pub(super) fn signature(&self) -> (&'static str, &[&str], &[&str]) {
                 match self {
@@ -56,8 +60,12 @@ gates! {
     sdg(qubit) => Sdg;
     /// diag(1, exp(iπ/4)).
     t(qubit) => T;
+    /// diag(1, exp(−iπ/4)).
+    tdg(qubit) => Tdg;
     /// The square root of X.
     sx(qubit) => Sx;
+    /// The inverse of [`sx`](Self::sx).
+    sxdg(qubit) => Sxdg;
     /// exp(−iθX/2).
     rx(qubit; theta) => Rx;
     /// exp(−iθY/2).
@@ -68,10 +76,20 @@ gates! {
     p(qubit; theta) => P;
     /// Controlled X.
     cx(control, target) => Cx;
+    /// Controlled Y.
+    cy(control, target) => Cy;
     /// Controlled Z.
     cz(control, target) => Cz;
     /// diag(1, 1, 1, exp(iθ)).
     cp(control, target; theta) => Cp;
+    /// Controlled Hadamard.
+    ch(control, target) => Ch;
+    /// Controlled [`rx`](Self::rx).
+    crx(control, target; theta) => Crx;
+    /// Controlled [`ry`](Self::ry).
+    cry(control, target; theta) => Cry;
+    /// Controlled [`rz`](Self::rz).
+    crz(control, target; theta) => Crz;
     /// Exchanges two qubits.
     swap(first, second) => Swap;
     /// exp(−iθXX/2).

@@ -22,9 +22,20 @@ pub(crate) fn adjoint<const N: usize>(matrix: &Square<N>) -> Square<N> {
     from_fn(|i| from_fn(|j| matrix[j][i].conj()))
 }
 
+/// A gate that turns |0⟩ into this state of norm 1.
+pub(crate) fn from_zero([a, b]: [Complex64; 2]) -> Square<2> {
+    [[a, -b.conj()], [b, a.conj()]]
+}
+
 /// `first` on the first qubit and `second` on the second.
 pub(crate) fn side_by_side(first: &Square<2>, second: &Square<2>) -> Square<4> {
     from_fn(|i| from_fn(|j| first[i % 2][j % 2] * second[i / 2][j / 2]))
+}
+
+/// `target` on the second qubit if the first is 1, and the factor `otherwise` if it is 0.
+pub(crate) fn controlled(otherwise: Complex64, [[a, b], [c, d]]: Square<2>) -> Square<4> {
+    let o = Complex64::ZERO;
+    [[otherwise, o, o, o], [o, a, o, b], [o, o, otherwise, o], [o, c, o, d]]
 }
 
 /// The same gate with its qubits named in the other order.

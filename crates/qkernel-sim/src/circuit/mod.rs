@@ -3,8 +3,11 @@
 mod all_pairs;
 mod angle;
 mod compiled;
+mod compose;
+mod derivative;
 mod formula;
 mod gate;
+mod infix;
 mod kind;
 pub(crate) mod matrix;
 mod pauli;
@@ -25,15 +28,17 @@ use serde::{Deserialize, Serialize};
 pub(crate) use all_pairs::{AllPairs, pairs};
 pub use angle::Angle;
 pub(crate) use compiled::Compiled;
+pub(crate) use derivative::{InputSlopes, Tape};
 pub(crate) use gate::Action;
 pub use gate::Gate;
 pub(crate) use kind::Kind;
-pub(crate) use pauli::{Pauli, check_subset};
+pub(crate) use pauli::{Pauli, PauliString, check_subset};
 
 use crate::error::{Result, SimError};
+use formula::Token;
 
 pub(crate) const MAX_QUBITS: usize = 1 << 20;
-const MAX_GATES: usize = 1 << 22;
+pub(crate) const MAX_GATES: usize = 1 << 22;
 
 /// Gates applied in order to |0…0⟩.
 ///
@@ -125,7 +130,7 @@ impl Circuit {
         self
     }
 
-    fn fail(&mut self, fault: String) -> &mut Self {
+    pub(crate) fn fail(&mut self, fault: String) -> &mut Self {
         self.fault.get_or_insert(fault);
         self
     }
@@ -146,6 +151,24 @@ impl Circuit {
         self.gates.iter().map(count).sum()
     }
 
+    /// One more than the highest number of a feature in its formulas, and of a parameter.
+    pub(crate) fn input_counts(&self) -> [usize; 2] {
+        let mut counts = [0; 2];
+        for token in self.gates.iter().flat_map(Gate::formula_tokens) {
+            let (count, index) = match *token {
+                Token::Feature(index) => (&mut counts[0], index),
+                Token::Parameter(index) => (&mut counts[1], index),
+                _ => continue,
+            };
+            *count = index.saturating_add(1).max(*count);
+        }
+        counts
+    }
+
+    pub(crate) fn parameter_count(&self) -> usize {
+        self.input_counts()[1]
+    }
+
     /// About how much memory it takes.
     pub(crate) fn bytes(&self) -> f64 {
         let bytes = |gate: &Gate| size_of_val(gate) + 2 * size_of_val(gate.weights());
@@ -158,7 +181,7 @@ impl Circuit {
         for gate in &self.gates {
             match &gate.kind {
                 Kind::RzzAllPairs(all) => {
-                    let rzz = |pair| Gate::rzz(all.rzz(gate.angle.number(), pair));
+                    let rzz = |pair| Gate::rzz(all.symbolic_rzz(&gate.angle, pair));
                     gates.extend(pairs(all.qubits.len()).map(rzz));
                 }
                 _ => gates.push(gate.clone()),
@@ -185,19 +208,43 @@ impl Circuit {
         check_gate_count(self.gate_count() as f64)
     }
 
+    /// Checks all that holds for any row of so many `features`, and any parameters.
+    fn validate_formulas(&self, features: usize) -> Result<()> {
+        self.validate_gates()?;
+        for (index, gate) in self.gates.iter().enumerate() {
+            let numbers = gate.angles().filter_map(Angle::as_number);
+            let angle = numbers.filter(|angle| !angle.is_finite()).map(not_finite).next();
+            let problem = gate.formula_tokens().find_map(|token| match *token {
+                Token::Feature(j) if j >= features => {
+                    Some(format!("uses feature {j}, but the map has {features} features"))
+                }
+                Token::Number(value) if !value.is_finite() => {
+                    Some(format!("has the constant {value}, which is not finite"))
+                }
+                _ => None,
+            });
+            angle.or(problem).map_or(Ok(()), |problem| Err(gate.error(index, problem)))?;
+        }
+        Ok(())
+    }
+
     fn validate_angles(&self) -> Result<()> {
         const SYMBOLIC: &str = "has a formula for an angle: make the circuit a map with \
             FeatureMap::from_circuit, and ask that for a row";
         for (index, gate) in self.gates.iter().enumerate() {
             let problem = match gate.largest_angle() {
                 Some(angle) if angle.is_finite() => continue,
-                Some(angle) => format!("has the angle {angle}, which is not finite"),
+                Some(angle) => not_finite(angle),
                 None => SYMBOLIC.into(),
             };
             return Err(gate.error(index, problem));
         }
         Ok(())
     }
+}
+
+fn not_finite(angle: f64) -> String {
+    format!("has the angle {angle}, which is not finite")
 }
 
 /// The count is a float so that an impossible map cannot overflow it.

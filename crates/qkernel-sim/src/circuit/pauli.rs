@@ -1,12 +1,17 @@
 //! Pauli strings, and rotations about them.
 
+use num_complex::Complex64;
 use qkernel_runtime::check::require;
 
 use super::gate::repeated;
+use super::matrix::Square;
 use super::{Angle, Circuit};
 use crate::error::SimError;
 
-#[derive(Clone, Copy, PartialEq)]
+/// Paulis on different qubits.
+pub(crate) type PauliString = Vec<(Pauli, usize)>;
+
+#[derive(Clone, Copy, Debug, PartialEq)]
 pub(crate) enum Pauli {
     X,
     Y,
@@ -15,7 +20,7 @@ pub(crate) enum Pauli {
 
 impl Pauli {
     /// Pairs each letter with its qubit, and drops the identities.
-    pub fn parse(letters: &str, qubits: &[usize]) -> Result<Vec<(Self, usize)>, String> {
+    pub fn parse(letters: &str, qubits: &[usize]) -> Result<PauliString, String> {
         if letters.chars().count() != qubits.len() {
             return Err(format!("the Pauli string {letters:?} is given {} qubits", qubits.len()));
         }
@@ -25,6 +30,24 @@ impl Pauli {
         factors
             .map(|(letter, &qubit)| Ok((Self::from_letter(letter).ok_or_else(unknown)?, qubit)))
             .collect()
+    }
+
+    pub fn matrix(self) -> Square<2> {
+        let (o, l, i) = (Complex64::ZERO, Complex64::ONE, Complex64::I);
+        match self {
+            Self::X => [[o, l], [l, o]],
+            Self::Y => [[o, -i], [i, o]],
+            Self::Z => [[l, o], [o, -l]],
+        }
+    }
+
+    /// A `string` as a phase times X on the qubits of one mask, after Z on those of another.
+    pub fn masks(string: &[(Self, usize)]) -> (Complex64, usize, usize) {
+        let all_but =
+            |pauli| string.iter().filter(|f| f.0 != pauli).map(|f| 1 << f.1).sum::<usize>();
+        let (flips, signs) = (all_but(Self::Z), all_but(Self::X));
+        // Y = iXZ.
+        (Complex64::I.powu((flips & signs).count_ones()), flips, signs)
     }
 
     pub fn from_letter(letter: char) -> Option<Self> {

@@ -18,10 +18,11 @@ pub(crate) fn circuit(qubits: usize, gates: usize, seed: u64) -> Circuit {
         let entangler =
             Gate { kind: Heisenberg, qubits: [0, 1], angle: random.random::<f64>().into() };
         let two = product(&side_by_side(&one, &other), &entangler.action().on_pair().unwrap());
-        let kinds = [H, X, Y, Z, S, Sdg, T, Sx, Rx, Ry, Rz, P, Unitary1(Box::new(one))]
+        let kinds = [H, X, Y, Z, S, Sdg, T, Tdg, Sx, Sxdg, Rx, Ry, Rz, P, Unitary1(Box::new(one))]
             .into_iter()
+            .chain([Cy, Ch, Crx, Cry, Crz])
             .chain([Cx, Cz, Cp, Swap, Rxx, Ryy, Rzz, Heisenberg, Unitary2(Box::new(two))]);
-        let choice = random.random_range(0..if qubits == 1 { 13 } else { 22 });
+        let choice = random.random_range(0..if qubits == 1 { 15 } else { 29 });
         if qubits > 1 && random.random_bool(0.6) {
             pair[0] = random.random_range(0..qubits);
             pair[1] = (pair[0] + random.random_range(1..qubits)) % qubits;
@@ -40,7 +41,7 @@ pub(crate) fn circuit(qubits: usize, gates: usize, seed: u64) -> Circuit {
             circuit.rzz_all_pairs(&some, weights, angle);
         }
         let kind = kinds.into_iter().nth(choice).unwrap();
-        circuit.push(kind, &pair[..if choice < 13 { 1 } else { 2 }], Some(angle.into()));
+        circuit.push(kind, &pair[..if choice < 15 { 1 } else { 2 }], Some(angle.into()));
     }
     circuit
 }

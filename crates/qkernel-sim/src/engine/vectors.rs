@@ -30,12 +30,12 @@ pub(super) struct Vectors {
 }
 
 impl Vectors {
-    /// The Bloch vectors of the projected kernel, or the [`flattened`] state of the biased one.
+    /// The features of the projected kernel, or the [`flattened`] state of the biased one.
     /// The fidelity kernel needs whole states.
     pub fn of_reduced_states(problem: &Problem) -> Option<Self> {
         let components = match problem.measure {
             Measure::Fidelity => return None,
-            Measure::Projected { .. } => 3 * problem.qubits,
+            Measure::Projected { .. } => problem.projections(),
             Measure::Biased { qubits } => 1 << (2 * qubits.len()),
         };
         Some(Self {
@@ -99,7 +99,7 @@ pub(super) fn compare_reduced_states(measure: &Measure, tile: &Comparison) -> Re
     tile.fill_by_batches(|i, j| {
         let sides = [tile.rows[i].lanes(), tile.columns[j].lanes()];
         Ok(vectorised!(|simd| match measure {
-            Measure::Projected { gamma } => {
+            Measure::Projected { gamma, .. } => {
                 let distances = fold::<_, 1>(simd, 0.0, sides, plus_distance);
                 distances.map(|row| row.map(|squared| (-gamma * (squared / 2.0)).exp()))
             }
@@ -115,7 +115,7 @@ fn plus_distance<S: Simd>(sum: S::f64s, [a, b]: [Wide<S>; 2], _: bool) -> S::f64
 }
 
 #[inline(always)]
-fn plus_dot_product<S: Simd>(sum: S::f64s, [a, b]: [Wide<S>; 2], _: bool) -> S::f64s {
+pub(super) fn plus_dot_product<S: Simd>(sum: S::f64s, [a, b]: [Wide<S>; 2], _: bool) -> S::f64s {
     a.simd.mul_add_e_f64s(a.re, b.re, a.simd.mul_add_e_f64s(a.im, b.im, sum))
 }
 

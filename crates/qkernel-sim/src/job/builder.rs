@@ -28,10 +28,10 @@ use crate::map::Kernel;
 /// ```
 #[derive(Clone)]
 pub struct Job {
-    pub(super) kernel: Kernel,
-    pub(super) x: Result<ArcArray2<f64>>,
+    pub(crate) kernel: Kernel,
+    pub(crate) x: Result<ArcArray2<f64>>,
     pub(super) against: Result<Against>,
-    pub(super) control: Control,
+    pub(crate) control: Control,
     pub(super) checkpoint: Option<PathBuf>,
 }
 
@@ -88,6 +88,11 @@ impl Job {
         Self { checkpoint: Some(folder.as_ref().into()), ..self }
     }
 
+    /// The same job, as a step of work that no checkpoint covers.
+    pub(crate) fn without_checkpoint(&self) -> Self {
+        Self { checkpoint: None, ..self.clone() }
+    }
+
     /// Checks the input on every rank of `team`, and runs `work` on the map's instructions, with
     /// the job's time limit running.
     pub(super) fn with_planner<T>(
@@ -103,7 +108,7 @@ impl Job {
         simd::using(problem.arch, || work(planner, clock.control()))
     }
 
-    pub(super) fn problem(&self, control: &Control) -> Result<Problem<'_>> {
+    pub(crate) fn problem(&self, control: &Control) -> Result<Problem<'_>> {
         let columns = match self.against.as_ref().map_err(Clone::clone)? {
             Against::Themselves => Columns::Themselves,
             Against::Others(train) => Columns::Others(train),

@@ -7,6 +7,7 @@ mod builder;
 mod cache;
 mod checkpoint;
 mod entries;
+mod features;
 mod methods;
 #[cfg(feature = "mpi")]
 mod mpi;

@@ -7,7 +7,7 @@ use qkernel_runtime::{Bytes, Short, simd};
 use super::builder::Job;
 use super::planner::Planner;
 use super::team::Alone;
-use crate::engine::interface::{Layout, Precision, Processor, Resources};
+use crate::engine::interface::{Layout, Precision, Problem, Processor, Resources};
 use crate::error::Result;
 use crate::settings::{Engine, GIB};
 
@@ -79,6 +79,11 @@ impl Job {
     pub fn held_to(mut self, engine: Engine) -> Option<Self> {
         let forced = std::mem::replace(&mut self.kernel.map.settings.engine, engine);
         [Engine::Auto, engine].contains(&forced).then_some(self)
+    }
+
+    /// What the job of `problem` can count on in this process.
+    pub(crate) fn resources(problem: &Problem) -> Result<Resources> {
+        Ok(Planner::new(problem, None)?.resources(&Alone, false))
     }
 
     fn standard_plan(&self, most_seconds: f64) -> Result<Plan> {

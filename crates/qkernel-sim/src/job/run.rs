@@ -60,7 +60,7 @@ impl Job {
     }
 
     fn assemble(&self, Worker { problem, engine, layout, .. }: &Worker, entries: Entries) -> Gram {
-        let from_states = 2.0 * entries.state_error * problem.measure.sensitivity(problem.qubits);
+        let from_states = 2.0 * entries.state_error * problem.sensitivity();
         let mut error_bound = from_states + engine.comparing_error(layout);
         let mut matrix = entries.finish(problem.measure);
         let mut rows = self.x.clone().ok().filter(|_| problem.symmetric);

@@ -1,27 +1,16 @@
 //! What can be set on a feature map. A setting that its family lacks is an error, not ignored.
 
+use std::f64::consts::PI;
+
 use ndarray::ArrayRef2;
 use num_complex::Complex64;
 use qkernel_runtime::InstructionSet;
-use serde::{Deserialize, Serialize};
+use rand::{RngExt, SeedableRng};
+use rand_chacha::ChaCha8Rng;
 
-use super::FeatureMap;
-use crate::circuit::MAX_QUBITS;
+use super::{Entanglement, FeatureMap};
+use crate::circuit::{MAX_GATES, MAX_QUBITS};
 use crate::settings::{Engine, Settings};
-
-/// Which tuples of qubits the longer strings of a Qiskit map act on.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
-#[serde(rename_all = "snake_case")]
-#[non_exhaustive]
-pub enum Entanglement {
-    /// All increasing tuples, in lexicographic order.
-    #[default]
-    Full,
-    /// All runs of neighbours.
-    Linear,
-    /// The runs that wrap round the end, and then the linear ones.
-    Circular,
-}
 
 impl FeatureMap {
     /// The bandwidth c, by default 1. It must be finite and not negative.
@@ -54,6 +43,12 @@ impl FeatureMap {
         Self { entanglement: Some(entanglement), ..self }
     }
 
+    /// The pairs of qubits on which a Qiskit map's strings of two letters act, in place of an
+    /// [`entanglement`](Self::entanglement).
+    pub fn pairs(self, pairs: &[[usize; 2]]) -> Self {
+        Self { pairs: Some(pairs.to_vec()), ..self }
+    }
+
     /// The seed of EVO's start state or of the Haar embedding, by default 0.
     /// A seed gives the same states in every release.
     pub fn seed(self, seed: u64) -> Self {
@@ -74,6 +69,14 @@ impl FeatureMap {
     /// it uses. The bandwidth does not multiply them.
     pub fn parameters(self, values: &[f64]) -> Self {
         Self { parameters: values.to_vec(), ..self }
+    }
+
+    /// Draws every parameter uniformly from −π to π.
+    pub fn random_parameters(self, seed: u64) -> Self {
+        // More would be refused.
+        let (mut random, count) =
+            (ChaCha8Rng::seed_from_u64(seed), self.parameter_count().min(MAX_GATES));
+        Self { parameters: (0..count).map(|_| random.random_range(-PI..PI)).collect(), ..self }
     }
 
     /// Forces an engine. By default the planner chooses.

@@ -5,7 +5,8 @@ use std::panic::{AssertUnwindSafe, catch_unwind};
 
 use num_complex::Complex64;
 
-use super::{Entanglement, Family, FeatureMap};
+use super::{Entanglement, Family, FeatureMap, amplitude};
+use crate::circuit::matrix::from_zero;
 use crate::circuit::{Angle, Circuit, Compiled, Kind, Pauli};
 use crate::error::{Result, SimError};
 
@@ -15,6 +16,7 @@ impl FeatureMap {
         match &self.family {
             Family::Evo => Some(self.features + 1),
             Family::Circuit(circuit) => Some(circuit.qubits()),
+            Family::Amplitude => Some(amplitude::qubits(self.features)),
             Family::Closure(_) => None,
             _ => Some(self.features),
         }
@@ -30,6 +32,7 @@ impl FeatureMap {
             Family::Evo => n + 1.0 + repeats * n,
             Family::QiskitPauli(strings) => {
                 let tuples = |len: usize| match self.entanglement.unwrap_or_default() {
+                    _ if let (Some(pairs), 2) = (&self.pairs, len) => pairs.len() as f64,
                     Entanglement::Full => {
                         (0..len).map(|k| (n - k as f64).max(0.0) / (k + 1) as f64).product()
                     }
@@ -41,6 +44,7 @@ impl FeatureMap {
                 repeats * (n + strings.iter().map(gates).sum::<f64>())
             }
             Family::Circuit(circuit) => circuit.gate_count() as f64,
+            Family::Amplitude => 2.0 * (amplitude::qubits(self.features) as f64).exp2(),
             Family::Haar | Family::Closure(_) => 0.0,
         }
     }
@@ -52,7 +56,7 @@ impl FeatureMap {
 
     /// The circuit for every row, with formulas of u for angles, to print, plot or build on.
     ///
-    /// The Haar embedding has none, and a closure has one for each row only.
+    /// The Haar embedding has none, and amplitude encoding and a closure have one for each row only.
     ///
     /// ```
     /// # use qkernel_sim::FeatureMap;
@@ -72,12 +76,23 @@ impl FeatureMap {
 
     /// The valid circuit for one scaled row. For many rows, [`compile`](Self::compile) it once.
     pub(crate) fn bound_circuit(&self, u: &[f64]) -> Result<Circuit> {
-        if !matches!(self.family, Family::Closure(_)) {
-            return self.compile()?.bind(u);
-        }
-        let circuit = self.call_closure(u)?;
+        let circuit = match self.family {
+            Family::Closure(_) => self.call_closure(u)?,
+            Family::Amplitude => amplitude::circuit(u)?,
+            _ => return self.compile()?.bind(u),
+        };
         circuit.validate()?;
         Ok(circuit)
+    }
+
+    /// Whether one circuit with formulas serves all its rows.
+    pub(crate) fn is_symbolic(&self) -> bool {
+        !matches!(self.family, Family::Closure(_) | Family::Haar | Family::Amplitude)
+    }
+
+    /// Whether each qubit of EVO meets the next just once.
+    pub(crate) fn is_one_step_of_evo(&self) -> bool {
+        matches!(self.family, Family::Evo) && self.repeats() == 1
     }
 
     pub(super) fn call_closure(&self, u: &[f64]) -> Result<Circuit> {
@@ -100,19 +115,21 @@ impl FeatureMap {
             Family::Iqp => iqp_layer(&mut circuit, 2.0, 2.0 * self.coupling.unwrap_or(1.0)),
             Family::PennylaneIqp => iqp_layer(&mut circuit, 1.0, 1.0),
             Family::Evo => {
-                for (qubit, [a, b]) in self.start_state().into_iter().enumerate() {
-                    let from_zero = Box::new([[a, -b.conj()], [b, a.conj()]]);
-                    circuit.push(Kind::Unitary1(from_zero), &[qubit], None);
+                for (qubit, start) in self.start_state().into_iter().enumerate() {
+                    circuit.push(Kind::Unitary1(Box::new(from_zero(start))), &[qubit], None);
                 }
                 first_repeated = circuit.gates().len();
                 let steps = self.repeats() as f64;
                 (0..n).for_each(|j| _ = circuit.heisenberg(j, j + 1, u(j) * 2.0 / steps));
             }
-            Family::QiskitPauli(strings) => {
-                pauli_layer(&mut circuit, strings, self.entanglement.unwrap_or_default());
+            Family::QiskitPauli(strings) if self.entanglement == Some(Entanglement::Sca) => {
+                (0..self.repeats())
+                    .for_each(|layer| self.pauli_layer(&mut circuit, strings, layer));
+                return Ok(circuit);
             }
+            Family::QiskitPauli(strings) => self.pauli_layer(&mut circuit, strings, 0),
             Family::Circuit(own) => return Ok(Circuit::clone(own)),
-            Family::Closure(_) | Family::Haar => {
+            Family::Closure(_) | Family::Haar | Family::Amplitude => {
                 let name = self.name();
                 let refusal = format!("the {name} map has no one circuit for all its rows");
                 return Err(SimError::Unsupported(refusal));
@@ -122,7 +139,34 @@ impl FeatureMap {
         Ok(circuit)
     }
 
-    fn start_state(&self) -> Vec<[Complex64; 2]> {
+    fn pauli_layer(&self, circuit: &mut Circuit, strings: &[String], layer: usize) {
+        let (qubits, entanglement) =
+            (Vec::from_iter(0..self.features), self.entanglement.unwrap_or_default());
+        let factor = |&j: &usize| PI - Angle::feature(j);
+        qubits.iter().for_each(|&j| _ = circuit.h(j));
+        for string in strings {
+            let letters: Vec<_> = string.chars().rev().filter_map(Pauli::from_letter).collect();
+            let listed = self.pairs.as_ref().filter(|_| letters.len() == 2);
+            if letters == [Pauli::Z; 2] && entanglement == Entanglement::Full && listed.is_none() {
+                circuit.rzz_all_pairs(&qubits, qubits.iter().map(factor), 2.0);
+                continue;
+            }
+            let mut rotate = |tuple: &[usize]| {
+                let angle = match *tuple {
+                    [j] => 2.0 * Angle::feature(j),
+                    _ => tuple.iter().fold(Angle::from(2.0), |product, j| product * factor(j)),
+                };
+                let paulis: Vec<_> = letters.iter().copied().zip(tuple.iter().copied()).collect();
+                circuit.rotate_about(&paulis, angle);
+            };
+            match listed {
+                Some(pairs) => pairs.iter().for_each(|pair| rotate(pair)),
+                None => entanglement.for_each_tuple(qubits.len(), letters.len(), layer, rotate),
+            }
+        }
+    }
+
+    pub(crate) fn start_state(&self) -> Vec<[Complex64; 2]> {
         let given = self
             .initial_state
             .as_ref()
@@ -141,49 +185,4 @@ fn iqp_layer(circuit: &mut Circuit, single: f64, pair: f64) {
     qubits.iter().for_each(|&j| _ = circuit.h(j));
     qubits.iter().for_each(|&j| _ = circuit.rz(j, single * Angle::feature(j)));
     circuit.rzz_all_pairs(&qubits, (0..qubits.len()).map(Angle::feature), pair);
-}
-
-fn pauli_layer(circuit: &mut Circuit, strings: &[String], entanglement: Entanglement) {
-    let qubits: Vec<_> = (0..circuit.qubits()).collect();
-    let factor = |&j: &usize| PI - Angle::feature(j);
-    qubits.iter().for_each(|&j| _ = circuit.h(j));
-    for string in strings {
-        let letters: Vec<_> = string.chars().rev().filter_map(Pauli::from_letter).collect();
-        if letters == [Pauli::Z; 2] && entanglement == Entanglement::Full {
-            circuit.rzz_all_pairs(&qubits, qubits.iter().map(factor), 2.0);
-            continue;
-        }
-        for_each_tuple(qubits.len(), letters.len(), entanglement, |tuple| {
-            let angle = match *tuple {
-                [j] => 2.0 * Angle::feature(j),
-                _ => tuple.iter().fold(Angle::from(2.0), |product, j| product * factor(j)),
-            };
-            let paulis: Vec<_> = letters.iter().copied().zip(tuple.iter().copied()).collect();
-            circuit.rotate_about(&paulis, angle);
-        });
-    }
-}
-
-fn for_each_tuple(
-    n: usize,
-    len: usize,
-    entanglement: Entanglement,
-    mut visit: impl FnMut(&[usize]),
-) {
-    let Some(last_start) = n.checked_sub(len) else { return };
-    let mut tuple: Vec<_> = (0..len).collect();
-    if entanglement == Entanglement::Full {
-        visit(&tuple);
-        while let Some(k) = (0..len).rfind(|&k| tuple[k] < last_start + k) {
-            let first = tuple[k] + 1;
-            tuple[k..].iter_mut().zip(first..).for_each(|(slot, qubit)| *slot = qubit);
-            visit(&tuple);
-        }
-        return;
-    }
-    let wraps = entanglement == Entanglement::Circular && len < n;
-    for start in (last_start + 1..n).filter(|_| wraps).chain(0..=last_start) {
-        tuple.iter_mut().zip(start..).for_each(|(slot, qubit)| *slot = qubit % n);
-        visit(&tuple);
-    }
 }

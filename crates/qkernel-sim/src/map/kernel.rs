@@ -5,8 +5,8 @@ use std::fmt;
 use qkernel_runtime::check::{non_negative, require};
 use serde::{Deserialize, Serialize};
 
-use super::FeatureMap;
-use crate::circuit::check_subset;
+use super::{FeatureMap, observables};
+use crate::circuit::{PauliString, check_subset};
 use crate::error::Result;
 
 /// A reduced state of this many qubits has a million entries.
@@ -28,15 +28,21 @@ impl FeatureMap {
 #[derive(Clone, Debug, PartialEq)]
 pub(crate) enum Measure {
     Fidelity,
-    Projected { gamma: f64 },
-    Biased { qubits: Vec<usize> },
+    /// Without observables, it takes the Bloch vectors.
+    Projected {
+        gamma: f64,
+        observables: Option<Vec<String>>,
+    },
+    Biased {
+        qubits: Vec<usize>,
+    },
 }
 
 impl Measure {
     pub fn validate(&self, width: usize) -> Result<()> {
         match self {
             Self::Fidelity => Ok(()),
-            Self::Projected { gamma } => Ok(non_negative("gamma", *gamma)?),
+            Self::Projected { gamma, .. } => Ok(non_negative("gamma", *gamma)?),
             Self::Biased { qubits } => {
                 let rule = format_args!("1 to {MAX_BIASED_QUBITS}");
                 let valid = (1..=MAX_BIASED_QUBITS).contains(&qubits.len());
@@ -46,15 +52,21 @@ impl Measure {
         }
     }
 
+    /// The observables of a projected kernel on `width` qubits, if they were chosen.
+    pub fn observables(&self, width: usize) -> Result<Option<Vec<PauliString>>> {
+        let Self::Projected { observables: Some(names), .. } = self else { return Ok(None) };
+        observables::parse(names, width).map(Some)
+    }
+
     /// How far an entry can move for each radian by which one of its two states is off.
     ///
     /// A fidelity is cos²θ, whose slope is at most 1. Reduced states move by at most that angle in
-    /// trace distance, so each Bloch vector moves by twice it, and exp(−γd²) has a slope of at
-    /// most √(2γ/e).
-    pub fn sensitivity(&self, width: usize) -> f64 {
+    /// trace distance, so each Bloch vector or observable moves by twice it, and exp(−γd²) has a slope of at
+    /// most √(2γ/e). A projected kernel has so many `parts` of either kind.
+    pub fn sensitivity(&self, parts: usize) -> f64 {
         match self {
-            Self::Projected { gamma } => {
-                2.0 * (width as f64 / std::f64::consts::E).sqrt() * gamma.sqrt()
+            Self::Projected { gamma, .. } => {
+                2.0 * (parts as f64 / std::f64::consts::E).sqrt() * gamma.sqrt()
             }
             _ => 1.0,
         }
@@ -62,6 +74,9 @@ impl Measure {
 }
 
 /// Huang et al.'s projected kernel: exp(−γ Σ_q ‖ρ_q(x) − ρ_q(x′)‖²_F) over one-qubit reduced states.
+///
+/// That is exp(−γ‖f(x) − f(x′)‖²/2) for the [`features`](Self::features) f, which are ⟨X⟩, ⟨Y⟩ and ⟨Z⟩
+/// of each qubit unless other [`observables`](Self::observables) are set.
 ///
 /// ```
 /// # use qkernel_sim::{FeatureMap, ProjectedKernel};
@@ -75,12 +90,14 @@ impl Measure {
 pub struct ProjectedKernel {
     map: FeatureMap,
     gamma: f64,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    observables: Option<Vec<String>>,
 }
 
 impl ProjectedKernel {
     /// The projected kernel of `map`, with γ = 1. The map's engine, tolerance and budget apply.
     pub fn new(map: FeatureMap) -> Self {
-        Self { map, gamma: 1.0 }
+        Self { map, gamma: 1.0, observables: None }
     }
 
     /// γ, which must be finite and not negative.
@@ -88,8 +105,27 @@ impl ProjectedKernel {
         Self { gamma, ..self }
     }
 
+    /// The γ that is set.
+    pub fn current_gamma(&self) -> f64 {
+        self.gamma
+    }
+
+    /// The Pauli observables whose expectations are the features. `"X0 Z3"` is X on qubit 0 times Z
+    /// on qubit 3, and a letter alone stands for that Pauli on each qubit in turn.
+    ///
+    /// ```
+    /// # use qkernel_sim::{FeatureMap, ProjectedKernel};
+    /// let kernel = ProjectedKernel::new(FeatureMap::rx(2)).observables(["Z", "Z0 Z1"]);
+    /// let features = kernel.features(&ndarray::array![[0.0, std::f64::consts::PI]])?;
+    /// assert_eq!(features.round(), ndarray::array![[1.0, -1.0, -1.0]]);
+    /// # Ok::<(), qkernel_sim::SimError>(())
+    /// ```
+    pub fn observables(self, names: impl IntoIterator<Item: ToString>) -> Self {
+        Self { observables: Some(names.into_iter().map(|name| name.to_string()).collect()), ..self }
+    }
+
     fn measure(&self) -> Measure {
-        Measure::Projected { gamma: self.gamma }
+        Measure::Projected { gamma: self.gamma, observables: self.observables.clone() }
     }
 }
 
@@ -128,6 +164,12 @@ macro_rules! kernel_of_a_map {
                 &self.map
             }
 
+            /// The same kernel of another map.
+            #[doc(hidden)]
+            pub fn with_map(self, map: FeatureMap) -> Self {
+                Self { map, ..self }
+            }
+
             /// Sets the map's bandwidth.
             pub fn bandwidth(self, bandwidth: f64) -> Self {
                 Self { map: self.map.bandwidth(bandwidth), ..self }
@@ -151,7 +193,7 @@ impl fmt::Display for Kernel {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         match &self.measure {
             Measure::Fidelity => Ok(()),
-            Measure::Projected { gamma } => write!(f, "projected kernel (γ = {gamma}) of the "),
+            Measure::Projected { gamma, .. } => write!(f, "projected kernel (γ = {gamma}) of the "),
             Measure::Biased { qubits } => write!(f, "biased kernel (qubits {qubits:?}) of the "),
         }?;
         self.map.fmt(f)

@@ -1,10 +1,15 @@
 //! Feature maps: from a row of data to a quantum state. Nothing here simulates one.
 
+pub(crate) mod amplitude;
 mod builder;
 mod circuits;
+mod entanglement;
 mod kernel;
+mod observables;
 mod presets;
+mod qasm;
 mod random;
+mod trainable;
 mod validate;
 
 use std::fmt;
@@ -14,11 +19,11 @@ use ndarray::{ArrayRef1, Axis};
 use num_complex::Complex64;
 use serde::{Deserialize, Serialize};
 
-pub use builder::Entanglement;
+pub use entanglement::Entanglement;
 pub use kernel::{BiasedKernel, ProjectedKernel};
 pub(crate) use kernel::{Kernel, Measure};
 
-use crate::circuit::Circuit;
+use crate::circuit::{Circuit, MAX_QUBITS};
 use crate::error::Result;
 use crate::settings::Settings;
 
@@ -51,6 +56,8 @@ pub struct FeatureMap {
     #[serde(default, skip_serializing_if = "Option::is_none")]
     entanglement: Option<Entanglement>,
     #[serde(default, skip_serializing_if = "Option::is_none")]
+    pairs: Option<Vec<[usize; 2]>>,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
     seed: Option<u64>,
     #[serde(default, skip_serializing_if = "Option::is_none")]
     initial_state: Option<Vec<Vec<Complex64>>>,
@@ -71,6 +78,7 @@ pub(crate) enum Family {
     PennylaneIqp,
     Evo,
     Haar,
+    Amplitude,
     QiskitPauli(Vec<String>),
     Circuit(Arc<Circuit>),
     #[serde(serialize_with = "refuse_closure", skip_deserializing)]
@@ -92,6 +100,27 @@ impl FeatureMap {
     /// The bandwidth c that is set.
     pub fn current_bandwidth(&self) -> f64 {
         self.bandwidth
+    }
+
+    /// Whether the bandwidth changes its states, as it does except in amplitude encoding.
+    #[doc(hidden)]
+    pub fn has_bandwidth(&self) -> bool {
+        !matches!(self.family, Family::Amplitude)
+    }
+
+    /// The factor of each feature that is set, or else ones.
+    pub fn current_feature_bandwidths(&self) -> Vec<f64> {
+        self.feature_bandwidths.clone().unwrap_or_else(|| vec![1.0; self.features.min(MAX_QUBITS)])
+    }
+
+    /// The values of its parameters that are set.
+    pub fn current_parameters(&self) -> &[f64] {
+        &self.parameters
+    }
+
+    /// The number of values that [`parameters`](Self::parameters) must be given.
+    pub fn parameter_count(&self) -> usize {
+        if let Family::Circuit(circuit) = &self.family { circuit.parameter_count() } else { 0 }
     }
 
     /// The tolerance that is set.
@@ -127,6 +156,7 @@ impl FeatureMap {
             Family::PennylaneIqp => "PennyLane IQP",
             Family::Evo => "EVO",
             Family::Haar => "Haar",
+            Family::Amplitude => "amplitude",
             Family::QiskitPauli(_) => "Qiskit Pauli",
             Family::Circuit(_) | Family::Closure(_) => "custom",
         }
@@ -140,6 +170,9 @@ impl fmt::Display for FeatureMap {
             if let Some(count) = count {
                 write!(f, ", {name} {count}")?;
             }
+        }
+        if !self.parameters.is_empty() {
+            write!(f, ", {} parameters", self.parameters.len())?;
         }
         write!(f, ", bandwidth {}", self.bandwidth)
     }

@@ -40,6 +40,22 @@ impl FeatureMap {
         Self::new(Family::Haar, features)
     }
 
+    /// Amplitude encoding: the state u/‖u‖, padded with zeros, on the fewest qubits that hold it.
+    ///
+    /// This is PennyLane's `AmplitudeEmbedding` with `normalize` and `pad_with=0`, and Qiskit's
+    /// `raw_feature_vector`. Its kernel is the squared cosine of two rows, so no bandwidth but those
+    /// of single features changes it. A row of zeros is an error.
+    ///
+    /// ```
+    /// # use qkernel_sim::FeatureMap;
+    /// let gram = FeatureMap::amplitude(3).gram(&ndarray::array![[1.0, 0.0, 0.0], [3.0, 0.0, -4.0]])?;
+    /// assert!((gram[[0, 1]] - 0.36).abs() < 1e-12);
+    /// # Ok::<(), qkernel_sim::SimError>(())
+    /// ```
+    pub fn amplitude(features: usize) -> Self {
+        Self::new(Family::Amplitude, features)
+    }
+
     /// PennyLane's `IQPEmbedding`: in each layer, one by default, H and Rz(uⱼ) on every qubit and
     /// Rzz(uⱼuₖ) on all pairs.
     pub fn pennylane_iqp(features: usize) -> Self {
@@ -103,6 +119,7 @@ impl FeatureMap {
             steps: None,
             coupling: None,
             entanglement: None,
+            pairs: None,
             seed: None,
             initial_state: None,
             parameters: Vec::new(),

@@ -3,8 +3,8 @@
 use ndarray::ArrayRef2;
 use qkernel_runtime::check::{at_least, invalid, non_negative, require};
 
-use super::{Family, FeatureMap};
-use crate::circuit::{MAX_QUBITS, check_gate_count};
+use super::{Entanglement, Family, FeatureMap};
+use crate::circuit::{MAX_QUBITS, check_gate_count, check_subset};
 use crate::error::{Result, SimError};
 
 /// Products of three such angles are still finite.
@@ -49,6 +49,7 @@ impl FeatureMap {
             ("steps", self.steps.is_some(), matches!(family, Evo)),
             ("coupling", self.coupling.is_some(), matches!(family, Iqp)),
             ("entanglement", self.entanglement.is_some(), matches!(family, QiskitPauli(_))),
+            ("pairs", self.pairs.is_some(), matches!(family, QiskitPauli(_))),
             ("seed", self.seed.is_some(), matches!(family, Evo | Haar)),
             ("initial state", self.initial_state.is_some(), matches!(family, Evo)),
             ("parameters", !self.parameters.is_empty(), matches!(family, Circuit(_))),
@@ -65,7 +66,17 @@ impl FeatureMap {
                 let valid =
                     !string.is_empty() && string.chars().all(|letter| "XYZxyz".contains(letter));
                 require(valid, "a Pauli string", string, "made of X, Y and Z")?;
+                let in_pairs =
+                    self.pairs.is_some() || self.entanglement == Some(Entanglement::Pairwise);
+                let rule = "of one or two letters, as the qubits are entangled in pairs";
+                require(!in_pairs || string.len() <= 2, "a Pauli string", string, rule)?;
             }
+        }
+        if let Some(pairs) = &self.pairs {
+            let rule = "left out where pairs are listed";
+            self.entanglement
+                .map_or(Ok(()), |set| require(false, "the entanglement", set, rule))?;
+            pairs.iter().try_for_each(|pair| check_subset(pair, self.features))?;
         }
         let Some(state) = &self.initial_state else { return Ok(()) };
         let (rows, qubits) = (state.len(), self.features + 1);

@@ -110,12 +110,7 @@ impl State {
     pub fn expectation(&self, paulis: &str, qubits: &[usize]) -> Result<f64> {
         check_subset(qubits, self.qubits)?;
         let factors = Pauli::parse(paulis, qubits).map_err(SimError::Unsupported)?;
-        let all_but =
-            |pauli| factors.iter().filter(|f| f.0 != pauli).map(|f| 1 << f.1).sum::<usize>();
-        let (flips, signs) = (all_but(Pauli::Z), all_but(Pauli::X));
-        let overlap = reduced::pauli_overlap(self.padded(), self.padded(), flips, signs);
-        // Y = iXZ.
-        Ok((overlap * Complex64::I.powu((flips & signs).count_ones())).re)
+        Ok(reduced::expectation(self.padded(), &factors))
     }
 
     /// ⟨X⟩, ⟨Y⟩ and ⟨Z⟩ of each qubit, one qubit a row.

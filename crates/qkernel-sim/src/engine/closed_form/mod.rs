@@ -1,7 +1,8 @@
-//! The fidelity kernel of Rx and Ry: ∏ⱼ cos²((uⱼ − u′ⱼ)/2).
+//! The fidelity kernels that have a formula: ∏ⱼ cos²((uⱼ − u′ⱼ)/2) for Rx and Ry, and the squared
+//! cosine of two rows for amplitude encoding.
 //!
-//! With cos(a − b) = cos a·sin b·(tan a + cot b), a feature costs each pair one addition and one
-//! multiplication.
+//! With cos(a − b) = cos a·sin b·(tan a + cot b), a feature of the first costs each pair one addition
+//! and one multiplication.
 
 mod costs;
 
@@ -11,7 +12,7 @@ use qkernel_runtime::{Buffer, Control, vectorised};
 use super::interface::{
     Backend, Batch, Comparison, FEWER_ROWS, Preparation, Problem, Proposal, Resources, Support,
 };
-use super::vectors::{Vectors, fold};
+use super::vectors::{Vectors, fold, plus_dot_product};
 use crate::error::Result;
 use crate::map::{Family, Measure};
 use crate::settings::Engine;
@@ -31,7 +32,10 @@ pub(super) struct ClosedForm<'a> {
 impl<'a> ClosedForm<'a> {
     pub fn new(problem: &'a Problem) -> Self {
         let vectors = Vectors {
-            components: 2 * (RUN + 1) * problem.qubits.div_ceil(RUN),
+            components: match problem.map.family {
+                Family::Amplitude => problem.map.features(),
+                _ => 2 * (RUN + 1) * problem.qubits.div_ceil(RUN),
+            },
             component_work: costs::COMPONENT_WORK,
             entry_seconds: costs::ENTRY_SECONDS,
         };
@@ -46,8 +50,10 @@ impl Backend for ClosedForm<'_> {
 
     fn support(&self) -> Support {
         match (&self.problem.map.family, self.problem.measure) {
-            (Family::Rx | Family::Ry, Measure::Fidelity) => Support::Best,
-            _ => Support::No("only the fidelity kernel of Rx or Ry has a closed form"),
+            (Family::Rx | Family::Ry | Family::Amplitude, Measure::Fidelity) => Support::Best,
+            _ => Support::No(
+                "only the fidelity kernel of Rx or Ry, or of amplitudes, has a closed form",
+            ),
         }
     }
 
@@ -58,12 +64,15 @@ impl Backend for ClosedForm<'_> {
     fn estimate(&self, resources: &Resources, _: f64, _: &Control) -> Result<Proposal> {
         let preparing_seconds = costs::FEATURE_SECONDS * self.problem.u.len() as f64;
         let layout = self.vectors.layout(self.problem, self.name(), preparing_seconds, 0.0);
-        resources.ensure(layout.estimate.bytes, "the Rx kernel", FEWER_ROWS)?;
+        resources.ensure(layout.estimate.bytes, "the closed form", FEWER_ROWS)?;
         Ok(Proposal::new(layout, resources))
     }
 
     fn prepare(&self, &Preparation { samples, .. }: &Preparation, _: Buffer) -> Result<Batch> {
-        self.vectors.batch(samples.len(), |lane| Ok(factors(self.problem.sample(samples[lane]))))
+        self.vectors.batch(samples.len(), |lane| match self.problem.map.family {
+            Family::Amplitude => self.problem.amplitudes(samples[lane]),
+            _ => Ok(factors(self.problem.sample(samples[lane]))),
+        })
     }
 
     fn compare(&self, tile: &Comparison) -> Result<()> {
@@ -71,7 +80,10 @@ impl Backend for ClosedForm<'_> {
             let (rows, columns) = (tile.rows[i].lanes(), tile.columns[j].lanes());
             let sides = [&rows[..rows.len() / 2], &columns[rows.len() / 2..]];
             Ok(vectorised!(|simd| {
-                let overlaps = fold::<_, { RUN.div_ceil(2) }>(simd, 1.0, sides, times_cosines);
+                let overlaps = match self.problem.map.family {
+                    Family::Amplitude => fold::<_, 1>(simd, 0.0, [rows, columns], plus_dot_product),
+                    _ => fold::<_, { RUN.div_ceil(2) }>(simd, 1.0, sides, times_cosines),
+                };
                 overlaps.map(|row| row.map(|overlap| overlap * overlap))
             }))
         })

@@ -3,7 +3,7 @@
 use qkernel_runtime::Buffer;
 use serde::{Deserialize, Serialize};
 
-use crate::simd::Lanes;
+use crate::simd::{LANES, Lanes};
 
 /// The prepared states of some samples, as plain data whose meaning the engine knows.
 pub(crate) struct Batch {
@@ -26,6 +26,11 @@ impl Batch {
 
     pub fn bytes(&self) -> f64 {
         size_of_val(&*self.values) as f64
+    }
+
+    /// The vector of one sample, where a batch holds such vectors side by side.
+    pub fn vector(&self, lane: usize) -> impl Iterator<Item = f64> {
+        self.values.iter().skip(lane).step_by(LANES).copied()
     }
 
     pub fn lanes(&self) -> &[Lanes] {

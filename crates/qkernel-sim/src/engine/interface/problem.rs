@@ -10,9 +10,9 @@ use qkernel_runtime::check::require;
 use qkernel_runtime::{Control, ensure_fits};
 
 use super::processor::Processor;
-use crate::circuit::{Circuit, Compiled};
+use crate::circuit::{Circuit, Compiled, Gate, PauliString};
 use crate::error::{Result, SimError};
-use crate::map::{Family, FeatureMap, Kernel, Measure};
+use crate::map::{Family, FeatureMap, Kernel, Measure, amplitude};
 use crate::settings::instructions;
 
 /// What the rows of x are compared with.
@@ -40,6 +40,8 @@ pub(crate) struct Problem<'a> {
     /// What estimates are for.
     pub processor: Processor,
     pub qubits: usize,
+    /// Those of a projected kernel, unless it takes the Bloch vectors.
+    pub observables: Option<Vec<PauliString>>,
     cached: Option<&'a Cached>,
     /// The samples that are not cached, scaled, one after another.
     pub u: Vec<f64>,
@@ -74,6 +76,7 @@ impl<'a> Problem<'a> {
             arch,
             processor: Processor::with(arch),
             qubits: map.fixed_qubits().or(cached.map(|cached| cached.qubits)).unwrap_or(0),
+            observables: None,
             cached,
             u: Vec::new(),
             first_row: others.map(|x| x.nrows()).or(cached.map(|it| it.samples)).unwrap_or(0),
@@ -92,10 +95,16 @@ impl<'a> Problem<'a> {
                 problem.compiled()?;
                 problem.fresh().try_for_each(|sample| problem.circuit(sample).map(drop))?;
             }
+            Family::Amplitude => {
+                problem.fresh().try_for_each(|i| problem.amplitudes(i).map(drop))?
+            }
             _ => {}
         }
         // With no rows, a closure's width stays unknown.
         measure.validate(if problem.qubits == 0 { usize::MAX } else { problem.qubits })?;
+        if problem.qubits > 0 {
+            problem.observables = measure.observables(problem.qubits)?;
+        }
         Ok(problem)
     }
 
@@ -134,6 +143,21 @@ impl<'a> Problem<'a> {
         &self.u[(index - self.fresh().start) * self.map.features()..][..self.map.features()]
     }
 
+    /// u/‖u‖
+    pub fn amplitudes(&self, sample: usize) -> Result<Vec<f64>> {
+        amplitude::normalised(self.sample(sample)).map_err(|cause| self.blame(sample, cause))
+    }
+
+    /// The number of a projected kernel's features.
+    pub fn projections(&self) -> usize {
+        self.observables.as_ref().map_or(3 * self.qubits, Vec::len)
+    }
+
+    /// How far an entry can move for each radian by which one of its two states is off.
+    pub fn sensitivity(&self) -> f64 {
+        self.measure.sensitivity(self.observables.as_ref().map_or(self.qubits, Vec::len))
+    }
+
     /// ‖u‖²
     pub fn squared_norm(&self, sample: usize) -> f64 {
         self.sample(sample).iter().map(|u| u * u).sum()
@@ -156,7 +180,7 @@ impl<'a> Problem<'a> {
         rows * (self.first_row as f64 + if self.symmetric { (rows + 1.0) / 2.0 } else { 0.0 })
     }
 
-    fn compiled(&self) -> Result<&Compiled> {
+    pub fn compiled(&self) -> Result<&Compiled> {
         let compiled = self.cached.map_or(&self.compiled, |cached| &cached.compiled);
         compiled.get_or_init(|| self.map.compile()).as_ref().map_err(Clone::clone)
     }
@@ -166,11 +190,14 @@ impl<'a> Problem<'a> {
         if let Some(circuit) = self.closure_circuits.get(sample - self.fresh().start) {
             return Ok(Cow::Borrowed(circuit));
         }
-        let circuit = self.compiled()?.bind(self.sample(sample));
+        let circuit = match self.map.is_symbolic() {
+            true => self.compiled()?.bind(self.sample(sample)),
+            false => self.map.bound_circuit(self.sample(sample)),
+        };
         circuit.map(Cow::Owned).map_err(|cause| self.blame(sample, cause))
     }
 
-    /// Sets `circuits` to those of `samples`, which have one shape as the map is no closure. Any that
+    /// Sets `circuits` to those of `samples`, which have one shape as the map is symbolic. Any that
     /// are there already must be from an earlier call.
     pub fn bind_all(&self, samples: &[usize], circuits: &mut Vec<Circuit>) -> Result<()> {
         let compiled = self.compiled()?;
@@ -190,7 +217,8 @@ impl<'a> Problem<'a> {
     /// About how much memory a sample's circuit takes.
     pub fn circuit_bytes(&self) -> f64 {
         let template = || self.compiled().ok().map(|compiled| &compiled.template);
-        self.closure_circuits.first().or_else(template).map_or(0.0, Circuit::bytes)
+        let bytes = self.closure_circuits.first().or_else(template).map(Circuit::bytes);
+        bytes.unwrap_or(self.gates() * size_of::<Gate>() as f64)
     }
 
     /// The memory that the job takes whatever its engine, with so many `doubles` for each entry.

@@ -267,7 +267,7 @@ impl<'a> Chain<'a> {
 }
 
 /// Applies a square `gate` of `size` rows to the middle index of a tensor.
-fn act(gate: &[Lanes], size: usize, tensor: &[Lanes], right: usize) -> Vec<Lanes> {
+pub(super) fn act(gate: &[Lanes], size: usize, tensor: &[Lanes], right: usize) -> Vec<Lanes> {
     let mut result = vec![Lanes::ZERO; tensor.len()];
     for (out, slice) in result.chunks_exact_mut(size * right).zip(tensor.chunks_exact(size * right))
     {

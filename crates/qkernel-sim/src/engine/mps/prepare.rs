@@ -65,7 +65,7 @@ fn simulate(
     } else {
         tolerance
     };
-    let sensitivity = problem.measure.sensitivity(problem.qubits).max(1.0);
+    let sensitivity = problem.sensitivity().max(1.0);
     let allowed = form.tolerance_share * tolerance / sensitivity;
     let circuits: Vec<_> = circuits.iter().map(|circuit| &**circuit).collect();
     let mut chain = Chain::prepare(&circuits, allowed, form.defers_coupling, limits)?;
@@ -78,7 +78,12 @@ fn simulate(
             vectors.batch(samples.len(), |lane| Ok(vectors::flattened(entries(lane))))?
         }
         (Some(vectors), _) => {
-            let components = chain.bloch_vectors()?.into_flattened();
+            let components = match &problem.observables {
+                Some(strings) => {
+                    strings.iter().map(|it| chain.expectation(it)).collect::<Result<_>>()?
+                }
+                None => chain.bloch_vectors()?.into_flattened(),
+            };
             let all = |lane: usize| components.iter().map(|lanes: &Reals| lanes[lane]).collect();
             vectors.batch(samples.len(), |lane| Ok(all(lane)))?
         }

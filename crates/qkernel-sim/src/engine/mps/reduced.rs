@@ -1,9 +1,10 @@
-//! The reduced state of neighbouring qubits of a chain.
+//! The reduced states of a chain, and its Pauli observables.
 
-use super::chain::Chain;
+use super::chain::{Chain, Site, act};
 use super::multiply::Product;
+use crate::circuit::Pauli;
 use crate::error::Result;
-use crate::simd::{Lanes, Reals, transposed};
+use crate::simd::{LANES, Lanes, Reals, transposed};
 
 impl Chain<'_> {
     /// ⟨X⟩, ⟨Y⟩ and ⟨Z⟩ of each qubit.
@@ -28,8 +29,43 @@ impl Chain<'_> {
             .flat_map(|z| slices().flat_map(move |s| &s[z * right..][..right]))
             .copied()
             .collect();
-        let mut adjoint = transposed(&rows, [size, 1, rest]);
-        adjoint.iter_mut().for_each(|entry| entry.im = entry.im.map(|im| -im));
-        Ok(Product { left: &rows, right: &adjoint, mkn: [size, rest, size] }.to_vec())
+        let right = &adjoint(&rows, size);
+        Ok(Product { left: &rows, right, mkn: [size, rest, size] }.to_vec())
     }
+
+    /// ⟨P⟩ for a Pauli `string` whose qubits ascend.
+    pub fn expectation(&mut self, string: &[(Pauli, usize)]) -> Result<Reals> {
+        let (first, last) = (string[0].1, string[string.len() - 1].1);
+        self.move_centre(first)?;
+        // The bra's bond by the ket's. The sites on either side are isometries, and give identities.
+        let mut environment = None::<Vec<Lanes>>;
+        for qubit in first..=last {
+            let &Site { left, right, ref values } = &self.sites[qubit];
+            let mut ket = environment.map_or_else(
+                || values.clone(),
+                |bonds| {
+                    Product { left: &bonds, right: values, mkn: [left, left, 2 * right] }.to_vec()
+                },
+            );
+            if let Some((pauli, _)) = string.iter().find(|factor| factor.1 == qubit) {
+                let matrix = pauli.matrix().map(|row| row.map(|z| Lanes::from_fn(|_| z)));
+                ket = act(matrix.as_flattened(), 2, &ket, right);
+            }
+            let bra = adjoint(values, 2 * left);
+            environment =
+                Some(Product { left: &bra, right: &ket, mkn: [right, 2 * left, right] }.to_vec());
+            self.spend((8 * LANES * left * right * (left + right)) as f64)?;
+        }
+        let diagonal = environment.iter().flatten().step_by(self.sites[last].right + 1);
+        Ok(diagonal.fold([0.0; LANES], |sum, entry| {
+            std::array::from_fn(|lane| sum[lane] + entry.re[lane])
+        }))
+    }
+}
+
+/// The conjugate transpose of a row-major matrix of so many `rows`.
+fn adjoint(matrix: &[Lanes], rows: usize) -> Vec<Lanes> {
+    let mut adjoint = transposed(matrix, [rows, 1, matrix.len() / rows]);
+    adjoint.iter_mut().for_each(|entry| entry.im = entry.im.map(|im| -im));
+    adjoint
 }

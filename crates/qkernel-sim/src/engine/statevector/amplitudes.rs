@@ -10,8 +10,16 @@ pub(crate) const MIN_QUBITS: usize = 5;
 
 /// The planes of a state of `qubits` qubits, without the padding.
 pub(crate) fn planes(values: &[f64], qubits: usize) -> Planes<'_> {
-    let (re, im) = values.split_at(values.len() / 2);
-    [&re[..1 << qubits], &im[..1 << qubits]]
+    halves(values).map(|plane| &plane[..1 << qubits])
+}
+
+/// The planes of a state, with any padding.
+pub(crate) fn halves(values: &[f64]) -> Planes<'_> {
+    values.split_at(values.len() / 2).into()
+}
+
+pub(crate) fn halves_mut(values: &mut [f64]) -> [&mut [f64]; 2] {
+    values.split_at_mut(values.len() / 2).into()
 }
 
 /// How many doubles a state has, padding included, as a float that cannot overflow.
@@ -25,7 +33,7 @@ pub(crate) fn stored_bytes(qubits: usize) -> f64 {
 
 /// Planes as the processor's vectors.
 #[derive(Clone, Copy)]
-pub(super) struct WidePlanes<'a, S: Simd>(S, &'a [S::f64s], &'a [S::f64s]);
+pub(crate) struct WidePlanes<'a, S: Simd>(S, &'a [S::f64s], &'a [S::f64s]);
 
 impl<'a, S: Simd> WidePlanes<'a, S> {
     #[inline(always)]
@@ -44,6 +52,36 @@ impl<'a, S: Simd> WidePlanes<'a, S> {
     }
 }
 
+/// Amplitudes as vectors. The lowest qubits number the lanes, and the others the vectors.
+pub(crate) struct Block<'a, S: Simd> {
+    pub simd: S,
+    pub(super) re: &'a mut [S::f64s],
+    pub(super) im: &'a mut [S::f64s],
+}
+
+impl<'a, S: Simd> Block<'a, S> {
+    #[inline(always)]
+    pub fn new(simd: S, [re, im]: [&'a mut [f64]; 2]) -> Self {
+        let (re, im) = (S::as_mut_simd_f64s(re).0, S::as_mut_simd_f64s(im).0);
+        Self { simd, im: &mut im[..re.len()], re }
+    }
+
+    #[inline(always)]
+    pub fn vectors(&self) -> usize {
+        self.re.len()
+    }
+
+    #[inline(always)]
+    pub fn get(&self, index: usize) -> Wide<S> {
+        Wide { simd: self.simd, re: self.re[index], im: self.im[index] }
+    }
+
+    #[inline(always)]
+    pub fn set(&mut self, index: usize, value: Wide<S>) {
+        (self.re[index], self.im[index]) = (value.re, value.im);
+    }
+}
+
 /// The positions of the set bits of `mask`, rising.
 #[inline(always)]
 pub(super) fn bits(mut mask: usize) -> impl Iterator<Item = usize> {
@@ -56,7 +94,7 @@ pub(super) fn bits(mut mask: usize) -> impl Iterator<Item = usize> {
 
 /// The indices below `len` that have none of the bits of `fixed`.
 #[inline(always)]
-pub(super) fn bases(len: usize, fixed: usize) -> impl Iterator<Item = usize> + Send {
+pub(crate) fn bases(len: usize, fixed: usize) -> impl Iterator<Item = usize> + Send {
     let mut next = 0;
     std::iter::from_fn(move || {
         let base = next;

@@ -97,8 +97,10 @@ pub(super) fn narrow_seconds(
     circuit: &Circuit,
     program: &Program,
 ) -> Option<f64> {
-    let has_one_shape = problem.closure_circuits.is_empty();
-    if !has_one_shape || !narrow::suits(circuit) || *problem.measure != Measure::Fidelity {
+    if !problem.map.is_symbolic()
+        || !narrow::suits(circuit)
+        || *problem.measure != Measure::Fidelity
+    {
         return None;
     }
     let padding = problem.samples().next_multiple_of(LANES) as f64 / problem.samples() as f64;
@@ -154,10 +156,11 @@ impl Options<'_> {
 
     fn reduced_states(&self, vectors: &Vectors) -> Layout {
         let Self { problem, resources, .. } = *self;
+        let sweeps = problem.observables.as_ref().map_or(problem.qubits, Vec::len) as f64;
         let per_double = match problem.measure {
             Measure::Biased { qubits } => REGROUPING_WORK + (qubits.len() as f64).exp2(),
-            _ if problem.qubits > CACHED_QUBITS => UNCACHED_BLOCH_WORK * problem.qubits as f64,
-            _ => BLOCH_WORK * problem.qubits as f64,
+            _ if problem.qubits > CACHED_QUBITS => UNCACHED_BLOCH_WORK * sweeps,
+            _ => BLOCH_WORK * sweeps,
         };
         let reducing = problem.seconds_for(per_double * stored_len(problem.qubits));
         let seconds = problem.samples() as f64 * (self.state_seconds(0) + reducing);

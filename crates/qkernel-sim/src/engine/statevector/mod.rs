@@ -4,7 +4,7 @@ pub(crate) mod amplitudes;
 mod costs;
 mod estimate;
 mod narrow;
-mod overlaps;
+pub(crate) mod overlaps;
 pub(crate) mod reduced;
 pub(crate) mod simulator;
 
@@ -14,7 +14,7 @@ use amplitudes::{MIN_QUBITS, planes, stored_bytes, stored_len};
 use narrow::NarrowSimulator;
 use overlaps::Overlaps;
 use qkernel_runtime::{Buffer, Control, Pool, Threads, with_threads};
-use reduced::{bloch_vector, density_matrix};
+use reduced::{bloch_vector, density_matrix, expectation};
 use simulator::{Program, Simulator};
 
 use super::interface::{
@@ -31,7 +31,7 @@ use crate::simd::LANES;
 /// A thread joins in a tile for at least this many amplitudes.
 const AMPLITUDES_PER_THREAD: usize = 512;
 
-pub(super) struct Statevector<'a> {
+pub(crate) struct Statevector<'a> {
     problem: &'a Problem<'a>,
     /// The sample that stands for all in the estimate, and its program.
     example: OnceLock<(usize, Program)>,
@@ -62,7 +62,13 @@ impl<'a> Statevector<'a> {
         }
     }
 
-    fn layout(&self, resources: &Resources, most_cuts: usize) -> Result<Layout> {
+    /// For a caller that wants only whole states, from [`write_states`](Self::write_states).
+    pub fn for_states(problem: &'a Problem) -> Result<Self> {
+        let engine = Self::new(problem);
+        engine.choose_simulator().map(|()| engine)
+    }
+
+    fn choose_simulator(&self) -> Result<()> {
         let problem = self.problem;
         let heaviest = (0..problem.samples()).max_by_key(|&i| problem.squared_norm(i).to_bits());
         if let Some(sample) = heaviest.filter(|_| !matches!(problem.map.family, Family::Haar)) {
@@ -71,24 +77,46 @@ impl<'a> Statevector<'a> {
             self.narrow_seconds
                 .get_or_init(|| estimate::narrow_seconds(problem, &circuit, program));
         }
+        Ok(())
+    }
+
+    fn layout(&self, resources: &Resources, most_cuts: usize) -> Result<Layout> {
+        self.choose_simulator()?;
         let program = self.example.get().map(|it| &it.1);
-        estimate::layout(problem, resources, program, self.narrow_seconds(), most_cuts)
+        estimate::layout(self.problem, resources, program, self.narrow_seconds(), most_cuts)
     }
 
     fn narrow_seconds(&self) -> Option<f64> {
         *self.narrow_seconds.get()?
     }
 
-    fn prepare_narrow(&self, samples: &[usize], mut states: Buffer) -> Result<Batch> {
-        let len = stored_len(self.problem.qubits) as usize;
-        let parts =
-            samples.chunks(LANES).zip(states.reuse(samples.len() * len)?.chunks_mut(LANES * len));
-        self.narrow_simulators.lend(|(simulator, circuits)| {
-            parts.into_iter().try_for_each(|(samples, states)| {
-                self.problem.bind_all(samples, circuits).map(|()| simulator.run(circuits, states))
-            })
-        })?;
-        Ok(Batch::exact(samples.len(), states))
+    /// Writes the whole states of `samples`, end to end. Their padding may be left as it is.
+    pub fn write_states(
+        &self,
+        samples: &[usize],
+        states: &mut [f64],
+        threads: Threads,
+        control: &Control,
+    ) -> Result<()> {
+        let (problem, len) = (self.problem, stored_len(self.problem.qubits) as usize);
+        if self.narrow_seconds().is_some() {
+            let mut parts = samples.chunks(LANES).zip(states.chunks_mut(LANES * len));
+            return self.narrow_simulators.lend(|(simulator, circuits)| {
+                parts.try_for_each(|(samples, states)| {
+                    problem.bind_all(samples, circuits).map(|()| simulator.run(circuits, states))
+                })
+            });
+        }
+        samples.iter().zip(states.chunks_exact_mut(len)).try_for_each(|(&sample, state)| {
+            let program = match self.example.get() {
+                Some((example, program)) if *example == sample => program,
+                _ if let Family::Haar = problem.map.family => {
+                    return problem.map.write_haar_state(problem.sample(sample), state, control);
+                }
+                _ => &Program::of(&*problem.circuit(sample)?),
+            };
+            self.simulators.lend(|simulator| simulator.run(program, state, threads, control))
+        })
     }
 
     fn all_can_be_sliced(&self) -> bool {
@@ -149,36 +177,35 @@ impl Backend for Statevector<'_> {
 
     fn prepare(&self, preparation: &Preparation, mut spare: Buffer) -> Result<Batch> {
         let &Preparation { samples, slice, layout, threads, control, .. } = preparation;
-        if self.narrow_seconds().is_some() && !layout.sliced_states {
-            return self.prepare_narrow(samples, spare);
-        }
         let (problem, qubits) = (self.problem, self.stored_qubits(layout));
         let len = stored_len(qubits) as usize;
-        let simulate = |sample: usize, state: &mut [f64]| {
-            let program = if let Family::Haar = problem.map.family {
-                return problem.map.write_haar_state(problem.sample(sample), state, control);
-            } else if layout.sliced_states {
-                &self.sliceable_program(sample).expect("it was confirmed").slice(qubits, slice)
-            } else if let Some((_, program)) = self.example.get().filter(|it| it.0 == sample) {
-                program
-            } else {
-                &Program::of(&*problem.circuit(sample)?)
-            };
-            self.simulators.lend(|simulator| simulator.run(program, state, threads, control))
-        };
         let Some(vectors) = Vectors::of_reduced_states(problem) else {
-            let states = spare.reuse(samples.len() * len)?.chunks_exact_mut(len);
-            samples.iter().zip(states).try_for_each(|(&sample, state)| simulate(sample, state))?;
+            let states = spare.reuse(samples.len() * len)?;
+            if layout.sliced_states {
+                for (&sample, state) in samples.iter().zip(states.chunks_exact_mut(len)) {
+                    let whole = self.sliceable_program(sample).expect("it was confirmed");
+                    let program = &whole.slice(qubits, slice);
+                    self.simulators
+                        .lend(|simulator| simulator.run(program, state, threads, control))?;
+                }
+            } else {
+                self.write_states(samples, states, threads, control)?;
+            }
             return Ok(Batch::exact(samples.len(), spare));
         };
         self.states.lend(|state| {
             vectors.batch(samples.len(), |lane| {
-                simulate(samples[lane], state.reuse(len)?)?;
+                self.write_states(&samples[lane..=lane], state.reuse(len)?, threads, control)?;
                 if let Measure::Biased { qubits: kept } = problem.measure {
                     let matrix = density_matrix(planes(state, qubits), kept, control)?;
                     return Ok(vectors::flattened(matrix));
                 }
                 let padded = planes(state, qubits.max(MIN_QUBITS));
+                if let Some(strings) = &problem.observables {
+                    let value =
+                        |string: &Vec<_>| control.check().map(|()| expectation(padded, string));
+                    return Ok(threads.try_map(strings, value)?);
+                }
                 let vector = |qubit| control.check().map(|()| bloch_vector(padded, qubit));
                 Ok(threads.try_map(0..qubits, vector)?.into_flattened())
             })

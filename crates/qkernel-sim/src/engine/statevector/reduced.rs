@@ -7,6 +7,7 @@ use qkernel_runtime::{Buffer, Control, vectorised, zeros};
 
 use super::amplitudes::{Planes, WidePlanes, bases, bits};
 use super::overlaps::Overlaps;
+use crate::circuit::Pauli;
 use crate::engine::interface::{Cursor, Precision};
 use crate::error::Result;
 use crate::simd::{Wide, from_lanes};
@@ -14,6 +15,12 @@ use crate::simd::{Wide, from_lanes};
 /// ⟨bra|X^flips Z^signs|ket⟩, for masks of qubits and padded states.
 pub(crate) fn pauli_overlap(bra: Planes, ket: Planes, flips: usize, signs: usize) -> Complex64 {
     vectorised!(|simd| signed_sum(simd, bra, ket, flips, signs))
+}
+
+/// ⟨P⟩ in a padded state.
+pub(crate) fn expectation(state: Planes, string: &[(Pauli, usize)]) -> f64 {
+    let (phase, flips, signs) = Pauli::masks(string);
+    (phase * pauli_overlap(state, state, flips, signs)).re
 }
 
 #[inline(always)]

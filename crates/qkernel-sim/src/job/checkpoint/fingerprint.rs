@@ -27,7 +27,10 @@ impl Fingerprint {
         }
         match problem.measure {
             Measure::Fidelity => {}
-            Measure::Projected { gamma } => map.update(json(&("projected", gamma))),
+            Measure::Projected { gamma, observables } => {
+                map.update(json(&("projected", gamma)));
+                observables.iter().for_each(|names| map.update(json(names)));
+            }
             Measure::Biased { qubits } => map.update(json(&("biased", qubits))),
         }
         data.update(json(&(problem.first_row, problem.symmetric)));

@@ -38,7 +38,7 @@ pub(super) fn error_bound(precision: Precision) -> f64 {
 }
 
 /// The inner products of the last [`compute`](Self::compute), and the memory to find more.
-pub(super) struct Overlaps {
+pub(crate) struct Overlaps {
     spare_adders: bool,
     packed: Buffer,
     sums: Buffer,

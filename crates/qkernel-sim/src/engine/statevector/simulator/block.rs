@@ -1,4 +1,4 @@
-//! A cache-sized run of amplitudes, and the gates that mix them.
+//! The gates that mix a cache-sized run of amplitudes.
 
 use std::array::from_fn;
 
@@ -7,43 +7,15 @@ use pulp::Simd;
 
 use super::program::{Rotation, two_levels};
 use crate::circuit::matrix::{Square, reversed};
-use crate::engine::statevector::amplitudes::{bases, bits};
+use crate::engine::statevector::amplitudes::{Block, bases, bits};
 use crate::simd::{Wide, flip, from_lanes, unrolled};
 
-/// Amplitudes as vectors. The lowest qubits number the lanes, and the others the vectors.
-pub(super) struct Block<'a, S: Simd> {
-    pub simd: S,
-    re: &'a mut [S::f64s],
-    im: &'a mut [S::f64s],
-}
-
-impl<'a, S: Simd> Block<'a, S> {
+impl<S: Simd> Block<'_, S> {
     const LANE_QUBITS: usize = S::F64_LANES.ilog2() as usize;
-
-    #[inline(always)]
-    pub fn new(simd: S, [re, im]: [&'a mut [f64]; 2]) -> Self {
-        let (re, im) = (S::as_mut_simd_f64s(re).0, S::as_mut_simd_f64s(im).0);
-        Self { simd, im: &mut im[..re.len()], re }
-    }
-
-    #[inline(always)]
-    pub fn vectors(&self) -> usize {
-        self.re.len()
-    }
-
-    #[inline(always)]
-    pub fn get(&self, index: usize) -> Wide<S> {
-        Wide { simd: self.simd, re: self.re[index], im: self.im[index] }
-    }
-
-    #[inline(always)]
-    pub fn set(&mut self, index: usize, value: Wide<S>) {
-        (self.re[index], self.im[index]) = (value.re, value.im);
-    }
 
     /// Applies rotations of distinct qubits, in rising order, up to three in one sweep.
     #[inline(always)]
-    pub fn rotate(&mut self, rotations: &[Rotation]) {
+    pub(super) fn rotate(&mut self, rotations: &[Rotation]) {
         let (in_lanes, across) =
             rotations.split_at(rotations.partition_point(|r| r.qubit < Self::LANE_QUBITS));
         for plane in [&mut *self.re, &mut *self.im] {
@@ -105,7 +77,7 @@ impl<'a, S: Simd> Block<'a, S> {
     }
 
     #[inline(always)]
-    pub fn apply_pair(&mut self, [a, b]: [usize; 2], matrix: &Square<4>) {
+    pub(super) fn apply_pair(&mut self, [a, b]: [usize; 2], matrix: &Square<4>) {
         let (low, high) = (1 << a.min(b), 1 << a.max(b));
         let matrix = &if a < b { *matrix } else { reversed(matrix) };
         let entry = |to: usize, from: usize| {

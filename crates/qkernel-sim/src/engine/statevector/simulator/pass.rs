@@ -3,12 +3,12 @@
 use num_complex::Complex64;
 use qkernel_runtime::vectorised;
 
-use super::block::Block;
 use super::diagonal::Diagonal;
 use super::program::{Operation, ProductState, Rotation};
 use super::schedule::{BLOCK_QUBITS, Pass};
 use super::tables::{Outer, tabulate};
 use crate::circuit::matrix::Square;
+use crate::engine::statevector::amplitudes::Block;
 use crate::engine::statevector::amplitudes::bits;
 
 /// How many product states are summed in one sweep: their tables share the first-level cache.

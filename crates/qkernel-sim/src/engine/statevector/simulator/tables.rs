@@ -3,8 +3,8 @@
 use num_complex::Complex64;
 use pulp::Simd;
 
-use super::block::Block;
 use super::schedule::BLOCK_QUBITS;
+use crate::engine::statevector::amplitudes::Block;
 use crate::simd::Wide;
 
 const HALF: usize = BLOCK_QUBITS.div_ceil(2);
@@ -64,7 +64,7 @@ impl Outer {
 impl<S: Simd> Block<'_, S> {
     /// Sets the block to the sum of `terms`, or with `keep` adds that sum to it.
     #[inline(always)]
-    pub fn add_products(&mut self, terms: &[Outer], keep: bool) {
+    pub(super) fn add_products(&mut self, terms: &[Outer], keep: bool) {
         for first in (0..self.vectors() / 4).map(|group| 4 * group) {
             let mut sums = [Wide::zero(self.simd); 4];
             if keep {
@@ -87,7 +87,7 @@ impl<S: Simd> Block<'_, S> {
 
     /// Multiplies each amplitude by its entry of `table`, and of `outer` if there is one.
     #[inline(always)]
-    pub fn multiply(&mut self, table: [&[f64]; 2], outer: Option<&Outer>) {
+    pub(super) fn multiply(&mut self, table: [&[f64]; 2], outer: Option<&Outer>) {
         let simd = self.simd;
         let (re, im) = (S::as_simd_f64s(table[0]).0, S::as_simd_f64s(table[1]).0);
         for (index, (&re, &im)) in re.iter().zip(im).enumerate() {

@@ -1,13 +1,16 @@
 //! Export as OpenQASM 3.
 
 use num_complex::Complex64;
+use qkernel_runtime::check::require;
 
-use super::matrix::{Euler, Square, adjoint};
-use super::{Circuit, Kind};
+use crate::circuit::formula::{Formula, Token};
+use crate::circuit::matrix::{Euler, Square, adjoint};
+use crate::circuit::{Angle, Circuit, Gate, Kind, MAX_QUBITS};
 use crate::error::Result;
 
 /// The gates that `stdgates.inc` lacks.
-const DEFINITIONS: [(Kind, &str); 4] = [
+const DEFINITIONS: [(Kind, &str); 5] = [
+    (Kind::Sxdg, "gate sxdg a { h a; sdg a; h a; }"),
     (Kind::Rzz, "gate rzz(theta) a, b { cx a, b; rz(theta) b; cx a, b; }"),
     (Kind::Rxx, "gate rxx(theta) a, b { cx a, b; rx(theta) a; cx a, b; }"),
     (Kind::Ryy, "gate ryy(theta) a, b { cy a, b; ry(theta) a; cy a, b; }"),
@@ -21,6 +24,8 @@ const DEFINITIONS: [(Kind, &str); 4] = [
 impl Circuit {
     /// The circuit as an OpenQASM 3 program that prepares the same state, global phase included.
     ///
+    /// The features and parameters of its formulas become the inputs `_x_0_`, … and `_θ_0_`, ….
+    ///
     /// ```
     /// # use qkernel_sim::Circuit;
     /// let program = Circuit::new(2).h(0).cp(0, 1, 0.5).to_qasm()?;
@@ -28,9 +33,34 @@ impl Circuit {
     /// # Ok::<(), qkernel_sim::SimError>(())
     /// ```
     pub fn to_qasm(&self) -> Result<String> {
-        self.validate()?;
+        let features = self.input_counts()[0];
+        self.to_qasm_scaled(&vec![1.0; features.min(MAX_QUBITS)])
+    }
+
+    /// The same with an input x for each of `factors`, by which it is multiplied to give u.
+    pub(crate) fn to_qasm_scaled(&self, factors: &[f64]) -> Result<String> {
+        let (features, parameters) = (factors.len(), self.parameter_count());
+        let rule = format_args!("at most {MAX_QUBITS}");
+        require(parameters <= MAX_QUBITS, "the number of parameters", parameters, rule)?;
+        self.validate_formulas(features)?;
+        let scaled = |(index, &factor): (usize, &f64)| factor * Angle::feature(index);
+        let scaled: Vec<_> = factors.iter().enumerate().map(scaled).collect();
+        let name = |token| spelling(token, features, parameters);
+        let line = |gate: &Gate| {
+            let angle = gate.symbolic_angle().map(|angle| {
+                let angle = angle.substituted(|token| match token {
+                    Token::Feature(index) if factors[index] != 1.0 => Some(&scaled[index]),
+                    _ => None,
+                });
+                format!("({})", Formula(angle.tokens().into()).infix(&name))
+            });
+            let qubits: Vec<_> = gate.qubits().iter().map(|qubit| format!("q[{qubit}]")).collect();
+            format!("{}{} {};", gate.name(), angle.unwrap_or_default(), qubits.join(", "))
+        };
         let gates = self.spelt_out().gates;
         let mut lines = vec!["OPENQASM 3.0;".into(), "include \"stdgates.inc\";".into()];
+        let inputs = (0..features).map(Token::Feature).chain((0..parameters).map(Token::Parameter));
+        lines.extend(inputs.map(|input| format!("input float[64] {};", name(input))));
         let used = DEFINITIONS.iter().filter(|(kind, _)| gates.iter().any(|g| g.kind == *kind));
         lines.extend(used.map(|(_, definition)| definition.to_string()));
         lines.push(format!("qubit[{}] q;", self.qubits));
@@ -42,10 +72,23 @@ impl Circuit {
                     lines.push(format!("gphase({phase:?});"));
                 }
                 Kind::Unitary2(matrix) => lines.extend(two_qubit_lines(**matrix, gate.qubits)),
-                _ => lines.push(format!("{gate};")),
+                _ => lines.push(line(gate)),
             }
         }
         Ok(lines.join("\n") + "\n")
+    }
+}
+
+/// Qiskit sorts the inputs that it reads by name, so their numbers are padded to one length.
+fn spelling(token: Token, features: usize, parameters: usize) -> String {
+    let digits = |count: usize| (count - 1).to_string().len();
+    match token {
+        Token::Number(value) => format!("{value:?}"),
+        Token::Feature(index) => format!("_x_{index:0width$}_", width = digits(features)),
+        Token::Parameter(index) => format!("_θ_{index:0width$}_", width = digits(parameters)),
+        Token::Asin | Token::Acos | Token::Atan => format!("arc{}", &token.function_name()[1..]),
+        Token::Ln => "log".into(),
+        function => function.function_name(),
     }
 }
 

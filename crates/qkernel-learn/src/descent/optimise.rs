@@ -1,0 +1,214 @@
+//! Running basin's optimisers: L-BFGS on all rows, or gradient descent on batches.
+
+use std::cell::RefCell;
+use std::sync::Arc;
+
+use basin::{CostFunction, Executor, Gradient, Lbfgs, MiniBatchGradient, Sgd, StepOutcome};
+use qkernel_runtime::{Control, Task, check};
+
+use super::history::History;
+use super::landscape::{Evaluation, Landscape, Loss};
+use crate::error::{LearnError, Result};
+
+/// L-BFGS has converged once so many steps in a row each gain less than this share of the loss.
+const LEAST_GAIN: f64 = 1e-5;
+const PATIENCE: usize = 3;
+
+/// A factor on a column stays within this logarithm of where it began, so that a line search cannot
+/// overflow it.
+const MOST_LOGARITHM: f64 = 30.0;
+
+/// The shares of the last step, and of the mean squared gradient, that carry over to the next step.
+const MOMENTUM: f64 = 0.8;
+const MEMORY: f64 = 0.99;
+
+type Enough = Arc<dyn Fn(&History) -> bool + Send + Sync>;
+
+#[derive(Clone)]
+pub(crate) struct Schedule {
+    pub steps: usize,
+    pub batch: Option<usize>,
+    pub rate: f64,
+    pub seed: u64,
+    pub enough: Option<Enough>,
+    pub control: Control,
+}
+
+impl Schedule {
+    pub fn new() -> Self {
+        Self { steps: 100, batch: None, rate: 0.1, seed: 0, enough: None, control: Control::new() }
+    }
+}
+
+/// The trained variables, and `history` with their course.
+pub(crate) fn descend(
+    landscape: &Landscape,
+    schedule: &Schedule,
+    history: History,
+    loss: &mut Loss,
+) -> Result<(Vec<f64>, History)> {
+    check::at_least("the number of steps", schedule.steps, 1)?;
+    check::at_least("the number of rows in a batch", schedule.batch.unwrap_or(2), 2)?;
+    check::positive("the learning rate", schedule.rate)?;
+    let task = schedule.control.task("training", schedule.steps as f64);
+    let state = State { loss, history, best: None, squares: vec![0.0; landscape.start.len()] };
+    let run = Run {
+        landscape,
+        schedule,
+        task: &task,
+        quiet: task.control().clone().quiet(),
+        state: RefCell::new(state),
+    };
+    let point = schedule.batch.map_or_else(|| run.on_all_rows(), |rows| run.on_batches(rows))?;
+    let history = run.state.into_inner().history;
+    task.finish();
+    Ok((point, history))
+}
+
+struct Run<'a, 'l> {
+    landscape: &'a Landscape<'a>,
+    schedule: &'a Schedule,
+    task: &'a Task,
+    /// The steps are the progress, so their matrices report none.
+    quiet: Control,
+    /// An optimiser holds its problem only by a shared reference.
+    state: RefCell<State<'a, 'l>>,
+}
+
+struct State<'a, 'l> {
+    loss: &'a mut Loss<'l>,
+    history: History,
+    /// The lowest point that L-BFGS has tried.
+    best: Option<(Vec<f64>, Evaluation)>,
+    /// The running mean of each squared derivative, on batches.
+    squares: Vec<f64>,
+}
+
+impl Run<'_, '_> {
+    fn on_all_rows(&self) -> Result<Vec<f64>> {
+        let mut stepper =
+            Executor::from_start(AllRows(self), Lbfgs::new(), self.landscape.start.clone())
+                .max_iter(self.schedule.steps as u64)
+                .into_stepper()?;
+        let mut idle = 0;
+        let mut before = self.record_best();
+        for _ in 0..self.schedule.steps {
+            let is_stuck = stepper.step()? != StepOutcome::Continue;
+            let after = self.record_best();
+            idle = if before - after > LEAST_GAIN * after.abs() { 0 } else { idle + 1 };
+            before = after;
+            self.state.borrow_mut().history.converged = is_stuck || idle == PATIENCE;
+            if self.is_over()? {
+                break;
+            }
+        }
+        Ok(self.state.borrow_mut().best.take().expect("the start was evaluated").0)
+    }
+
+    fn record_best(&self) -> f64 {
+        let State { history, best, .. } = &mut *self.state.borrow_mut();
+        let (_, Evaluation { loss, method, .. }) = *best.as_ref().expect("the start was evaluated");
+        history.record(loss, method);
+        loss
+    }
+
+    fn on_batches(&self, rows: usize) -> Result<Vec<f64>> {
+        let Schedule { steps, rate, seed, .. } = *self.schedule;
+        let solver = Sgd::new(rate * (1.0 - MOMENTUM), rows, seed).with_momentum(MOMENTUM);
+        let mut stepper = Executor::from_start(Batches(self), solver, self.landscape.start.clone())
+            .max_iter(steps as u64)
+            .into_stepper()?;
+        while stepper.step()? == StepOutcome::Continue && !self.is_over()? {}
+        Ok(stepper.solver().working_param().expect("it has started").clone())
+    }
+
+    /// Counts a step as done.
+    fn is_over(&self) -> Result<bool> {
+        self.task.advance(1.0)?;
+        let history = &self.state.borrow().history;
+        Ok(history.converged || self.schedule.enough.as_ref().is_some_and(|enough| enough(history)))
+    }
+}
+
+struct AllRows<'r, 'a, 'l>(&'r Run<'a, 'l>);
+
+impl CostFunction for AllRows<'_, '_, '_> {
+    type Param = Vec<f64>;
+    type Output = f64;
+    type Error = LearnError;
+
+    fn cost(&self, point: &Vec<f64>) -> Result<f64> {
+        Ok(self.cost_and_gradient(point)?.0)
+    }
+}
+
+impl Gradient for AllRows<'_, '_, '_> {
+    type Gradient = Vec<f64>;
+
+    fn gradient(&self, point: &Vec<f64>) -> Result<Vec<f64>> {
+        Ok(self.cost_and_gradient(point)?.1)
+    }
+
+    fn cost_and_gradient(&self, point: &Vec<f64>) -> Result<(f64, Vec<f64>)> {
+        let Run { landscape, quiet, state, .. } = self.0;
+        let State { loss, best, .. } = &mut *state.borrow_mut();
+        let rejection = (f64::INFINITY, vec![0.0; point.len()]);
+        if point[landscape.parameters..].iter().any(|log| log.abs() > MOST_LOGARITHM) {
+            return Ok(rejection);
+        }
+        let evaluation =
+            match landscape.evaluate(point, &Vec::from_iter(0..landscape.x.nrows()), loss, quiet) {
+                // A line search may try a point outside a formula's domain, or beyond the engines' reach.
+                Err(LearnError::Sim(_)) if best.is_some() => return Ok(rejection),
+                evaluation => evaluation?,
+            };
+        if best.as_ref().is_none_or(|(_, best)| evaluation.loss < best.loss) {
+            *best = Some((point.clone(), evaluation.clone()));
+        }
+        Ok((evaluation.loss, evaluation.slopes))
+    }
+}
+
+struct Batches<'r, 'a, 'l>(&'r Run<'a, 'l>);
+
+impl CostFunction for Batches<'_, '_, '_> {
+    type Param = Vec<f64>;
+    type Output = f64;
+    type Error = LearnError;
+
+    /// The optimiser only reports this, and the loss of all rows may be out of reach.
+    fn cost(&self, _: &Vec<f64>) -> Result<f64> {
+        Ok(0.0)
+    }
+}
+
+impl MiniBatchGradient for Batches<'_, '_, '_> {
+    type Gradient = Vec<f64>;
+
+    fn n_samples(&self) -> usize {
+        self.0.landscape.x.nrows()
+    }
+
+    /// Scaled, so that one learning rate suits every loss and variable.
+    fn batch_gradient(&self, point: &Vec<f64>, rows: &[usize]) -> Result<Vec<f64>> {
+        let Run { landscape, schedule, quiet, state, .. } = self.0;
+        let State { loss, history, squares, .. } = &mut *state.borrow_mut();
+        let Evaluation { loss, mut slopes, method } =
+            landscape.evaluate(point, rows, loss, quiet)?;
+        let done = history.values.len() as f64;
+        history.record(loss, method);
+        let (weight, left) =
+            ((done + 1.0).recip().max(1.0 - MEMORY), 1.0 - done / schedule.steps as f64);
+        squares
+            .iter_mut()
+            .zip(&slopes)
+            .for_each(|(mean, slope)| *mean += weight * (slope * slope - *mean));
+        // The derivative by a variable without effect is rounding, which must not be magnified.
+        let least = f64::EPSILON * squares.iter().fold(f64::MIN_POSITIVE, |a, &b| a.max(b));
+        slopes
+            .iter_mut()
+            .zip(&*squares)
+            .for_each(|(slope, mean)| *slope *= left / (mean + least).sqrt());
+        Ok(slopes)
+    }
+}
