@@ -167,3 +167,21 @@ fn under_a_cap_on_address_space_fewer_threads_give_the_same_matrix() {
         assert_same(&take_result(&folder), &expected, &limits);
     }
 }
+
+#[test]
+fn a_program_and_its_parameters_stand_in_for_the_map() {
+    let ((folder, x), map) = (data(7, 3), FeatureMap::yz_cx(3, 2, 2).random_parameters(0));
+    std::fs::write(folder.path().join("map.qasm"), map.to_qasm().unwrap()).unwrap();
+    write_matrix(folder.path().join("t.npy"), &Array1::from(map.current_parameters().to_vec()))
+        .unwrap();
+    for (flag, c) in [("", 1.0), (" --bandwidth 0.3", 0.3)] {
+        succeeds(&mut gram(&folder, &format!("--qasm map.qasm --parameters t.npy{flag}")));
+        let expected = map.clone().bandwidth(c).gram(&x).unwrap().into_array();
+        approx::assert_abs_diff_eq!(take_result(&folder), expected, epsilon = 1e-12);
+    }
+    fails(&mut gram(&folder, "--qasm map.qasm"), "must be 8 for this circuit; --parameters sets");
+    fails(&mut gram(&folder, "--qasm map.qasm --parameters x.npy"), "parameters are a vector");
+    fails(&mut gram(&folder, "--qasm map.qasm --map rx --bandwidth 1"), "cannot be used with");
+    std::fs::write(folder.path().join("map.qasm"), "qubit q;\nmeasure q;").unwrap();
+    fails(&mut gram(&folder, "--qasm map.qasm"), "map.qasm: line 2");
+}

@@ -87,6 +87,11 @@ fn tune_ends_with_the_balanced_accuracy() {
         command
     };
     assert!(succeeds(&mut tune("animal")).ends_with("\nbalanced accuracy 1.000\n"));
+    let learned = succeeds(tune("animal").arg("--learn-bandwidths"));
+    assert!(
+        learned.contains("weigh each column") && learned.ends_with("accuracy 1.000\n"),
+        "{learned}"
+    );
     fails(&mut tune("species"), "species");
 }
 

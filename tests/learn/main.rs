@@ -11,6 +11,7 @@ mod quantum;
 mod saving;
 mod scikit_learn;
 mod stopping;
+mod training;
 mod tuning;
 
 use std::path::PathBuf;

@@ -6,7 +6,7 @@ use approx::assert_abs_diff_eq;
 use qkernel::data::Preprocessing;
 use qkernel::learn::*;
 use qkernel::ndarray::{Array2, array};
-use qkernel::sim::{Angle, Circuit, FeatureMap};
+use qkernel::sim::{Angle, Circuit, Entanglement, FeatureMap, ProjectedKernel};
 
 use crate::{fixture, uniform};
 
@@ -56,6 +56,56 @@ fn parameters_and_the_all_pairs_gate_need_version_2() {
         model.save(&path).unwrap();
         assert!(std::fs::read_to_string(&path).unwrap().contains(version));
     }
+}
+
+#[test]
+fn whatever_the_first_release_could_not_read_is_version_2() {
+    let (x, u, path) = (uniform(6, 2, 5), Angle::feature, tempfile::NamedTempFile::new().unwrap());
+    let projected = ProjectedKernel::new(FeatureMap::rx(2));
+    let gates =
+        ["tdg a", "sxdg a", "cy a, b", "ch a, b", "crx(1) a, b", "cry(1) a, b", "crz(1) a, b"];
+    let imported =
+        gates.map(|gate| Circuit::from_qasm(&format!("qubit a; qubit b; {gate};")).unwrap());
+    let functions =
+        [u(0).tan(), u(0).exp(), (u(0) + 2.0).ln(), (u(0) + 2.0).sqrt(), u(0).abs(), u(0).pow(2.0)];
+    let circuits =
+        imported.into_iter().chain(functions.map(|angle| Circuit::new(1).rx(0, angle).clone()));
+    let patterns = [Entanglement::ReverseLinear, Entanglement::Pairwise, Entanglement::Sca];
+    let maps = (circuits.map(|circuit| FeatureMap::from_circuit(2, circuit)))
+        .chain(patterns.map(|pattern| FeatureMap::qiskit_zz(2).entanglement(pattern)))
+        .chain([FeatureMap::qiskit_zz(2).pairs(&[[1, 0]]), FeatureMap::amplitude(2)]);
+    for kernel in maps.map(AnyKernel::Quantum).chain([
+        AnyKernel::Projected(projected.clone().observables(["Z"])),
+        AnyKernel::Outer(OuterKernel::new(projected, &Linear)),
+        AnyKernel::Matern(Matern::new(1.5)),
+    ]) {
+        let model = Ridge::new().fit(&kernel, &x, &x.column(0)).unwrap();
+        model.save(&path).unwrap();
+        assert!(std::fs::read_to_string(&path).unwrap().contains(r#""version":2"#), "{kernel}");
+        assert_eq!(
+            RidgeModel::load(&path).unwrap().predict(&x).unwrap(),
+            model.predict(&x).unwrap()
+        );
+    }
+}
+
+#[test]
+fn a_stored_outer_kernel_of_an_imported_map_gives_the_same_answers() {
+    let program = "input float x0; input float x1; input float t; qubit a; qubit b; h a; \
+        cry(t*x0**2) a, b; crz(exp(x1)) b, a; sxdg a;";
+    let map = FeatureMap::from_qasm(program).unwrap().parameters(&[0.8]);
+    let kernel =
+        OuterKernel::new(ProjectedKernel::new(map).observables(["X", "Z0 Y1"]), &Matern::new(1.5));
+    let (x, steps) =
+        (uniform(6, 2, 7), Preprocessing::new().range_clipped(-1.0, 1.0).weigh(&[1.0, 0.5]));
+    let tuner = Ridge::new().tune(&kernel).preprocessing(steps).bandwidths(&[0.5]).gammas(&[2.0]);
+    let model = tuner.ridges(&[0.01]).folds(2).fit(&x, &x.column(0)).unwrap();
+    let (loaded, far) = (RidgeModel::load(fixture("ridge-outer-v2.jsonl")).unwrap(), 2.0 * x);
+    assert_abs_diff_eq!(
+        loaded.predict(&far).unwrap(),
+        model.predict(&far).unwrap(),
+        epsilon = 1e-9
+    );
 }
 
 #[test]

@@ -9,7 +9,7 @@ use qkernel_runtime::testing::on_every_machine;
 use super::*;
 
 /// Σ wᵢⱼ·sin Kᵢⱼ, for weights that are not symmetric.
-fn loss(gram: &ArrayRef2<f64>) -> (f64, Array2<f64>) {
+fn loss(gram: &Array2<f64>) -> (f64, Array2<f64>) {
     let weights = rows(gram.nrows(), gram.ncols(), 99);
     ((gram.sin() * &weights).sum(), gram.cos() * weights)
 }

@@ -111,7 +111,7 @@ fn gradients_are_pennylanes() {
     let (x, weights) = (matrix(case, "x"), matrix(case, "weights"));
     let projected = ProjectedKernel::new(map.clone()).gamma(0.5);
     for (name, job) in [("fidelity", map.job(&x)), ("projected", projected.job(&x))] {
-        let loss = |gram: &ArrayRef2<f64>| ((gram.pow2() * &weights).sum(), 2.0 * gram * &weights);
+        let loss = |gram: &Array2<f64>| ((gram.pow2() * &weights).sum(), 2.0 * gram * &weights);
         let gradient = job.gradient(Variables::All, loss).unwrap();
         let ours = [gradient.loss]
             .into_iter()

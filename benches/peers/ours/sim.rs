@@ -105,7 +105,7 @@ fn gradient(exchange: &Exchange) -> Result {
         (0..n).for_each(|q| _ = circuit.crz(q, (q + 1) % n, Angle::parameter(first + n + q)));
     }
     let map = FeatureMap::from_circuit(n, circuit).parameters(&theta.to_vec());
-    let alignment = |gram: &ndarray::ArrayRef2<f64>| {
+    let alignment = |gram: &Array2<f64>| {
         let squares: f64 = gram.rows().into_iter().map(|row| row.dot(&row)).sum();
         let scale = (squares.sqrt() * y.len() as f64).recip();
         let value = scale * gram.dot(&y).dot(&y);

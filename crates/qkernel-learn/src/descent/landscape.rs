@@ -12,7 +12,7 @@ use crate::kernel::{AnyKernel, Kernel};
 const STEP: f64 = 1e-5;
 
 /// A loss and its derivative by each entry, from the Gram matrix of the rows with these indices.
-pub(crate) type Loss<'a> = dyn FnMut(&ArrayRef2<f64>, &[usize]) -> Result<(f64, Array2<f64>)> + 'a;
+pub(crate) type Loss<'a> = dyn FnMut(&Array2<f64>, &[usize]) -> Result<(f64, Array2<f64>)> + 'a;
 
 #[derive(Clone)]
 pub(super) struct Evaluation {
@@ -91,7 +91,7 @@ impl<'a> Landscape<'a> {
 fn by_rows(
     kernel: &AnyKernel,
     x: &ArrayRef2<f64>,
-    loss: impl FnOnce(&ArrayRef2<f64>) -> Result<(f64, Array2<f64>)>,
+    loss: impl FnOnce(&Array2<f64>) -> Result<(f64, Array2<f64>)>,
     control: &Control,
 ) -> Result<(f64, Array2<f64>)> {
     check::require(!kernel.is_precomputed(), "the kernel", kernel, "one of rows")?;

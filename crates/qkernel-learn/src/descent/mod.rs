@@ -1,11 +1,9 @@
 //! Lowering a loss of a Gram matrix by its gradient, for the trainer and for tuning.
 
-mod alignment;
 mod history;
 mod landscape;
 mod optimise;
 
-pub(crate) use alignment::alignment_loss;
 pub use history::History;
 pub(crate) use landscape::{Landscape, Loss};
 pub(crate) use optimise::{Schedule, descend};

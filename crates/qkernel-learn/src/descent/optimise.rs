@@ -3,7 +3,9 @@
 use std::cell::RefCell;
 use std::sync::Arc;
 
-use basin::{CostFunction, Executor, Gradient, Lbfgs, MiniBatchGradient, Sgd, StepOutcome};
+use basin::{
+    CostFunction, Executor, Gradient, HagerZhang, Lbfgs, MiniBatchGradient, Sgd, StepOutcome,
+};
 use qkernel_runtime::{Control, Task, check};
 
 use super::history::History;
@@ -51,7 +53,8 @@ pub(crate) fn descend(
     check::at_least("the number of rows in a batch", schedule.batch.unwrap_or(2), 2)?;
     check::positive("the learning rate", schedule.rate)?;
     let task = schedule.control.task("training", schedule.steps as f64);
-    let state = State { loss, history, best: None, squares: vec![0.0; landscape.start.len()] };
+    let state =
+        State { loss, history, best: None, unit: None, squares: vec![0.0; landscape.start.len()] };
     let run = Run {
         landscape,
         schedule,
@@ -80,16 +83,22 @@ struct State<'a, 'l> {
     history: History,
     /// The lowest point that L-BFGS has tried.
     best: Option<(Vec<f64>, Evaluation)>,
+    /// The length of its first gradient. In this unit of loss, the first step has length 1.
+    unit: Option<f64>,
     /// The running mean of each squared derivative, on batches.
     squares: Vec<f64>,
 }
 
 impl Run<'_, '_> {
+    /// Hager and Zhang's line search backs away from a point that is rejected.
     fn on_all_rows(&self) -> Result<Vec<f64>> {
-        let mut stepper =
-            Executor::from_start(AllRows(self), Lbfgs::new(), self.landscape.start.clone())
-                .max_iter(self.schedule.steps as u64)
-                .into_stepper()?;
+        let mut stepper = Executor::from_start(
+            AllRows(self),
+            Lbfgs::with_line_search(HagerZhang::new()),
+            self.landscape.start.clone(),
+        )
+        .max_iter(self.schedule.steps as u64)
+        .into_stepper()?;
         let mut idle = 0;
         let mut before = self.record_best();
         for _ in 0..self.schedule.steps {
@@ -151,7 +160,7 @@ impl Gradient for AllRows<'_, '_, '_> {
 
     fn cost_and_gradient(&self, point: &Vec<f64>) -> Result<(f64, Vec<f64>)> {
         let Run { landscape, quiet, state, .. } = self.0;
-        let State { loss, best, .. } = &mut *state.borrow_mut();
+        let State { loss, best, unit, .. } = &mut *state.borrow_mut();
         let rejection = (f64::INFINITY, vec![0.0; point.len()]);
         if point[landscape.parameters..].iter().any(|log| log.abs() > MOST_LOGARITHM) {
             return Ok(rejection);
@@ -165,7 +174,10 @@ impl Gradient for AllRows<'_, '_, '_> {
         if best.as_ref().is_none_or(|(_, best)| evaluation.loss < best.loss) {
             *best = Some((point.clone(), evaluation.clone()));
         }
-        Ok((evaluation.loss, evaluation.slopes))
+        let length = evaluation.slopes.iter().fold(0.0, |length: f64, slope| length.hypot(*slope));
+        let unit = *unit
+            .get_or_insert(length.max(f64::EPSILON * evaluation.loss.abs()).max(f64::MIN_POSITIVE));
+        Ok((evaluation.loss / unit, evaluation.slopes.iter().map(|slope| slope / unit).collect()))
     }
 }
 

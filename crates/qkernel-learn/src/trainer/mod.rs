@@ -1,5 +1,6 @@
 //! Training a feature map by the gradient of a loss of its Gram matrix.
 
+mod alignment;
 mod objective;
 
 use std::fmt;
@@ -133,7 +134,10 @@ impl Trainer {
     ) -> Result<(K, History)> {
         let y = y.into();
         ensure_labelled(x.nrows(), y.len())?;
-        let mut loss = self.objective.loss(&y, &self.schedule.control)?;
+        // The loss reports no progress of its own, but must mind the time limit.
+        let clock = self.schedule.control.task("training", 1.0);
+        let quiet = clock.control().clone().quiet();
+        let mut loss = self.objective.loss(&y, &quiet)?;
         let (map, history) =
             self.train(AnyKernel::new(kernel), x, self.objective.history(), &mut *loss)?;
         Ok((kernel.trained(map), history))
@@ -156,7 +160,7 @@ impl Trainer {
         &self,
         kernel: &K,
         x: &ArrayRef2<f64>,
-        mut loss: impl FnMut(&ArrayRef2<f64>, &[usize]) -> (f64, Array2<f64>),
+        mut loss: impl FnMut(&Array2<f64>, &[usize]) -> (f64, Array2<f64>),
     ) -> Result<(K, History)> {
         let loss: &mut Loss = &mut |gram, rows| Ok(loss(gram, rows));
         let (map, history) =

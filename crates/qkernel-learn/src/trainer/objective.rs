@@ -4,7 +4,8 @@ use ndarray::{Array2, Axis};
 use qkernel_data::Labels;
 use qkernel_runtime::{Control, check};
 
-use crate::descent::{History, Loss, alignment_loss};
+use super::alignment::alignment_loss;
+use crate::descent::{History, Loss};
 use crate::error::{LearnError, Result};
 use crate::svm::Svm;
 use crate::targets::are_targets;

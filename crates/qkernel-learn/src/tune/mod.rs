@@ -6,6 +6,7 @@ mod cost;
 mod gammas;
 mod grid;
 mod learner;
+mod likelihood;
 mod nested;
 mod penalties;
 mod pilot;
@@ -83,7 +84,8 @@ impl<L: Learner> Tuner<L> {
     }
 
     /// Also tries the columns with a learned bandwidth for each, which [`Tuned::feature_bandwidths`]
-    /// gives if they win. They raise the centred alignment, and are a step of the preprocessing.
+    /// gives if they win. They raise a Gaussian process's marginal likelihood, and are a step of the
+    /// preprocessing.
     ///
     /// They are learned from all the labels, so their cross-validated scores are optimistic.
     /// [`nested`](Self::nested) learns them without each fold, and is honest.

@@ -5,9 +5,10 @@ use qkernel_runtime::Control;
 use qkernel_sim::{FeatureMap, Variables};
 
 use super::cost::{self, is_interruption};
+use super::likelihood::likelihood_loss;
 use super::pilot::{self, Similarities};
 use super::{Problem, Search};
-use crate::descent::{History, Landscape, Schedule, alignment_loss, descend};
+use crate::descent::{History, Landscape, Schedule, descend};
 use crate::error::Result;
 use crate::kernel::{AnyKernel, Kernel};
 
@@ -27,11 +28,15 @@ const BATCH_ROWS: usize = 300;
 /// If a gradient takes one core of a standard machine longer than this, or fails, Rx stands in.
 const MOST_GRADIENT_SECONDS: f64 = 2.0;
 
+/// The noise of the Gaussian process, beside a kernel whose diagonal is 1. Its likelihood finds
+/// columns that matter only together, which the alignment misses.
+const NOISE: f64 = 0.2;
+
 /// No weight falls below this share of the largest.
 const LEAST_SHARE: f64 = 1e-6;
 
-/// The weights that raise the centred alignment of the search's kernel on `x`. Their root mean square
-/// is 1.
+/// The weights that raise the likelihood of the labels under the search's kernel on `x`. Their root
+/// mean square is 1.
 pub(super) fn weights(
     search: &Search,
     problem: &dyn Problem,
@@ -48,7 +53,7 @@ pub(super) fn weights(
         let Some(kernel) = start(kernel, x, rows, most_seconds, control)? else { return Ok(None) };
         let (landscape, loss) = (
             Landscape::new(kernel, x, Variables::Bandwidths),
-            &mut *alignment_loss(problem.targets(), true),
+            &mut *likelihood_loss(problem.targets(), NOISE),
         );
         let (logarithms, _) = descend(&landscape, &schedule, History::new("loss", false), loss)?;
         Ok(Some(Vec::from_iter(logarithms.into_iter().map(f64::exp))))

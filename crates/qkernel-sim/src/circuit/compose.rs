@@ -2,8 +2,8 @@
 
 use std::f64::consts::PI;
 
-use super::gate::repeated;
 use super::matrix::adjoint;
+use super::subset::repeated;
 use super::{Angle, Circuit, Gate, Kind};
 
 impl Circuit {

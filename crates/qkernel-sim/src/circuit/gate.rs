@@ -12,6 +12,7 @@ use super::formula::Token;
 use super::kind::Kind;
 use super::matrix::{Square, controlled, diagonal, distance_from_unitary};
 use super::pauli::Pauli;
+use super::subset::repeated;
 use crate::error::SimError;
 
 /// How far an entry of U†U may be from the identity's.
@@ -239,17 +240,6 @@ impl Gate {
     pub(super) fn error(&self, index: usize, problem: String) -> SimError {
         SimError::Gate { index, name: self.name(), problem }
     }
-}
-
-/// A qubit that is named more than once.
-pub(super) fn repeated(qubits: &[usize]) -> Option<usize> {
-    // Nearly every list is a gate's one or two qubits, and needs no sorted copy.
-    if qubits.is_sorted_by(|a, b| a < b) || qubits.is_sorted_by(|a, b| a > b) {
-        return None;
-    }
-    let mut sorted = qubits.to_vec();
-    sorted.sort_unstable();
-    sorted.windows(2).find(|pair| pair[0] == pair[1]).map(|pair| pair[0])
 }
 
 /// As in OpenQASM: `rzz(0.5) q[0], q[1]`. Any weights follow the angle.

@@ -16,6 +16,7 @@ mod qasm;
 #[cfg(test)]
 pub(crate) mod random;
 mod stored;
+mod subset;
 
 use std::array::from_fn;
 use std::fmt;
@@ -32,7 +33,8 @@ pub(crate) use derivative::{InputSlopes, Tape};
 pub(crate) use gate::Action;
 pub use gate::Gate;
 pub(crate) use kind::Kind;
-pub(crate) use pauli::{Pauli, PauliString, check_subset};
+pub(crate) use pauli::{Pauli, PauliString};
+pub(crate) use subset::check_subset;
 
 use crate::error::{Result, SimError};
 use formula::Token;

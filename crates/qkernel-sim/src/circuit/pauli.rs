@@ -1,12 +1,10 @@
 //! Pauli strings, and rotations about them.
 
 use num_complex::Complex64;
-use qkernel_runtime::check::require;
 
-use super::gate::repeated;
 use super::matrix::Square;
+use super::subset::check_distinct;
 use super::{Angle, Circuit};
-use crate::error::SimError;
 
 /// Paulis on different qubits.
 pub(crate) type PauliString = Vec<(Pauli, usize)>;
@@ -58,18 +56,6 @@ impl Pauli {
             _ => None,
         }
     }
-}
-
-/// Checks that `subset` names different qubits of a state of `width` qubits.
-pub(crate) fn check_subset(subset: &[usize], width: usize) -> Result<(), SimError> {
-    let rule = format_args!("below {width}, as the state has {width} qubits");
-    subset.iter().try_for_each(|&qubit| require(qubit < width, "a qubit", qubit, rule))?;
-    check_distinct(subset).map_err(SimError::Unsupported)
-}
-
-fn check_distinct(qubits: &[usize]) -> Result<(), String> {
-    repeated(qubits)
-        .map_or(Ok(()), |qubit| Err(format!("qubit {qubit} is named twice in {qubits:?}")))
 }
 
 impl Circuit {

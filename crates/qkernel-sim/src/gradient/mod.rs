@@ -33,7 +33,7 @@ macro_rules! gradient_of {
                 &self,
                 x: &ArrayRef2<f64>,
                 variables: Variables,
-                loss: impl FnOnce(&ArrayRef2<f64>) -> (f64, Array2<f64>),
+                loss: impl FnOnce(&Array2<f64>) -> (f64, Array2<f64>),
             ) -> Result<Gradient> {
                 self.job(x).gradient(variables, loss)
             }
@@ -63,7 +63,7 @@ impl Job {
     pub fn gradient(
         &self,
         variables: Variables,
-        loss: impl FnOnce(&ArrayRef2<f64>) -> (f64, Array2<f64>),
+        loss: impl FnOnce(&Array2<f64>) -> (f64, Array2<f64>),
     ) -> Result<Gradient> {
         self.try_gradient(variables, false, |gram| Ok::<_, SimError>(loss(gram)))
     }
@@ -75,7 +75,7 @@ impl Job {
         &self,
         variables: Variables,
         of_features: bool,
-        loss: impl FnOnce(&ArrayRef2<f64>) -> Result<Evaluation, E>,
+        loss: impl FnOnce(&Array2<f64>) -> Result<Evaluation, E>,
     ) -> Result<Gradient, E> {
         let (mut loss, mut failure) = (Some(loss), None);
         let gradient = self.differentiate(variables, of_features, &mut |matrix| {
@@ -91,13 +91,13 @@ impl Job {
         &self,
         variables: Variables,
         of_features: bool,
-        evaluate: &mut dyn FnMut(&ArrayRef2<f64>) -> Result<Evaluation>,
+        evaluate: &mut dyn FnMut(&Array2<f64>) -> Result<Evaluation>,
     ) -> Result<Gradient> {
         let clock = self.control.task("Plan", 1.0);
         let job = &self.without_checkpoint().control(clock.control());
         let (problem, mut value) = (job.problem(&job.control)?, 0.0);
         let (method, _) = method::choose(job, &problem, variables)?;
-        let mut checked = |matrix: &ArrayRef2<f64>| {
+        let mut checked = |matrix: &Array2<f64>| {
             let slopes;
             (value, slopes) = evaluate(matrix)?;
             check::require(value.is_finite(), "the loss", value, "finite")?;

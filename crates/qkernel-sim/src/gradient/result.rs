@@ -12,7 +12,7 @@ use crate::error::{Result, SimError};
 const TRANSPOSED_SIDE: usize = 64;
 
 /// Gives the derivatives of a loss by the entries of a matrix. It is called once.
-pub(super) type Loss<'a> = &'a mut dyn FnMut(&ArrayRef2<f64>) -> Result<Array2<f64>>;
+pub(super) type Loss<'a> = &'a mut dyn FnMut(&Array2<f64>) -> Result<Array2<f64>>;
 
 /// G + Gᵀ, which weighs the change of row i's state in each entry (i, j).
 pub(super) fn symmetrised(mut slopes: Array2<f64>) -> Array2<f64> {

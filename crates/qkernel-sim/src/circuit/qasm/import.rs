@@ -9,7 +9,7 @@ use super::expression::Scope;
 use super::statement::{self, Node, Outcome, Rule, child, excerpt, items, name};
 use super::{couplings, inputs, library};
 use crate::circuit::formula::Token;
-use crate::circuit::gate::repeated;
+use crate::circuit::subset::repeated;
 use crate::circuit::{Circuit, MAX_QUBITS};
 use crate::error::{Result, SimError};
 
@@ -152,7 +152,7 @@ impl<'a, 'l> Program<'a, 'l> {
         *width = qubits.max(*width);
         (qubits <= MAX_QUBITS)
             .then_some(qubits)
-            .ok_or(format!("there are over {MAX_QUBITS} qubits"))
+            .ok_or_else(|| format!("there are over {MAX_QUBITS} qubits"))
     }
 
     fn define(&mut self, name: &'a str, head: &Node<'a>) -> Outcome<()> {

@@ -36,7 +36,8 @@ pub(super) fn assign(
         if given.is_some()
             && (elements.is_empty() || elements.iter().any(|it| angles[it.1].is_some()))
         {
-            let shown: Vec<_> = inputs.iter().take(MOST_SHOWN).map(|name| excerpt(name)).collect();
+            let shown: Vec<_> =
+                inputs.iter().take(MOST_SHOWN).map(|name| excerpt(name).to_string()).collect();
             let more = if inputs.len() > MOST_SHOWN { ", …" } else { "" };
             let rule =
                 format!("given once, and among the program's inputs [{}{more}]", shown.join(", "));

@@ -1,5 +1,7 @@
 //! Cutting a program into statements, and parsing each.
 
+use std::fmt;
+
 use pest::Parser;
 use pest::error::InputLocation;
 
@@ -90,11 +92,13 @@ pub(super) fn refusal(text: &str) -> Option<String> {
     })
 }
 
-/// The start of `text`, in quotes.
-pub(super) fn excerpt(text: &str) -> String {
+/// The start of `text`, in quotes. It costs nothing unless it is printed.
+pub(super) fn excerpt(text: &str) -> impl fmt::Display {
     const SHOWN: usize = 40;
-    let cut = text.floor_char_boundary(SHOWN);
-    format!("{:?}{}", &text[..cut], if cut < text.len() { "…" } else { "" })
+    fmt::from_fn(move |f| {
+        let cut = text.floor_char_boundary(SHOWN);
+        write!(f, "{:?}{}", &text[..cut], if cut < text.len() { "…" } else { "" })
+    })
 }
 
 /// The first child of `node` that follows `rule`.

@@ -81,7 +81,7 @@ pub(super) fn slopes(job: &Job, problem: &Problem, loss: Loss) -> Result<Slopes>
     let parts = match problem.measure {
         Measure::Fidelity if adjoint.room > rows as f64 + SWEEP_STATES => adjoint.all_at_once(loss),
         Measure::Fidelity => {
-            let gram = job.run()?;
+            let gram = job.run()?.into_array();
             adjoint.block_by_block(&symmetrised(loss(&gram)?))
         }
         _ => adjoint.projected(&loss(&job.features()?)?),

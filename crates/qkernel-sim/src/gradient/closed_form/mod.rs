@@ -32,7 +32,7 @@ pub(super) fn work(problem: &Problem) -> Option<f64> {
 }
 
 pub(super) fn slopes(job: &Job, problem: &Problem, loss: Loss) -> Result<Slopes> {
-    let gram = job.run()?;
+    let gram = job.run()?.into_array();
     let weights = symmetrised(loss(&gram)?);
     ensure_fits(8.0 * size_of_val(&*problem.u) as f64, "the factors of the rows")?;
     let task = job.control.task("Gradient", problem.samples() as f64);
@@ -44,7 +44,7 @@ pub(super) fn slopes(job: &Job, problem: &Problem, loss: Loss) -> Result<Slopes>
         _ => {
             let (sines, cosines): (Vec<_>, Vec<_>) =
                 problem.u.iter().map(|u| (u / 2.0).sin_cos()).unzip();
-            let pulls = weights * &*gram;
+            let pulls = weights * gram;
             each_row(problem, &task, &|i, slopes| {
                 write_rx_slopes(i, [&sines, &cosines], &pulls, slopes)
             })

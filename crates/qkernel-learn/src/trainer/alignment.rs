@@ -3,10 +3,10 @@
 use ndarray::{Array2, ArrayRef2, Axis};
 use qkernel_linalg::product;
 
-use super::landscape::Loss;
+use crate::descent::Loss;
 
 /// Minus the alignment A of K with T = YYᵀ, whose derivative is T/(‖K‖‖T‖) − A·K/‖K‖².
-pub(crate) fn alignment_loss(mut targets: Array2<f64>, centred: bool) -> Box<Loss<'static>> {
+pub(super) fn alignment_loss(mut targets: Array2<f64>, centred: bool) -> Box<Loss<'static>> {
     targets /= targets.fold(f64::MIN_POSITIVE, |largest, value| value.abs().max(largest));
     Box::new(move |gram, rows| {
         let (mut gram, mut targets) = (gram.to_owned(), targets.select(Axis(0), rows));
@@ -19,7 +19,8 @@ pub(crate) fn alignment_loss(mut targets: Array2<f64>, centred: bool) -> Box<Los
         let dot = |a: &Array2<f64>, b: &Array2<f64>| {
             a.rows().into_iter().zip(b.rows()).map(|(a, b)| a.dot(&b)).sum::<f64>()
         };
-        let (own, both) = (dot(&gram, &gram), (dot(&gram, &gram) * dot(&slopes, &slopes)).sqrt());
+        let own = dot(&gram, &gram);
+        let both = (own * dot(&slopes, &slopes)).sqrt();
         // A batch of one class, or a constant kernel, has no direction to follow.
         if both == 0.0 {
             return Ok((0.0, Array2::zeros(gram.dim())));
