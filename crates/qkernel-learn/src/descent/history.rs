@@ -15,6 +15,8 @@ pub struct History {
     pub objective: &'static str,
     /// On all rows: at the start, and after each step. On batches: on each step's own, before it.
     pub values: Vec<f64>,
+    /// How many steps were taken.
+    pub steps: usize,
     /// Whether training raises the values, as it does an alignment, or lowers them.
     pub higher_is_better: bool,
     /// Whether it ended because no step gained enough. Training on batches never does.
@@ -25,8 +27,8 @@ pub struct History {
 
 impl History {
     pub(crate) fn new(objective: &'static str, higher_is_better: bool) -> Self {
-        let method = GradientMethod::Differences;
-        Self { objective, values: Vec::new(), higher_is_better, converged: false, method }
+        let (values, method) = (Vec::new(), GradientMethod::Differences);
+        Self { objective, values, steps: 0, higher_is_better, converged: false, method }
     }
 
     pub(super) fn record(&mut self, loss: f64, method: GradientMethod) {
@@ -44,8 +46,7 @@ impl fmt::Display for History {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         let [first, last] =
             [self.values.first().copied().unwrap_or(f64::NAN), self.last()].map(Short);
-        let (steps, end) =
-            (self.values.len().saturating_sub(1), if self.converged { ", converged" } else { "" });
+        let (steps, end) = (self.steps, if self.converged { ", converged" } else { "" });
         write!(
             f,
             "{} from {first} to {last} in {steps} steps{end} ({})",

@@ -1,15 +1,13 @@
 //! A loss as a function of one vector: a map's parameters, and then the logarithm of a factor on each
 //! column.
 
-use ndarray::{Array1, Array2, ArrayRef2, Axis, Zip, aview1};
-use qkernel_runtime::{Control, check};
+use ndarray::{Array1, Array2, ArrayRef2, Axis, aview1};
+use qkernel_runtime::Control;
 use qkernel_sim::{FeatureMap, GradientMethod, Variables};
 
+use super::by_rows::by_rows;
 use crate::error::Result;
 use crate::kernel::{AnyKernel, Kernel};
-
-/// The step of a central difference, in units of a kernel's own length.
-const STEP: f64 = 1e-5;
 
 /// A loss and its derivative by each entry, from the Gram matrix of the rows with these indices.
 pub(crate) type Loss<'a> = dyn FnMut(&Array2<f64>, &[usize]) -> Result<(f64, Array2<f64>)> + 'a;
@@ -83,40 +81,4 @@ impl<'a> Landscape<'a> {
         let slopes = gradient.parameters.iter().copied().chain(by_logarithm).collect();
         Ok(Evaluation { loss: gradient.loss, slopes, method: gradient.method })
     }
-}
-
-/// A `loss` of a classical `kernel` on `x`, and its derivative by each entry of `x`.
-///
-/// Moving a column on one side of a block differentiates all of that block's entries at once.
-fn by_rows(
-    kernel: &AnyKernel,
-    x: &ArrayRef2<f64>,
-    loss: impl FnOnce(&Array2<f64>) -> Result<(f64, Array2<f64>)>,
-    control: &Control,
-) -> Result<(f64, Array2<f64>)> {
-    check::require(!kernel.is_precomputed(), "the kernel", kernel, "one of rows")?;
-    let (value, by_entry) = loss(&kernel.compute_gram(x, control)?)?;
-    let (shape, rule) = (by_entry.dim(), format_args!("{0}×{0}", x.nrows()));
-    check::require(
-        shape == (x.nrows(), x.nrows()),
-        "the shape of the loss's derivative",
-        shape,
-        rule,
-    )?;
-    let (weights, mut slopes) = (&by_entry + &by_entry.t(), Array2::zeros(x.dim()));
-    let step = STEP / kernel.current_bandwidth().filter(|&c| c > 0.0).unwrap_or(1.0);
-    for (column, slopes) in slopes.columns_mut().into_iter().enumerate() {
-        let moved = |shift: f64| {
-            let mut moved = x.to_owned();
-            moved.column_mut(column).mapv_inplace(|value| value + shift);
-            kernel.compute_block(&moved, x, control)
-        };
-        let change = moved(step)? - moved(-step)?;
-        Zip::from(slopes).and(change.rows()).and(weights.rows()).for_each(
-            |slope, change, weights| {
-                *slope = change.dot(&weights) / (2.0 * step);
-            },
-        );
-    }
-    Ok((value, slopes))
 }

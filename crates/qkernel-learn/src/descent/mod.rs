@@ -1,5 +1,6 @@
 //! Lowering a loss of a Gram matrix by its gradient, for the trainer and for tuning.
 
+mod by_rows;
 mod history;
 mod landscape;
 mod optimise;

@@ -134,7 +134,8 @@ impl Run<'_, '_> {
     /// Counts a step as done.
     fn is_over(&self) -> Result<bool> {
         self.task.advance(1.0)?;
-        let history = &self.state.borrow().history;
+        let history = &mut self.state.borrow_mut().history;
+        history.steps += 1;
         Ok(history.converged || self.schedule.enough.as_ref().is_some_and(|enough| enough(history)))
     }
 }

@@ -71,10 +71,14 @@ impl Kernel for Matern {
         let ratio = |k: f64| 2.0 * (p - k) / ((2.0 * p - k) * (k + 1.0));
         let ratios: Vec<f64> = (0..p as u32).rev().map(|k| ratio(k.into())).collect();
         let scale = (2.0 * self.nu).sqrt() * self.gamma.sqrt();
+        let (width, dense) = (train.ncols(), [test, train].map(|x| x.as_standard_layout()));
+        let row = |side: usize, i: usize| {
+            &dense[side].as_slice().expect("the layout is standard")[i * width..][..width]
+        };
         // At a kink, a distance that is found from inner products would lose half its digits.
         panels::fill(test, train, Method::Products(40), control, &|rows, columns, panel| {
             for ((i, j), entry) in panel.indexed_iter_mut() {
-                let (a, b) = (test.row(rows.start + i), train.row(columns.start + j));
+                let (a, b) = (row(0, rows.start + i), row(1, columns.start + j));
                 let s = (scale * squared_distance(a, b).sqrt()).min(VANISHES_FROM);
                 *entry = ratios.iter().fold(1.0, |sum, ratio| 1.0 + ratio * s * sum) * (-s).exp();
             }

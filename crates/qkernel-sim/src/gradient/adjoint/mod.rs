@@ -42,6 +42,9 @@ const SWEEP_STATES: f64 = 3.0;
 /// A thread makes this many costates at a time, which is enough for an efficient product.
 const BATCH_ROWS: usize = 48;
 
+/// So many doubles are cleared between two looks at the clock.
+const ZEROED_AT_ONCE: usize = 1 << 20;
+
 /// The Gram matrix, the loss's derivative and the complex overlaps, and one for the loss's own use.
 const MATRICES: usize = 5;
 
@@ -125,8 +128,7 @@ impl Adjoint<'_> {
         })?;
         let weights = symmetrised(loss(&overlaps.mapv(|z| z.norm_sqr().min(1.0)))?);
         self.in_batches(0..rows, self.room - rows as f64, |batch, (sweep, costates)| {
-            let costates = costates.reuse(batch.len() * self.len)?;
-            costates.fill(0.0);
+            let costates = self.zeroed(costates, batch.len())?;
             let within = s![batch.clone(), ..];
             costates::add_states(
                 costates,
@@ -189,8 +191,7 @@ impl Adjoint<'_> {
         // Half of the room is for states, and half for costates.
         self.in_batches(0..self.problem.samples(), self.room / 2.0, |batch, (sweep, costates)| {
             let states = self.states(batch.clone(), Threads::ONE)?;
-            let costates = costates.reuse(states.len())?;
-            costates.fill(0.0);
+            let costates = self.zeroed(costates, batch.len())?;
             for (row, (state, costate)) in
                 batch.clone().zip(states.chunks(self.len).zip(costates.chunks_mut(self.len)))
             {
@@ -218,6 +219,16 @@ impl Adjoint<'_> {
             let batches = ranges(rows.clone(), rows.len().div_ceil(batches));
             threads.try_map(batches, |batch| self.sweeps.lend(|memory| work(batch, memory)))
         })
+    }
+
+    /// So many costates of zeros. Touching new pages can take seconds, so it may be stopped.
+    fn zeroed<'m>(&self, memory: &'m mut Buffer, count: usize) -> Result<&'m mut [f64]> {
+        let costates = memory.reuse(count * self.len)?;
+        for run in costates.chunks_mut(ZEROED_AT_ONCE) {
+            run.fill(0.0);
+            self.task.control().check()?;
+        }
+        Ok(costates)
     }
 
     /// The states of `rows`, end to end.
