@@ -1,6 +1,7 @@
 """Comparisons for gradients, and for circuits that come from Qiskit."""
 
 from collections.abc import Iterator
+from itertools import combinations
 from typing import Any
 
 import jax
@@ -80,7 +81,7 @@ def imported() -> Iterator[Comparison]:
         circuit.h(range(qubits))
         for j in range(qubits):
             circuit.rz(2 * x[j], j)
-        for j, k in zip(*np.triu_indices(qubits, 1), strict=True):
+        for j, k in combinations(range(qubits), 2):
             circuit.rzz(2 * x[j] * x[k], j, k)
     program = np.frombuffer(qasm3.dumps(circuit.decompose("rzz")).encode(), np.uint8)
     for rows, c in [(1000, 0.01), (100, 0.02)]:

@@ -161,7 +161,7 @@ def gradients() -> Case:
     for name, measure in [("fidelity", state), ("projected", bloch)]:
         at = [qml.numpy.array(values, requires_grad=True) for values in (theta, factors)]
         slopes = qml.grad(lambda t, f, m=measure: loss(t, f, m))(*at)
-        case[name] = np.concatenate([[loss(*at, measure)], *slopes])
+        case[name] = np.concatenate([[loss(at[0], at[1], measure)], *slopes])
     return {name: np.asarray(values).tolist() for name, values in case.items()}
 
 

@@ -82,8 +82,8 @@ impl Trainer {
         Self { variables: Some(variables), ..self }
     }
 
-    /// Sets the most steps, 100 by default. L-BFGS stops sooner once a step gains less than 10⁻⁵ of
-    /// the loss.
+    /// Sets the most steps, 100 by default. L-BFGS stops sooner once three steps each gain less
+    /// than 10⁻⁵ of the loss.
     pub fn steps(mut self, steps: usize) -> Self {
         self.schedule.steps = steps;
         self
