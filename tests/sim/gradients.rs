@@ -88,13 +88,10 @@ fn many_rows_and_any_budget_give_the_same_gradient() {
     let (map, x) = (random_trainable_map(2, 11, 40, 3), rows(397, 2, 4));
     let projected = |map| ProjectedKernel::new(map).job(&x);
     for job in [&(|map: FeatureMap| map.job(&x)) as &(dyn Fn(_) -> Job + Sync), &projected] {
-        let expected = gradient(job(map.clone().engine(Engine::Mps).tolerance(0.0)));
+        let exact = |map: &FeatureMap| job(map.clone().engine(Engine::Statevector)).run().unwrap();
         let whole = gradient(job(map.clone()));
-        assert_eq!(
-            (expected.method, whole.method),
-            (GradientMethod::Differences, GradientMethod::Adjoint)
-        );
-        assert_slopes(&whole, &all_of(&expected), 1e-6, "whole");
+        assert_eq!(whole.method, GradientMethod::Adjoint);
+        assert_slopes(&whole, &differences(&map, |map| exact(map).into_array()), 1e-7, "whole");
         qkernel_runtime::testing::for_each_thread_count(|| {
             // All states take 12 MiB, and the matrices 6.
             let tight =
