@@ -60,6 +60,12 @@ pub(crate) fn offsets(y: &ArrayRef2<f64>, centre: bool) -> Array1<f64> {
     y.mean_axis(Axis(0)).filter(|_| centre).unwrap_or_else(|| Array1::zeros(y.ncols()))
 }
 
+/// `y` over its largest size, so that its products neither overflow nor vanish.
+pub(crate) fn at_unit_size(y: Array2<f64>) -> Array2<f64> {
+    let largest = y.fold(f64::MIN_POSITIVE, |largest, value| value.abs().max(largest));
+    y / largest
+}
+
 /// The mean squared error of predicting each column's mean.
 pub(crate) fn target_variance(y: &ArrayRef2<f64>) -> f64 {
     y.var_axis(Axis(0), 0.0).mean().unwrap_or(0.0)

@@ -6,15 +6,16 @@ use qkernel_runtime::with_threads;
 
 use crate::descent::Loss;
 use crate::error::LearnError;
+use crate::targets::{at_unit_size, offsets};
 
 /// Minus the log likelihood for each target, of a process with the covariance s·(K + `noise`·I) at its
 /// best s, and without constants.
 ///
 /// With A = (K + noise·I)⁻¹ and a = AY for the centred targets Y, that is (ln Yᵀa − ln det A/M)/2. Its
 /// derivative is (A/M − aaᵀ/Yᵀa)/2.
-pub(super) fn likelihood_loss(mut targets: Array2<f64>, noise: f64) -> Box<Loss<'static>> {
-    targets /= targets.fold(f64::MIN_POSITIVE, |largest, value| value.abs().max(largest));
-    targets -= &targets.mean_axis(Axis(0)).expect("there are rows");
+pub(super) fn likelihood_loss(targets: Array2<f64>, noise: f64) -> Box<Loss<'static>> {
+    let mut targets = at_unit_size(targets);
+    targets -= &offsets(&targets, true);
     Box::new(move |gram, rows| {
         let (targets, count) = (targets.select(Axis(0), rows), rows.len() as f64);
         let (inverse, lower) = with_threads(count.powi(3), |threads| {

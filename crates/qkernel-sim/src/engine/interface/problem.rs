@@ -153,9 +153,14 @@ impl<'a> Problem<'a> {
         self.observables.as_ref().map_or(3 * self.qubits, Vec::len)
     }
 
+    /// The observables that were chosen, or else the Bloch vectors.
+    pub fn observed_parts(&self) -> usize {
+        self.observables.as_ref().map_or(self.qubits, Vec::len)
+    }
+
     /// How far an entry can move for each radian by which one of its two states is off.
     pub fn sensitivity(&self) -> f64 {
-        self.measure.sensitivity(self.observables.as_ref().map_or(self.qubits, Vec::len))
+        self.measure.sensitivity(self.observed_parts())
     }
 
     /// ‖u‖²

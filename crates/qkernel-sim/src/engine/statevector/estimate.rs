@@ -156,7 +156,7 @@ impl Options<'_> {
 
     fn reduced_states(&self, vectors: &Vectors) -> Layout {
         let Self { problem, resources, .. } = *self;
-        let sweeps = problem.observables.as_ref().map_or(problem.qubits, Vec::len) as f64;
+        let sweeps = problem.observed_parts() as f64;
         let per_double = match problem.measure {
             Measure::Biased { qubits } => REGROUPING_WORK + (qubits.len() as f64).exp2(),
             _ if problem.qubits > CACHED_QUBITS => UNCACHED_BLOCH_WORK * sweeps,

@@ -39,6 +39,9 @@ const GATE_WORK: f64 = 4000.0;
 /// A thread sweeps a copy of a state, with a table of phases and of products beside it.
 const SWEEP_STATES: f64 = 3.0;
 
+/// Each row of a block takes its state, its costate, and a state that passes.
+const BLOCK_STATES: f64 = 3.0;
+
 /// A thread makes this many costates at a time, which is enough for an efficient product.
 const BATCH_ROWS: usize = 48;
 
@@ -55,30 +58,36 @@ fn room(problem: &Problem, bytes: f64) -> f64 {
 
 /// The multiply-adds that it takes, unless it does not fit in `bytes`.
 pub(super) fn work(problem: &Problem, bytes: f64) -> Result<Option<f64>> {
-    let (rows, room) = (problem.samples() as f64, room(problem, bytes) - SWEEP_STATES);
-    if room < 3.0 {
+    let room = room(problem, bytes);
+    if room < SWEEP_STATES + BLOCK_STATES {
         return Ok(None);
     }
-    let sweeping = STEP_WORK * Steps::of(problem.compiled()?).len() as f64;
+    Ok(Some(work_of(problem, &Steps::of(problem.compiled()?), room)))
+}
+
+fn work_of(problem: &Problem, steps: &Steps, room: f64) -> f64 {
+    let (rows, room) = (problem.samples() as f64, room - SWEEP_STATES);
+    let sweeping = STEP_WORK * steps.len() as f64;
     let each = match problem.measure {
         Measure::Fidelity if room > rows => sweeping + PAIR_WORK * rows,
         Measure::Fidelity => (1.0 + rows / room) * sweeping + 2.0 * PAIR_WORK * rows,
         _ => sweeping + OBSERVABLE_WORK * problem.projections() as f64,
     };
-    Ok(Some(rows * (each * (problem.qubits as f64).exp2() + GATE_WORK * problem.gates())))
+    rows * (each * (problem.qubits as f64).exp2() + GATE_WORK * problem.gates())
 }
 
 pub(super) fn slopes(job: &Job, problem: &Problem, loss: Loss) -> Result<Slopes> {
     let (bytes, rows) = (Job::resources(problem)?.bytes, problem.samples());
     let task = job.control.task("Gradient", rows as f64);
+    let (steps, room) = (Steps::of(problem.compiled()?), room(problem, bytes));
     let adjoint = Adjoint {
         problem,
         simulator: Statevector::for_states(problem)?,
-        steps: Steps::of(problem.compiled()?),
+        work: work_of(problem, &steps, room),
+        steps,
         sweeps: Pool::default(),
         len: stored_len(problem.qubits) as usize,
-        room: room(problem, bytes),
-        work: work(problem, bytes)?.unwrap_or(f64::INFINITY),
+        room,
         task: &task,
     };
     let parts = match problem.measure {
@@ -127,7 +136,7 @@ impl Adjoint<'_> {
             Ok::<_, SimError>((states, overlaps))
         })?;
         let weights = symmetrised(loss(&overlaps.mapv(|z| z.norm_sqr().min(1.0)))?);
-        self.in_batches(0..rows, self.room - rows as f64, |batch, (sweep, costates)| {
+        self.in_batches(self.room - rows as f64, |batch, (sweep, costates)| {
             let costates = self.zeroed(costates, batch.len())?;
             let within = s![batch.clone(), ..];
             costates::add_states(
@@ -146,7 +155,7 @@ impl Adjoint<'_> {
         let (rows, control, len) = (self.problem.samples(), self.task.control(), self.len);
         let sweeping =
             (SWEEP_STATES * Threads::available() as f64).min(self.room / 2.0).max(SWEEP_STATES);
-        let size = ((self.room - sweeping) / 3.0).max(1.0) as usize;
+        let size = ((self.room - sweeping) / BLOCK_STATES).max(1.0) as usize;
         let mut parts = Vec::new();
         for block in ranges(0..rows, size) {
             with_threads(self.work, |threads| {
@@ -189,7 +198,7 @@ impl Adjoint<'_> {
     fn projected(&self, by_feature: &ArrayRef2<f64>) -> Result<Vec<Part>> {
         let observables = costates::observables(self.problem);
         // Half of the room is for states, and half for costates.
-        self.in_batches(0..self.problem.samples(), self.room / 2.0, |batch, (sweep, costates)| {
+        self.in_batches(self.room / 2.0, |batch, (sweep, costates)| {
             let states = self.states(batch.clone(), Threads::ONE)?;
             let costates = self.zeroed(costates, batch.len())?;
             for (row, (state, costate)) in
@@ -204,10 +213,9 @@ impl Adjoint<'_> {
         })
     }
 
-    /// Shares `rows` among as many threads, in as large batches, as the `room` for states allows.
+    /// Shares the rows among as many threads, in as large batches, as the `room` for states allows.
     fn in_batches(
         &self,
-        rows: Range<usize>,
         room: f64,
         work: impl Fn(Range<usize>, &mut (Sweep, Buffer)) -> Result<Part> + Sync,
     ) -> Result<Vec<Part>> {
@@ -215,8 +223,9 @@ impl Adjoint<'_> {
             let threads = threads.at_most((room / (SWEEP_STATES + 1.0)) as usize);
             let most =
                 ((room / threads.count() as f64 - SWEEP_STATES) as usize).clamp(1, BATCH_ROWS);
-            let batches = rows.len().div_ceil(most).next_multiple_of(threads.count());
-            let batches = ranges(rows.clone(), rows.len().div_ceil(batches));
+            let rows = self.problem.samples();
+            let batches = rows.div_ceil(most).next_multiple_of(threads.count());
+            let batches = ranges(0..rows, rows.div_ceil(batches));
             threads.try_map(batches, |batch| self.sweeps.lend(|memory| work(batch, memory)))
         })
     }

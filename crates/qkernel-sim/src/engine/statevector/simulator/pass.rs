@@ -8,8 +8,7 @@ use super::program::{Operation, ProductState, Rotation};
 use super::schedule::{BLOCK_QUBITS, Pass};
 use super::tables::{Outer, tabulate};
 use crate::circuit::matrix::Square;
-use crate::engine::statevector::amplitudes::Block;
-use crate::engine::statevector::amplitudes::bits;
+use crate::engine::statevector::amplitudes::{Block, bits};
 
 /// How many product states are summed in one sweep: their tables share the first-level cache.
 const TERMS_PER_SWEEP: usize = 8;
