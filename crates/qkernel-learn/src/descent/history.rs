@@ -31,9 +31,8 @@ impl History {
         Self { objective, values, steps: 0, higher_is_better, converged: false, method }
     }
 
-    pub(super) fn record(&mut self, loss: f64, method: GradientMethod) {
+    pub(super) fn record(&mut self, loss: f64) {
         self.values.push(if self.higher_is_better { -loss } else { loss });
-        self.method = method;
     }
 
     /// The last of the values.

@@ -12,7 +12,6 @@ use crate::kernel::{AnyKernel, Kernel};
 /// A loss and its derivative by each entry, from the Gram matrix of the rows with these indices.
 pub(crate) type Loss<'a> = dyn FnMut(&Array2<f64>, &[usize]) -> Result<(f64, Array2<f64>)> + 'a;
 
-#[derive(Clone)]
 pub(super) struct Evaluation {
     pub loss: f64,
     pub slopes: Vec<f64>,

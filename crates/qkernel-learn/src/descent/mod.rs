@@ -3,6 +3,7 @@
 mod by_rows;
 mod history;
 mod landscape;
+mod line_search;
 mod optimise;
 
 pub use history::History;

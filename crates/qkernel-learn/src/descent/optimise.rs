@@ -3,22 +3,17 @@
 use std::cell::RefCell;
 use std::sync::Arc;
 
-use basin::{
-    CostFunction, Executor, Gradient, HagerZhang, Lbfgs, MiniBatchGradient, Sgd, StepOutcome,
-};
+use basin::{CostFunction, Executor, FirstOrderState, Gradient, Lbfgs, MiniBatchGradient, Sgd, State as _, StepOutcome};
 use qkernel_runtime::{Control, Task, check};
 
 use super::history::History;
 use super::landscape::{Evaluation, Landscape, Loss};
+use super::line_search::ShortSteps;
 use crate::error::{LearnError, Result};
 
 /// L-BFGS has converged once so many steps in a row each gain less than this share of the loss.
 const LEAST_GAIN: f64 = 1e-5;
 const PATIENCE: usize = 3;
-
-/// A factor on a column stays within this logarithm of where it began, so that a line search cannot
-/// overflow it.
-const MOST_LOGARITHM: f64 = 30.0;
 
 /// The shares of the last step, and of the mean squared gradient, that carry over to the next step.
 const MOMENTUM: f64 = 0.8;
@@ -54,7 +49,7 @@ pub(crate) fn descend(
     check::positive("the learning rate", schedule.rate)?;
     let task = schedule.control.task("training", schedule.steps as f64);
     let state =
-        State { loss, history, best: None, unit: None, squares: vec![0.0; landscape.start.len()] };
+        State { loss, history, unit: None, squares: vec![0.0; landscape.start.len()] };
     let run = Run {
         landscape,
         schedule,
@@ -81,29 +76,23 @@ struct Run<'a, 'l> {
 struct State<'a, 'l> {
     loss: &'a mut Loss<'l>,
     history: History,
-    /// The lowest point that L-BFGS has tried.
-    best: Option<(Vec<f64>, Evaluation)>,
-    /// The length of its first gradient. In this unit of loss, the first step has length 1.
+    /// The length of L-BFGS's first gradient. In this unit of loss, the first step has length 1.
     unit: Option<f64>,
     /// The running mean of each squared derivative, on batches.
     squares: Vec<f64>,
 }
 
 impl Run<'_, '_> {
-    /// Hager and Zhang's line search backs away from a point that is rejected.
     fn on_all_rows(&self) -> Result<Vec<f64>> {
-        let mut stepper = Executor::from_start(
-            AllRows(self),
-            Lbfgs::with_line_search(HagerZhang::new()),
-            self.landscape.start.clone(),
-        )
-        .max_iter(self.schedule.steps as u64)
-        .into_stepper()?;
-        let mut idle = 0;
-        let mut before = self.record_best();
+        let Landscape { start, parameters, .. } = self.landscape;
+        let solver = Lbfgs::with_line_search(ShortSteps { parameters: *parameters });
+        let mut stepper = Executor::from_start(AllRows(self), solver, start.clone())
+            .max_iter(self.schedule.steps as u64)
+            .into_stepper()?;
+        let (mut before, mut idle) = (self.record(stepper.state()), 0);
         for _ in 0..self.schedule.steps {
             let is_stuck = stepper.step()? != StepOutcome::Continue;
-            let after = self.record_best();
+            let after = self.record(stepper.state());
             idle = if before - after > LEAST_GAIN * after.abs() { 0 } else { idle + 1 };
             before = after;
             self.state.borrow_mut().history.converged = is_stuck || idle == PATIENCE;
@@ -111,14 +100,15 @@ impl Run<'_, '_> {
                 break;
             }
         }
-        Ok(self.state.borrow_mut().best.take().expect("the start was evaluated").0)
+        Ok(stepper.state().param().clone())
     }
 
-    fn record_best(&self) -> f64 {
-        let State { history, best, .. } = &mut *self.state.borrow_mut();
-        let (_, Evaluation { loss, method, .. }) = *best.as_ref().expect("the start was evaluated");
-        history.record(loss, method);
-        loss
+    /// Adds the loss that L-BFGS has `reached` to the history, and returns it.
+    fn record(&self, reached: &FirstOrderState<Vec<f64>>) -> f64 {
+        let State { history, unit, .. } = &mut *self.state.borrow_mut();
+        let ((_, cost, _), unit) = reached.current().zip(*unit).expect("the start was evaluated");
+        history.record(cost * unit);
+        cost * unit
     }
 
     fn on_batches(&self, rows: usize) -> Result<Vec<f64>> {
@@ -161,24 +151,19 @@ impl Gradient for AllRows<'_, '_, '_> {
 
     fn cost_and_gradient(&self, point: &Vec<f64>) -> Result<(f64, Vec<f64>)> {
         let Run { landscape, quiet, state, .. } = self.0;
-        let State { loss, best, unit, .. } = &mut *state.borrow_mut();
-        let rejection = (f64::INFINITY, vec![0.0; point.len()]);
-        if point[landscape.parameters..].iter().any(|log| log.abs() > MOST_LOGARITHM) {
-            return Ok(rejection);
-        }
-        let evaluation =
-            match landscape.evaluate(point, &Vec::from_iter(0..landscape.x.nrows()), loss, quiet) {
-                // A line search may try a point outside a formula's domain, or beyond the engines' reach.
-                Err(LearnError::Sim(_)) if best.is_some() => return Ok(rejection),
-                evaluation => evaluation?,
-            };
-        if best.as_ref().is_none_or(|(_, best)| evaluation.loss < best.loss) {
-            *best = Some((point.clone(), evaluation.clone()));
-        }
-        let length = evaluation.slopes.iter().fold(0.0, |length: f64, slope| length.hypot(*slope));
-        let unit = *unit
-            .get_or_insert(length.max(f64::EPSILON * evaluation.loss.abs()).max(f64::MIN_POSITIVE));
-        Ok((evaluation.loss / unit, evaluation.slopes.iter().map(|slope| slope / unit).collect()))
+        let State { loss, history, unit, .. } = &mut *state.borrow_mut();
+        let rows = Vec::from_iter(0..landscape.x.nrows());
+        let Evaluation { loss, slopes, method } = match landscape.evaluate(point, &rows, loss, quiet) {
+            // A line search may try a point outside a formula's domain, or beyond the engines' reach.
+            Err(LearnError::Sim(_)) if unit.is_some() => {
+                return Ok((f64::INFINITY, vec![0.0; point.len()]));
+            }
+            evaluation => evaluation?,
+        };
+        history.method = method;
+        let length = slopes.iter().fold(0.0, |length: f64, slope| length.hypot(*slope));
+        let unit = *unit.get_or_insert(length.max(f64::EPSILON * loss.abs()).max(f64::MIN_POSITIVE));
+        Ok((loss / unit, slopes.iter().map(|slope| slope / unit).collect()))
     }
 }
 
@@ -209,7 +194,8 @@ impl MiniBatchGradient for Batches<'_, '_, '_> {
         let Evaluation { loss, mut slopes, method } =
             landscape.evaluate(point, rows, loss, quiet)?;
         let done = history.values.len() as f64;
-        history.record(loss, method);
+        history.method = method;
+        history.record(loss);
         let (weight, left) =
             ((done + 1.0).recip().max(1.0 - MEMORY), 1.0 - done / schedule.steps as f64);
         squares
