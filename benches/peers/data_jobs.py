@@ -94,6 +94,7 @@ def csv_shapes() -> Iterator[Comparison]:
 def csv_quoted() -> Iterator[Comparison]:
     x = np.random.default_rng(0).normal(size=(20_011, 12)).round(4)
     yield csv_table("quoted labels", x, 10, quoting=csv.QUOTE_NONNUMERIC)
+    yield csv_table("every cell quoted", x, 10, quoting=csv.QUOTE_ALL)
 
 
 def one_hot() -> Iterator[Comparison]:
@@ -113,17 +114,22 @@ def one_hot() -> Iterator[Comparison]:
     yield Comparison(job, seconds, "pandas", peer_seconds, 0.5, difference)
 
 
-def libsvm() -> Iterator[Comparison]:
+def libsvm_table(rows: int, columns: int, filled: float) -> Comparison:
     random = np.random.default_rng(0)
-    x = random.normal(size=(100_003, 120)).round(3) * (random.random((100_003, 120)) < 0.12)
+    x = random.normal(size=(rows, columns)).round(3) * (random.random((rows, columns)) < filled)
     with tempfile.TemporaryDirectory() as folder:
         path = str(Path(folder) / "table.svm")
         dump_svmlight_file(x, random.choice([-1, 1], len(x)), path, zero_based=False)
         seconds, outputs = ours("data", "table", {}, path=path)
         peer_seconds, read = best_time(lambda: load_svmlight_file(path)[0].toarray())
     difference = agreement(outputs["result"], read, 0)
-    job = "Reading 100,003 × 120 from LIBSVM, 12% filled"
-    yield Comparison(job, seconds, "scikit-learn", peer_seconds, 0.5, difference)
+    job = f"Reading {rows:,} × {columns:,} from LIBSVM, {100 * filled:g}% filled"
+    return Comparison(job, seconds, "scikit-learn", peer_seconds, 0.5, difference)
+
+
+def libsvm() -> Iterator[Comparison]:
+    yield libsvm_table(100_003, 120, 0.12)
+    yield libsvm_table(10_007, 5003, 0.002)
 
 
 def files() -> Iterator[Comparison]:

@@ -5,6 +5,7 @@ mod columns;
 mod fault;
 mod missing;
 mod origin;
+mod row_numbers;
 mod source;
 #[cfg(test)]
 mod tests;
@@ -220,7 +221,9 @@ impl Reader {
     fn labelled(&self, all: Array2<f64>, label: &str) -> Outcome<(Dataset, Columns)> {
         let columns = Columns::numbered(all.ncols())?.choose(self, Some(label))?;
         let y = columns.label.into_iter().flat_map(|label| all.column(label)).collect();
-        Ok((Dataset { x: features(&all, &columns)?, y }, columns))
+        let x = features(&all, &columns)?;
+        row_numbers::refuse_among(&x, &columns)?;
+        Ok((Dataset { x, y }, columns))
     }
 
     fn pick<T: Copy>(&self, all: Array2<T>) -> Outcome<Array2<T>> {

@@ -39,6 +39,18 @@ fn a_libsvm_test_file_may_lack_features_or_have_more() {
 }
 
 #[test]
+fn libsvm_has_gaps_and_a_choice_of_columns() {
+    let text = "1 1:0.5 2:? 3:4\nnan 1:1\n-1 3:2\n";
+    let read = |reader: Reader, label| with_file(text, |path| reader.read_table(path, label));
+    assert_refused(read(Reader::new().ignore([2]), "label"), "line 2: \"nan\" under \"label\"");
+    let kept = read(Reader::new().missing(Missing::Keep), "label").unwrap();
+    assert_eq!(gaps_marked(&kept.x), array![[0.5, -1.0, 4.0], [0.0, 0.0, 2.0]]);
+    assert_eq!(read(Reader::new().missing(Missing::Drop), "label").unwrap().dropped_rows, [0, 1]);
+    let chosen = read(Reader::new().columns([1]), "3").unwrap();
+    assert_eq!(chosen.data, Dataset::new(array![[0.5], [1.0], [0.0]], [4, 0, 2]).unwrap());
+}
+
+#[test]
 fn a_broken_libsvm_line_is_named() {
     for line in ["1 3:1 2:1", "1 2:1 2:1", "1 2:", "1 2:1,5", "1 x:1", "1 -2:1", "1 0.5", "1,2 3:1"]
     {

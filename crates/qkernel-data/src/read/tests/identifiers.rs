@@ -76,6 +76,21 @@ fn without_a_telling_name_the_caller_decides() {
 }
 
 #[test]
+fn row_numbers_are_doubted_in_libsvm_files_and_arrays_too() {
+    let text = lines(40, |row| format!("{} 1:0.{} 2:{}", row / 20, row % 7, row + 1));
+    let read = |reader: Reader| with_file(&text, |path| reader.read_table(path, "label"));
+    assert_refused(read(Reader::new()), &format!("the column \"2\" {DOUBT}"));
+    assert_eq!(read(Reader::new().keep([2])).unwrap().x[[39, 1]], 40.0);
+
+    let bytes = Vec::from_iter((0..40).flat_map(|row| [row, row % 7, row / 20]));
+    let array = arrays::npy("|u1", "(40,3)", &bytes);
+    let read = |reader: Reader| with_file(&array, |path| reader.read_table(path, "3"));
+    assert_refused(read(Reader::new()), &format!("the column \"1\" {DOUBT}"));
+    assert_eq!(read(Reader::new().ignore([1])).unwrap().left_out, ["1"]);
+    assert_eq!(matrix(&array).unwrap().ncols(), 3);
+}
+
+#[test]
 fn a_column_of_names_is_to_be_left_out_and_not_encoded() {
     let read = with_file("r1 0.3 p\nr2 0.1 p\nr3 0.9 q\n", |path| read_table(path, "3"));
     assert_refused(read, "\"r1\" is not a number; leave column \"1\" out with `Reader::ignore`");

@@ -25,6 +25,10 @@ impl<'a> Csv<'a> {
         let (mut spans_lines, mut ends_in_open_quote) = (false, false);
         while let Some(quote) = memchr::memchr(b'"', &source.as_bytes()[next..]).map(|at| next + at)
         {
+            if let Some(end) = after_plain_cells(source.as_bytes(), quote, separator as u8) {
+                next = end;
+                continue;
+            }
             let before = source[..quote].trim_end_matches(is_padding);
             next = quote + 1;
             // Within a cell, a quote is a character like any other.
@@ -73,6 +77,22 @@ fn push_unquoted(text: &mut String, part: &str, separator: char) {
         }
         text.push(character);
     }
+}
+
+/// The offset after a run of quoted cells from `start` on, if they need no respelling. Most files
+/// have no others, and this is far quicker than to look at each.
+fn after_plain_cells(text: &[u8], start: usize, separator: u8) -> Option<usize> {
+    let ends = |byte: &u8| matches!(byte, b'\n' | b'\r') || *byte == separator;
+    let (mut rest, mut end) = (&text[start..], None);
+    (separator != b' ' && text[..start].last().is_none_or(ends)).then_some(())?;
+    while let [b'"', cell @ ..] = rest
+        && let Some(length) = cell.iter().position(|byte| matches!(byte, b'"' | b'\n' | b'\r'))
+        && let [b'"', after, others @ ..] = &cell[length..]
+        && ends(after)
+    {
+        (rest, end) = (others, Some(text.len() - others.len()));
+    }
+    end
 }
 
 /// The offset after the next quote that is not doubled.

@@ -6,15 +6,13 @@ use super::layout::Layout;
 use super::records::Record;
 use super::rows::Rows;
 use super::value::{is_digits, is_integer, is_numeric};
-use crate::read::fault::{Outcome, quoted};
+use crate::read::fault::Outcome;
+use crate::read::row_numbers;
 
 /// A name of these words alone, such as `S.No` or `Sample code number`, suggests an identifier. One
 /// that only ends in one, such as `Reynolds number`, leaves a doubt.
 const NAMING_WORDS: &str = "case code idx index instance key name names no nr num number obs \
     observation patient record row rownum rownumber s sample serial sl sr subject";
-
-/// In fewer rows than this, a feature may well have the values of an identifier by chance.
-pub(super) const MANY_ROWS: usize = 20;
 
 /// The words of a name, in lower case. `PassengerId` is two words, and `COVID` is one.
 fn words(name: &str) -> Vec<String> {
@@ -67,35 +65,21 @@ pub(super) fn are_distinct(rows: &[Record], column: usize) -> bool {
 /// Refuses a feature that may be an identifier, where its name does not settle the matter.
 pub(super) fn refuse_doubtful(rows: &Rows) -> Outcome<()> {
     let (Layout { sample, columns, .. }, count) = (rows.layout, rows.count());
-    if count < MANY_ROWS || columns.features.len() == 1 {
-        return Ok(());
-    }
-    for (place, &column) in columns.features.iter().enumerate() {
+    for (place, column) in row_numbers::open_to_doubt(columns, count) {
         // A decimal point marks data, but `numpy.savetxt` gives one to everything in a table.
         let is_plain = sample.iter().all(|row| is_digits(row.cell(column)));
-        if columns.kept.contains(&column) || !is_plain && (columns.named || columns.label.is_none())
-        {
+        if !is_plain && (columns.named || columns.label.is_none()) {
             continue;
         }
-        // Row numbers may be shuffled, and up to half of them may have gone to another file.
-        let (mut seen, mut least, mut most) = (HashSet::new(), f64::MAX, 0.0);
-        let numbers_rows = rows.values(place).all(|value| {
-            (least, most) = (value.min(least), value.max(most));
-            let is_near = least >= 0.0 && most - least < 2.0 * count as f64;
-            is_near && value.fract() == 0.0 && seen.insert(value as u64)
-        });
         let name = &columns.names[column];
         let is_suspect = match columns.named {
             true => words(name).last().is_some_and(|word| is_naming(word) || word.ends_with("id")),
             false => place == 0 && is_plain,
         };
-        if numbers_rows || (is_suspect && are_distinct(sample, column)) {
-            let problem = format!(
-                "the column {} may number the rows, and so leak their labels; leave it out with \
-                `Reader::ignore`, or use it as a feature with `Reader::keep`",
-                quoted(name)
-            );
-            return Err(rows.layout.fault(sample[0].start, column, problem));
+        if row_numbers::may_be(rows.values(place), count)
+            || (is_suspect && are_distinct(sample, column))
+        {
+            return Err(rows.layout.fault(sample[0].start, column, row_numbers::doubt(name)));
         }
     }
     Ok(())

@@ -1,7 +1,7 @@
 //! Tables in text: delimited files as people save them, LIBSVM and ARFF.
 //!
-//! Each is respelt in the `dialect` of the `csv` crate, which cuts it into `records`. The first of
-//! them show the `layout` by which the `rows` are read. Their `words` become labels and categories.
+//! All but LIBSVM are respelt in the `dialect` of the `csv` crate, which cuts them into `records`. The
+//! first show the `layout` by which the `rows` are read. Their `words` become labels and categories.
 
 mod arff;
 mod dialect;
@@ -49,7 +49,7 @@ pub(super) fn read(
         text if text.trim_start().is_empty() => Err(Fault::new("it is empty")),
         text if reader.separator.is_some() => Layout::delimited(text, reader, label),
         text if arff::is_arff(text) => arff::layout(text, reader),
-        text if libsvm::is_libsvm(head(text)) => libsvm::layout(text, reader),
+        text if libsvm::is_libsvm(head(text)) => return libsvm::read(text, reader, label),
         text => Layout::delimited(text, reader, label),
     }?;
     layout.columns = layout.columns.choose(reader, label)?;

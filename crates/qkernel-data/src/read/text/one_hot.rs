@@ -6,13 +6,13 @@ use std::sync::Arc;
 use ndarray::Array2;
 use qkernel_runtime::{ensure_fits, zeros};
 
-use super::identifiers::MANY_ROWS;
 use super::rows::Rows;
 use super::value::number;
 use super::words;
 use crate::error::listing;
 use crate::read::columns::Categories;
 use crate::read::fault::{Outcome, quoted};
+use crate::read::row_numbers::MANY_ROWS;
 
 /// Words beside more distinct numbers than this are slips in a column of numbers.
 const MOST_NUMBERS: usize = 20;

@@ -4,7 +4,7 @@ use std::collections::BTreeMap;
 use std::iter::successors;
 use std::ops::Range;
 
-use qkernel_runtime::{ensure_fits, with_threads};
+use qkernel_runtime::{ensure_fits, with_threads, zeros};
 
 use super::layout::Layout;
 use super::marks::{self, Marks};
@@ -49,7 +49,11 @@ impl<'a> Rows<'a> {
             let end =
                 |&at: &usize| Some(at + size + memchr::memchr(b'\n', text.get(at + size..)?)? + 1);
             let shares = successors(Some(*start), end).map(|at| at..end(&at).unwrap_or(text.len()));
-            threads.map(shares.collect::<Vec<_>>(), |bytes| read_piece(layout, bytes))
+            threads.map(shares.collect::<Vec<_>>(), |bytes| {
+                // Rounding down gives each piece some room to spare.
+                let rows = most_rows / (text.len() / bytes.len().max(1)).max(1);
+                read_piece(layout, bytes, rows * width)
+            })
         });
         let rows = Self { layout, width, pieces: pieces.into_iter().collect::<Outcome<_>>()? };
         marks::check(layout, &rows.pieces.iter().map(|piece| &piece.marks).collect::<Vec<_>>())?;
@@ -79,8 +83,10 @@ impl<'a> Rows<'a> {
     }
 }
 
-fn read_piece(layout: &Layout, bytes: Range<usize>) -> Outcome<Piece> {
-    let (Layout { csv, columns, .. }, mut piece) = (layout, Piece::default());
+fn read_piece(layout: &Layout, bytes: Range<usize>, likely_cells: usize) -> Outcome<Piece> {
+    let Layout { csv, columns, .. } = layout;
+    let mut piece = Piece { values: zeros(likely_cells)?, ..Piece::default() };
+    piece.values.clear();
     csv.scan(bytes, |row| {
         // pandas writes a missing value as `""` where it would leave the line blank.
         let lone_quotes = columns.names.len() == 1 && csv.line(row).starts_with('"');

@@ -5,6 +5,10 @@ use unicode_normalization::UnicodeNormalization;
 
 #[inline]
 fn parse<const MARK: u8>(cell: &str) -> Option<f64> {
+    // Most words are turned away here, far sooner than by the parser. `inf` is left to it.
+    if let [b'a'..=b'h' | b'j'..=b'z' | b'A'..=b'H' | b'J'..=b'Z', ..] = cell.as_bytes() {
+        return None;
+    }
     let options = &const { Options::builder().decimal_point(MARK).build_strict() };
     f64::from_lexical_with_options::<STANDARD>(cell.as_bytes(), options).ok()
 }

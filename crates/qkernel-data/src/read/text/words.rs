@@ -5,13 +5,14 @@ use std::sync::Arc;
 
 use unicode_normalization::UnicodeNormalization;
 
-use super::identifiers::{MANY_ROWS, are_distinct};
+use super::identifiers::are_distinct;
 use super::layout::Layout;
 use super::records::Record;
 use super::rows::Rows;
 use super::value::{is_infinite, is_integer, is_missing, is_numeric, tidy};
 use crate::read::Missing;
 use crate::read::fault::{Outcome, line_of, quoted};
+use crate::read::row_numbers::MANY_ROWS;
 use crate::{Label, Labels};
 
 /// Refuses a cell that is no number, unless it is a label or the reader's settings allow it.
