@@ -105,6 +105,20 @@ fn programs_read_alike_however_they_are_spelt() {
 }
 
 #[test]
+fn a_repeated_call_means_what_it_would_mean_afresh() {
+    let calls = "h q; barrier q; rx(pi) q[0]; ccx q[0], q[1], q[2];";
+    let between = ["", "const float pi = 3;", "gate h a { x a; }", "gate g q { h q; h q; }"];
+    for between in between {
+        // Another spelling of the second layer is parsed on its own.
+        let [repeated, respelt] = [calls, &calls.replace(';', " ;")]
+            .map(|second| imported(&format!("{calls} {between} {second}")).unwrap());
+        assert_eq!(repeated, respelt, "{between}");
+    }
+    let many = imported(&format!("qubit[100000] r; {}", "h r;".repeat(1000)));
+    assert_refused(many, &["line 3", "at most 4194304 gates"]);
+}
+
+#[test]
 fn a_root_of_a_gate_gives_the_gate_when_it_is_repeated() {
     for gate in [
         "x q[0]",

@@ -1,6 +1,7 @@
 //! A program's gate as a circuit of ours, and what the modifiers make of it.
 
 use std::f64::consts::{FRAC_PI_2, FRAC_PI_4, PI};
+use std::ops::Range;
 
 use super::statement::Outcome;
 use crate::circuit::formula::Token;
@@ -80,6 +81,15 @@ impl Block {
             _ => phase + other.phase.clone(),
         };
         self.circuit.fault.clone().map_or(Ok(()), Err)
+    }
+
+    /// Adds its own `gates` once more, without their share of the phase.
+    pub fn repeat(&mut self, gates: Range<usize>, allowance: &mut Allowance) -> Outcome<()> {
+        let gates = self.circuit.gates[gates].to_vec();
+        let circuit = Circuit { gates, ..Circuit::new(self.circuit.qubits) };
+        let tokens = circuit.gates.iter().flat_map(Gate::formula_tokens).count();
+        allowance.spend(circuit.gates.len() as f64, tokens as f64)?;
+        self.circuit.append(&circuit).fault.clone().map_or(Ok(()), Err)
     }
 
     pub fn power(&self, exponent: f64, allowance: &mut Allowance) -> Outcome<Self> {

@@ -79,18 +79,20 @@ struct Program<'a, 'l> {
     main: Block,
     /// The gate whose body is being read.
     open: Option<Definition<'a>>,
+    /// The gates of `main` that each call since the last declaration has added.
+    calls: HashMap<&'a str, Range<usize>>,
     allowance: Allowance,
 }
 
 impl<'a, 'l> Program<'a, 'l> {
     fn run(text: &'a str, library: &'l HashMap<&'static str, Block>) -> Result<Self> {
-        let (gates, registers, inputs, scope, open) = Default::default();
+        let (gates, registers, inputs, scope, open, calls) = Default::default();
         let (main, allowance) = (Block::new(0, 0), Allowance::new());
-        let mut program = Self { library, gates, registers, inputs, scope, main, open, allowance };
+        let mut program =
+            Self { library, gates, registers, inputs, scope, main, open, calls, allowance };
         let mut last = 1;
         for (line, statement) in statement::split(text) {
-            let outcome = statement::parse(statement).and_then(|node| program.execute(node));
-            outcome.map_err(|problem| SimError::Qasm { line, problem })?;
+            program.read(statement).map_err(|problem| SimError::Qasm { line, problem })?;
             last = line;
         }
         match &program.open {
@@ -100,6 +102,25 @@ impl<'a, 'l> Program<'a, 'l> {
             }
             None => Ok(program),
         }
+    }
+
+    /// Parsing takes most of the time, and layers repeat their calls, so each is parsed once.
+    fn read(&mut self, statement: &'a str) -> Outcome<()> {
+        if let Some(gates) = self.calls.get(statement) {
+            return self.main.repeat(gates.clone(), &mut self.allowance);
+        }
+        let (node, first) = (statement::parse(statement)?, self.main.circuit.gates.len());
+        let rule = node.as_rule();
+        self.execute(node)?;
+        match rule {
+            Rule::call if self.open.is_none() => {
+                self.calls.insert(statement, first..self.main.circuit.gates.len());
+            }
+            Rule::call | Rule::ignored => {}
+            // A declaration may change what a call means.
+            _ => self.calls = HashMap::new(),
+        }
+        Ok(())
     }
 
     fn execute(&mut self, node: Node<'a>) -> Outcome<()> {
