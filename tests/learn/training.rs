@@ -65,6 +65,46 @@ fn each_objective_is_what_it_says_before_and_after() {
 }
 
 #[test]
+fn training_ends_where_the_objective_is_level_and_never_leaps_to_the_identity() {
+    for seed in 0..6 {
+        let (x, test) = (normal(200, 6, seed), normal(400, 6, 99));
+        let class = |x: &Array2<f64>| (&x.column(0) * &x.column(1)).signum();
+        for objective in [Objective::CentredAlignment, Objective::SvmDual { c: 1.0 }] {
+            let trainer = Trainer::new().objective(objective);
+            let (map, history) =
+                trainer.fit(&FeatureMap::rx(6).bandwidth(0.2), &x, class(&x)).unwrap();
+            let again = trainer.fit(&map, &x, class(&x)).unwrap().1;
+            assert!((again.last() / history.last() - 1.0).abs() < 0.01, "{history}, then {again}");
+            let model = Svm::new().fit(&map, &x, class(&x)).unwrap();
+            let score = model.score(&test, class(&test)).unwrap();
+            assert!(score > 0.7, "{score} at {:?}", map.current_feature_bandwidths());
+        }
+    }
+}
+
+#[test]
+fn bandwidths_that_start_at_the_identity_leave_it() {
+    let (x, test) = (normal(200, 6, 16), normal(400, 6, 17));
+    let class = |x: &Array2<f64>| x.sum_axis(Axis(1)).signum();
+    for c in [1.0, 300.0] {
+        let map = FeatureMap::iqp(6).bandwidth(c);
+        let [(whole, history), (by_batches, noisy)] = [Trainer::new(), Trainer::new().batch(50)]
+            .map(|trainer| trainer.fit(&map, &x, class(&x)).unwrap());
+        for trained in [whole, by_batches] {
+            let model = Svm::new().fit(&trained, &x, class(&x)).unwrap();
+            assert!(model.score(&test, class(&test)).unwrap() > 0.88, "{history}");
+        }
+        let given = target_alignment(&map.gram(&x).unwrap(), &class(&x)).unwrap();
+        assert_abs_diff_eq!(history.values[0], given, epsilon = 1e-9);
+        let ending = noisy.values[90..].iter().sum::<f64>() / 10.0;
+        assert!(
+            noisy.to_string().contains(&format!("about {:.2}", (100.0 * ending).floor() / 100.0)),
+            "{noisy}"
+        );
+    }
+}
+
+#[test]
 fn classes_of_any_number_and_regression_targets_are_aligned_with() {
     let x = normal(60, 3, 1);
     let (words, targets) = (
@@ -219,7 +259,7 @@ fn learned_bandwidths_find_the_columns_that_matter() {
     let [plain, learned] =
         [tuner.clone(), tuner.learn_bandwidths()].map(|it| it.fit(&x, &y).unwrap());
     let [before, after] = [&plain, &learned].map(|tuned| tuned.score(&test, &truth).unwrap());
-    assert!(after > 0.88 && after > before + 0.15, "{before} to {after}");
+    assert!(after > 0.94 && after > before + 0.15, "{before} to {after}");
     let weights = learned.feature_bandwidths().unwrap();
     assert!(
         weights[..3].iter().all(|&used| weights[3..].iter().all(|&idle| used > 2.0 * idle)),

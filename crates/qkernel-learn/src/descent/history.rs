@@ -5,6 +5,11 @@ use std::fmt;
 use qkernel_runtime::{Short, debug_as_display};
 use qkernel_sim::GradientMethod;
 
+use crate::statistics::mean;
+
+/// A training on batches prints the mean over the last of so many parts.
+const ENDING_PARTS: usize = 10;
+
 /// The objective at each step of a [`Trainer`](crate::Trainer).
 ///
 /// It is measured on the rows that were trained on, so it does not say how well the kernel learns.
@@ -43,14 +48,18 @@ impl History {
 
 impl fmt::Display for History {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        let [first, last] =
-            [self.values.first().copied().unwrap_or(f64::NAN), self.last()].map(Short);
-        let (steps, end) = (self.steps, if self.converged { ", converged" } else { "" });
-        write!(
-            f,
-            "{} from {first} to {last} in {steps} steps{end} ({})",
-            self.objective, self.method
-        )
+        let Self { objective, values, steps, converged, method, .. } = self;
+        let first = Short(values.first().copied().unwrap_or(f64::NAN));
+        if values.len() > *steps {
+            let (last, end) = (Short(self.last()), if *converged { ", converged" } else { "" });
+            return write!(
+                f,
+                "{objective} from {first} to {last} in {steps} steps{end} ({method})"
+            );
+        }
+        // One batch may be far luckier than the others.
+        let last = Short(mean(&values[values.len() - values.len().div_ceil(ENDING_PARTS)..]));
+        write!(f, "{objective} from {first} to about {last} in {steps} batches ({method})")
     }
 }
 

@@ -5,6 +5,7 @@ mod history;
 mod landscape;
 mod line_search;
 mod optimise;
+mod start;
 
 pub use history::History;
 pub(crate) use landscape::{Landscape, Loss};

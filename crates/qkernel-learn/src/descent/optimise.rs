@@ -3,12 +3,18 @@
 use std::cell::RefCell;
 use std::sync::Arc;
 
-use basin::{CostFunction, Executor, FirstOrderState, Gradient, Lbfgs, MiniBatchGradient, Sgd, State as _, StepOutcome};
+use basin::{
+    CostFunction, Executor, FirstOrderState, Gradient, Lbfgs, MiniBatchGradient, Sgd, State as _,
+    StepOutcome,
+};
 use qkernel_runtime::{Control, Task, check};
+use rand::SeedableRng;
+use rand_chacha::ChaCha8Rng;
 
 use super::history::History;
 use super::landscape::{Evaluation, Landscape, Loss};
 use super::line_search::ShortSteps;
+use super::start::{self, Start};
 use crate::error::{LearnError, Result};
 
 /// L-BFGS has converged once so many steps in a row each gain less than this share of the loss.
@@ -35,6 +41,15 @@ impl Schedule {
     pub fn new() -> Self {
         Self { steps: 100, batch: None, rate: 0.1, seed: 0, enough: None, control: Control::new() }
     }
+
+    /// As many of so many `rows` as a step takes.
+    fn some_rows(&self, rows: usize) -> Vec<usize> {
+        let random = &mut ChaCha8Rng::seed_from_u64(self.seed);
+        match self.batch {
+            Some(batch) => rand::seq::index::sample(random, rows, batch.min(rows)).into_vec(),
+            None => (0..rows).collect(),
+        }
+    }
 }
 
 /// The trained variables, and `history` with their course.
@@ -48,16 +63,14 @@ pub(crate) fn descend(
     check::at_least("the number of rows in a batch", schedule.batch.unwrap_or(2), 2)?;
     check::positive("the learning rate", schedule.rate)?;
     let task = schedule.control.task("training", schedule.steps as f64);
-    let state =
-        State { loss, history, unit: None, squares: vec![0.0; landscape.start.len()] };
-    let run = Run {
-        landscape,
-        schedule,
-        task: &task,
-        quiet: task.control().clone().quiet(),
-        state: RefCell::new(state),
-    };
-    let point = schedule.batch.map_or_else(|| run.on_all_rows(), |rows| run.on_batches(rows))?;
+    let quiet = task.control().clone().quiet();
+    let start = start::choose(landscape, &schedule.some_rows(landscape.x.nrows()), loss, &quiet)?;
+    let state = State { loss, history, unit: None, squares: vec![0.0; start.point.len()] };
+    let run = Run { landscape, schedule, task: &task, quiet, state: RefCell::new(state) };
+    let point = match schedule.batch {
+        None => run.on_all_rows(start),
+        Some(rows) => run.on_batches(start.point, rows),
+    }?;
     let history = run.state.into_inner().history;
     task.finish();
     Ok((point, history))
@@ -83,18 +96,19 @@ struct State<'a, 'l> {
 }
 
 impl Run<'_, '_> {
-    fn on_all_rows(&self) -> Result<Vec<f64>> {
-        let Landscape { start, parameters, .. } = self.landscape;
-        let solver = Lbfgs::with_line_search(ShortSteps { parameters: *parameters });
-        let mut stepper = Executor::from_start(AllRows(self), solver, start.clone())
+    fn on_all_rows(&self, Start { point, given_loss }: Start) -> Result<Vec<f64>> {
+        let solver = Lbfgs::with_line_search(ShortSteps { parameters: self.landscape.parameters });
+        let mut stepper = Executor::from_start(AllRows(self), solver, point)
             .max_iter(self.schedule.steps as u64)
             .into_stepper()?;
-        let (mut before, mut idle) = (self.record(stepper.state()), 0);
+        let (mut before, mut idle) = (self.loss_of(stepper.state()), 0);
+        self.state.borrow_mut().history.record(given_loss.unwrap_or(before));
         for _ in 0..self.schedule.steps {
             let is_stuck = stepper.step()? != StepOutcome::Continue;
-            let after = self.record(stepper.state());
+            let after = self.loss_of(stepper.state());
             idle = if before - after > LEAST_GAIN * after.abs() { 0 } else { idle + 1 };
             before = after;
+            self.state.borrow_mut().history.record(after);
             self.state.borrow_mut().history.converged = is_stuck || idle == PATIENCE;
             if self.is_over()? {
                 break;
@@ -103,18 +117,15 @@ impl Run<'_, '_> {
         Ok(stepper.state().param().clone())
     }
 
-    /// Adds the loss that L-BFGS has `reached` to the history, and returns it.
-    fn record(&self, reached: &FirstOrderState<Vec<f64>>) -> f64 {
-        let State { history, unit, .. } = &mut *self.state.borrow_mut();
-        let ((_, cost, _), unit) = reached.current().zip(*unit).expect("the start was evaluated");
-        history.record(cost * unit);
-        cost * unit
+    fn loss_of(&self, reached: &FirstOrderState<Vec<f64>>) -> f64 {
+        let known = reached.current().zip(self.state.borrow().unit);
+        known.map(|((_, cost, _), unit)| cost * unit).expect("the start was evaluated")
     }
 
-    fn on_batches(&self, rows: usize) -> Result<Vec<f64>> {
+    fn on_batches(&self, start: Vec<f64>, rows: usize) -> Result<Vec<f64>> {
         let Schedule { steps, rate, seed, .. } = *self.schedule;
         let solver = Sgd::new(rate * (1.0 - MOMENTUM), rows, seed).with_momentum(MOMENTUM);
-        let mut stepper = Executor::from_start(Batches(self), solver, self.landscape.start.clone())
+        let mut stepper = Executor::from_start(Batches(self), solver, start)
             .max_iter(steps as u64)
             .into_stepper()?;
         while stepper.step()? == StepOutcome::Continue && !self.is_over()? {}
@@ -153,16 +164,18 @@ impl Gradient for AllRows<'_, '_, '_> {
         let Run { landscape, quiet, state, .. } = self.0;
         let State { loss, history, unit, .. } = &mut *state.borrow_mut();
         let rows = Vec::from_iter(0..landscape.x.nrows());
-        let Evaluation { loss, slopes, method } = match landscape.evaluate(point, &rows, loss, quiet) {
-            // A line search may try a point outside a formula's domain, or beyond the engines' reach.
-            Err(LearnError::Sim(_)) if unit.is_some() => {
-                return Ok((f64::INFINITY, vec![0.0; point.len()]));
-            }
-            evaluation => evaluation?,
-        };
+        let Evaluation { loss, slopes, method } =
+            match landscape.evaluate(point, &rows, loss, quiet) {
+                // A line search may try a point outside a formula's domain, or beyond the engines' reach.
+                Err(LearnError::Sim(_)) if unit.is_some() => {
+                    return Ok((f64::INFINITY, vec![0.0; point.len()]));
+                }
+                evaluation => evaluation?,
+            };
         history.method = method;
         let length = slopes.iter().fold(0.0, |length: f64, slope| length.hypot(*slope));
-        let unit = *unit.get_or_insert(length.max(f64::EPSILON * loss.abs()).max(f64::MIN_POSITIVE));
+        let unit =
+            *unit.get_or_insert(length.max(f64::EPSILON * loss.abs()).max(f64::MIN_POSITIVE));
         Ok((loss / unit, slopes.iter().map(|slope| slope / unit).collect()))
     }
 }

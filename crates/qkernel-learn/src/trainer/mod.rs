@@ -44,7 +44,8 @@ trainable!(ProjectedKernel, BiasedKernel, OuterKernel);
 ///
 /// By default it raises the centred alignment on all rows, by up to 100 steps of L-BFGS. It varies
 /// the parameters if the map has any, and otherwise the bandwidths, by their logarithms. Parameters
-/// that are not set start at random. The rows are taken as they are.
+/// that are not set start at random. Bandwidths at which the rows are hardly alike are first halved
+/// together, as far as that helps. The rows are taken as they are.
 ///
 /// ```
 /// use ndarray::Array2;

@@ -70,15 +70,18 @@ impl<'w, 's, 'a> Walk<'w, 's, 'a> {
         Self { guide: sweep.search.guide(), sweep, columns, pilot: pilot::sample(&columns.x), grid }
     }
 
-    /// Walks up and down the grid, and tries the kernel's `own` bandwidth if a plain fit would.
+    /// Walks up and down the grid. Then it tries the kernel's `own` bandwidth if a plain fit would, or
+    /// the learned one, whose peak of the score may lie between two of the grid's.
     pub(super) fn run(mut self, own: f64) -> Result<()> {
         let first = self.first_index()?;
         if let Some(loss) = self.climb(first)? {
             self.descend(first, loss)?;
         }
-        let (table, steps) = (&mut self.sweep.table, &self.columns.steps);
+        let Columns { steps, is_plain, learned_bandwidth, .. } = self.columns;
+        let Some(own) = is_plain.then_some(own).or(*learned_bandwidth) else { return Ok(()) };
+        let table = &mut self.sweep.table;
         let is_tried = |trial: &Trial| trial.bandwidth == own && trial.preprocessing == *steps;
-        if self.columns.is_plain && own > 0.0 && !table.trials.iter().any(is_tried) {
+        if own > 0.0 && !table.trials.iter().any(is_tried) {
             table.skips.retain(|skip| skip.bandwidth != own || skip.preprocessing != *steps);
             self.step(own, Effort::Plain)?;
         }

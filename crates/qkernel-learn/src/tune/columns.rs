@@ -16,6 +16,8 @@ pub(crate) struct Columns<'a> {
     pub x: CowArray<'a, f64, Ix2>,
     /// Whether these are the columns that a plain fit would get.
     pub is_plain: bool,
+    /// The bandwidth that was learned together with their weights.
+    pub learned_bandwidth: Option<f64>,
 }
 
 impl<'a> Columns<'a> {
@@ -23,7 +25,7 @@ impl<'a> Columns<'a> {
         let preprocessor = (!steps.is_empty()).then(|| steps.fit(x)).transpose()?;
         let prepared = preprocessor.as_ref().map(|fitted| fitted.apply(x)).transpose()?;
         let x = prepared.map_or(x.view().into(), CowArray::from);
-        Ok(Self { steps, preprocessor, x, is_plain: true })
+        Ok(Self { steps, preprocessor, x, is_plain: true, learned_bandwidth: None })
     }
 
     /// The columns under the search's fixed preprocessing, or else standardised and as given.

@@ -35,14 +35,21 @@ const NOISE: f64 = 0.2;
 /// No weight falls below this share of the largest.
 const LEAST_SHARE: f64 = 1e-6;
 
-/// The weights that raise the likelihood of the labels under the search's kernel on `x`. Their root
-/// mean square is 1.
-pub(super) fn weights(
+/// The bandwidth of each column, as its weight times one for all.
+pub(super) struct Learned {
+    /// Their root mean square is 1.
+    pub weights: Vec<f64>,
+    /// There is none if another kernel stood in.
+    pub bandwidth: Option<f64>,
+}
+
+/// The bandwidths that raise the likelihood of the labels under the search's kernel on `x`.
+pub(super) fn learn(
     search: &Search,
     problem: &dyn Problem,
     x: &ArrayRef2<f64>,
     control: &Control,
-) -> Result<Vec<f64>> {
+) -> Result<Learned> {
     let mut schedule =
         Schedule { steps: STEPS, seed: search.seed, control: control.clone(), ..Schedule::new() };
     if x.nrows() > MOST_ROWS {
@@ -51,23 +58,27 @@ pub(super) fn weights(
     let train = |kernel: &AnyKernel, most_seconds| {
         let rows = schedule.batch.unwrap_or(x.nrows());
         let Some(kernel) = start(kernel, x, rows, most_seconds, control)? else { return Ok(None) };
+        let first = kernel.current_bandwidth();
         let (landscape, loss) = (
             Landscape::new(kernel, x, Variables::Bandwidths),
             &mut *likelihood_loss(problem.targets(), NOISE),
         );
         let (logarithms, _) = descend(&landscape, &schedule, History::new("loss", false), loss)?;
-        Ok(Some(Vec::from_iter(logarithms.into_iter().map(f64::exp))))
+        Ok(Some((first, Vec::from_iter(logarithms.into_iter().map(f64::exp)))))
     };
-    let factors = match train(&search.guide(), MOST_GRADIENT_SECONDS) {
-        Ok(Some(factors)) => Some(factors),
+    let (first, factors) = match train(&search.guide(), MOST_GRADIENT_SECONDS) {
+        Ok(Some(trained)) => trained,
         Err(error) if is_interruption(&error) => return Err(error),
-        _ => train(&AnyKernel::Quantum(FeatureMap::rx(x.ncols())), f64::INFINITY)?,
+        _ => {
+            let stand_in = train(&AnyKernel::Quantum(FeatureMap::rx(x.ncols())), f64::INFINITY)?;
+            (None, stand_in.expect("any time is allowed").1)
+        }
     };
-    let factors = factors.expect("any time is allowed");
     let least = LEAST_SHARE * factors.iter().copied().fold(0.0, f64::max);
     let unit =
         (factors.iter().map(|factor| factor * factor).sum::<f64>() / factors.len() as f64).sqrt();
-    Ok(factors.into_iter().map(|factor| factor.max(least) / unit).collect())
+    let weights = factors.into_iter().map(|factor| factor.max(least) / unit).collect();
+    Ok(Learned { weights, bandwidth: first.map(|first| first * unit) })
 }
 
 /// `kernel` at the bandwidth to start from, unless its gradient on so many `rows` takes over

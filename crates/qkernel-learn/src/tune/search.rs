@@ -41,9 +41,13 @@ impl Search {
         let folds = problem.folds(self.folds, self.seed)?;
         let mut columns = Columns::candidates(self, x)?;
         if self.learns_bandwidths {
-            let weights = relevance::weights(self, problem, &columns[0].x, task.control())?;
-            let weighted = Columns::prepare(columns[0].steps.clone().weigh(&weights), x)?;
-            columns.push(Columns { is_plain: false, ..weighted });
+            let learned = relevance::learn(self, problem, &columns[0].x, task.control())?;
+            let weighted = Columns::prepare(columns[0].steps.clone().weigh(&learned.weights), x)?;
+            columns.push(Columns {
+                is_plain: false,
+                learned_bandwidth: learned.bandwidth,
+                ..weighted
+            });
         }
         let mut sweep = Sweep::new(self, problem, &folds, &task);
         columns.iter().try_for_each(|columns| self.try_bandwidths(&mut sweep, columns))?;
