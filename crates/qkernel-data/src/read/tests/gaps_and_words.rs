@@ -76,6 +76,8 @@ fn slips_do_not_become_categories() {
     let read = |text| table_by(&one_hot(), text);
     assert_refused(read("a,y\n0.5,p\n3 mm,q\n0.25,q\n"), "line 3, column 1: \"3 mm\"");
     assert_refused(read("a,y\nmm,kind\n1,p\n2,q\n"), "remove a line of units");
+    let slip = read("a,b,y\nabout 1,0.5,p\n2,1.5,q\n").unwrap_err().to_string();
+    assert!(slip.ends_with("is not a number"), "{slip}");
     assert_refused(read("a,y\nmale,p\nMale,q\n"), "\"Male\" under \"a\" is spelt \"male\"");
     assert_refused(read("a,y\n1 200,p\n1 500,q\n"), "thousands separators");
     assert_refused(read("a,y\nm,p\n,q\n"), "is a missing value");

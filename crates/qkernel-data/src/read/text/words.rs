@@ -32,6 +32,7 @@ pub(super) fn admit(layout: &Layout, row: &Record, place: usize, column: usize) 
         _ if is_infinite(cell) => "is infinite, but every value must be finite",
         _ if is_label || reader.categories.contains_key(&place) => return Ok(()),
         _ if is_first && cells().skip(1).all(is_numeric) => match columns.named {
+            true if row.numbers().any(|cell| !is_integer(cell)) => "is not a number",
             true => "is not a number; remove a line of units",
             false => "is not a number; if this line is a header, set `Reader::header`",
         },
