@@ -8,7 +8,7 @@ use ndarray_npy::ReadNpyExt;
 use qkernel_runtime::check;
 
 use crate::error::Result;
-use crate::{Dataset, Pca, read_matrix, read_table};
+use crate::{Dataset, Pca, Reader, read_matrix};
 
 /// Training rows and test rows, labelled −1 and +1.
 pub type Task = (Dataset<Array1<f64>>, Dataset<Array1<f64>>);
@@ -78,7 +78,8 @@ pub fn kuzushiji_mnist_from(folder: impl AsRef<Path>, features: usize) -> Result
 ///
 /// The rows are a stratified draw from `seed`, and PCA is fitted to the 800 training rows.
 pub fn plasticc_from(folder: impl AsRef<Path>, features: usize, seed: u64) -> Result<Task> {
-    let all = read_table(folder.as_ref().join("SN_67floats_preprocessed.npy"), "68")?.signed()?;
+    let path = folder.as_ref().join("SN_67floats_preprocessed.npy");
+    let all = Reader::new().columns(1..=67).read_table(path, "68")?.signed()?;
     let (wanted, rows) = (TRAIN_ROWS + TEST_ROWS, ensure_rows(&all, TRAIN_ROWS + TEST_ROWS)?);
     let drawn = if rows == wanted { all } else { all.split(wanted as f64 / rows as f64, seed)?.1 };
     let (train, test) = drawn.split(TEST_ROWS as f64 / wanted as f64, seed)?;
