@@ -85,11 +85,11 @@ impl Block {
 
     /// Adds its own `gates` once more, without their share of the phase.
     pub fn repeat(&mut self, gates: Range<usize>, allowance: &mut Allowance) -> Outcome<()> {
-        let gates = self.circuit.gates[gates].to_vec();
-        let circuit = Circuit { gates, ..Circuit::new(self.circuit.qubits) };
-        let tokens = circuit.gates.iter().flat_map(Gate::formula_tokens).count();
-        allowance.spend(circuit.gates.len() as f64, tokens as f64)?;
-        self.circuit.append(&circuit).fault.clone().map_or(Ok(()), Err)
+        // It has no qubits of its own, so only its gates are counted.
+        let mut again = Self::new(0, 0);
+        again.circuit.gates = self.circuit.gates[gates].to_vec();
+        again.spend(1.0, allowance)?;
+        self.circuit.append(&again.circuit).fault.clone().map_or(Ok(()), Err)
     }
 
     pub fn power(&self, exponent: f64, allowance: &mut Allowance) -> Outcome<Self> {
