@@ -57,6 +57,10 @@ fn a_broken_libsvm_line_is_named() {
         assert_refused(libsvm(&format!("1 1:0.5\n\n{line}\n")), "line 3: ");
     }
     assert_refused(libsvm("1 1:0.5 2:nan\n"), "\"nan\" under \"2\" is a missing value");
+    assert_refused(
+        libsvm("1 1:2\n9007199254740993 1:3\n"),
+        "line 2: \"9007199254740993\" has too many",
+    );
     assert_refused(libsvm("1 4000000000:1\n"), "a table may have 1048576");
     assert_refused(libsvm(&"1 1000000:1\n".repeat(500_000)), "memory");
     assert_refused(table("1 1:0.5\n"), "no column \"y\"; its columns are \"label\", \"1\"");

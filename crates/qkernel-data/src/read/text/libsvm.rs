@@ -5,7 +5,7 @@ use std::iter::once;
 use ndarray::Array2;
 use qkernel_runtime::{ensure_fits, zeros};
 
-use super::value::{is_missing, is_numeric, number};
+use super::value::{is_missing, is_numeric, loses_digits, number};
 use crate::Dataset;
 use crate::read::fault::{Fault, Outcome, quoted};
 use crate::read::{Columns, Missing, Reader, row_numbers};
@@ -65,6 +65,9 @@ pub(super) fn read(
                     return Err(fault(cell, &format!("under {name} is a missing value; {remedy}")));
                 }
                 Some(place) if place < width => x[row * width + place] = value,
+                Some(_) if loses_digits(cell, value) => {
+                    return Err(fault(cell, "has too many digits for a label"));
+                }
                 Some(_) => y[row] = value,
                 None => {}
             }

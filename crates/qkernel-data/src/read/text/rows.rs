@@ -9,7 +9,7 @@ use qkernel_runtime::{ensure_fits, with_threads, zeros};
 use super::layout::Layout;
 use super::marks::{self, Marks};
 use super::records::Record;
-use super::value::{is_integer, truth};
+use super::value::{loses_digits, truth};
 use super::words::admit;
 use crate::read::fault::{Fault, Outcome, line_of, quoted};
 
@@ -102,8 +102,8 @@ fn read_piece(layout: &Layout, bytes: Range<usize>, likely_cells: usize) -> Outc
             let cell = row.cell(column);
             let number = piece.marks.parse(cell, row, column);
             let value = match Some(column) == columns.label {
-                // An integer too long for a float stays a word, or two classes could become one.
-                true => number.filter(|n| n.abs() < 2f64.powi(53) || !is_integer(cell)),
+                // A label that would lose digits stays a word.
+                true => number.filter(|&number| !loses_digits(cell, number)),
                 false => number.or_else(|| truth(cell)),
             };
             if value.is_none() {

@@ -39,6 +39,12 @@ pub(super) fn is_integer(cell: &str) -> bool {
     is_digits(cell.strip_prefix(['-', '+']).unwrap_or(cell))
 }
 
+/// Whether `cell`, read as `number`, is an integer too long for a float. As labels, two such classes
+/// could become one.
+pub(super) fn loses_digits(cell: &str, number: f64) -> bool {
+    number.abs() >= 2f64.powi(53) && is_integer(cell)
+}
+
 /// Whether `cell` is one of the ways in which programs write that they have no value.
 pub(super) fn is_missing(cell: &str) -> bool {
     let is_error = cell.starts_with('#') && cell.ends_with(['!', '?']);
